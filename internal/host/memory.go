@@ -1,0 +1,55 @@
+// Package host deals with this machine's memory: how much there is, taking it
+// outside Go's heap, and surviving faults in mapped files.
+package host
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"golang.org/x/sys/unix"
+
+	"gpuarr/internal/units"
+)
+
+// Alloc returns zeroed, page-aligned memory that the garbage collector neither
+// counts nor keeps, so that Free returns it to the system at once.
+func Alloc(size int) ([]byte, error) {
+	if size == 0 {
+		return nil, nil
+	}
+	b, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("cannot allocate %s of memory: %w", units.Format(size), err)
+	}
+	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only advice
+	return b, nil
+}
+
+// Free releases memory from Alloc, or a mapping of a file.
+func Free(b []byte) error {
+	if b == nil {
+		return nil
+	}
+	return unix.Munmap(b)
+}
+
+// ErrFault is the error for touching a page that a mapped file cannot supply:
+// the file has shrunk, or its disk is full or failing.
+var ErrFault = errors.New("a mapped file could not be read or written")
+
+// Guard runs f, turning a fault into ErrFault and any other panic into an
+// error too. Every goroutine that may touch a mapping runs under it.
+func Guard(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = ErrFault
+		default:
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return f()
+}
