@@ -1,0 +1,109 @@
+// Package backend is the contract between the executor and a device.
+//
+// The comments on Backend are binding, and package conformance holds every
+// implementation to them.
+package backend
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// Backend is an open device. Every call returns when its work is done, and is
+// safe from many goroutines so long as none touches bytes that another writes.
+type Backend interface {
+	Info() Info
+
+	// Alloc returns size bytes, possibly zero, of undefined content.
+	Alloc(size int) (Buffer, error)
+
+	// Upload sets the bytes of dst, which is dense. It calls fill with consecutive
+	// chunks, in order, each with its position counted from the start of dst.
+	// The chunks are the backend's own (pinned, on a GPU) and valid only during the call.
+	Upload(dst View, fill ChunkFunc) error
+
+	// Download is the reverse of Upload. drain must not change a chunk.
+	Download(src View, drain ChunkFunc) error
+
+	// Copy moves each element of src to the same index of dst, bit for bit, and
+	// writes no other byte. The views have one shape and width and do not overlap.
+	// Any width, alignment and stride is allowed, but dst holds no byte twice.
+	Copy(dst, src View) error
+
+	// Cast converts between dense views of one shape, for native numeric types
+	// where dtype.SameKind(from, to). The bits are NumPy's on x86-64, NaNs included.
+	// Outside host memory, both views start at a multiple of their width.
+	Cast(dst, src View, to, from dtype.DType) error
+
+	// TimeCopy runs Copy repeats times back to back and returns the time of all, by the device's own clock.
+	TimeCopy(dst, src View, repeats int) (time.Duration, error)
+
+	// Close releases the device. Buffers must be freed first.
+	Close() error
+}
+
+// ChunkFunc fills or drains one chunk of a transfer. An error ends the transfer and is returned as it is.
+type ChunkFunc func(chunk []byte, at int) error
+
+// Info describes a device. Its JSON form is that of `gpuarr devices --json`.
+type Info struct {
+	ID           string `json:"id"`
+	Backend      string `json:"backend"`
+	Name         string `json:"name"`
+	MemoryBytes  int    `json:"memory_bytes"`
+	ComputeUnits int    `json:"compute_units"`
+}
+
+// Options are the settings that a device is opened with.
+type Options struct {
+	Threads int      // the most CPU threads that the backend may keep busy
+	Profile *Profile // where to add the time of transfers, compilation and kernels; may be nil
+}
+
+// Buffer is memory that a device can compute on.
+type Buffer interface {
+	Size() int
+	Free() error
+}
+
+// Host is memory that the caller owns, such as a mapped file, lent as a Buffer.
+// Only a backend that computes in host memory accepts it.
+type Host []byte
+
+// Size implements Buffer.
+func (h Host) Size() int { return len(h) }
+
+// Free implements Buffer; the memory stays the caller's.
+func (Host) Free() error { return nil }
+
+// View is an array in a Buffer.
+type View struct {
+	Buffer Buffer
+	layout.Layout
+}
+
+// Whole returns all of a buffer as an array of bytes.
+func Whole(b Buffer) View { return Span(b, 0, b.Size()) }
+
+// Span returns part of a buffer as an array of bytes.
+func Span(b Buffer, offset, size int) View {
+	return View{b, layout.Dense(layout.Shape{size}, 1).Shifted(offset)}
+}
+
+// CheckViews returns an error unless the views share a shape and lie inside
+// their buffers. Backends call it first, as their kernels check no bounds.
+func CheckViews(views ...View) error {
+	for _, v := range views {
+		if low, high := v.Extent(); low < 0 || high > v.Buffer.Size() {
+			return fmt.Errorf("internal error: bytes %d to %d lie outside a buffer of %d", low, high, v.Buffer.Size())
+		}
+		if !slices.Equal(v.Shape, views[0].Shape) {
+			return fmt.Errorf("internal error: shapes %v and %v differ", views[0].Shape, v.Shape)
+		}
+	}
+	return nil
+}

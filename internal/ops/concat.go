@@ -1,0 +1,143 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// Concat is two or more arrays of one dtype, none of them empty, joined along an axis.
+type Concat struct {
+	Parts []Array
+	Axis  int
+	Ends  []int // where each part ends along Axis
+	shape layout.Shape
+}
+
+// Named is an array with the name that errors call it by.
+type Named struct {
+	Array
+	Name string
+}
+
+// Concatenate is np.concatenate(arrays, axis, dtype=to). With to nil, the types are promoted.
+func Concatenate(arrays []Named, axis int, to *dtype.DType) (Array, error) {
+	first := arrays[0]
+	axis, err := resolveAxis(axis, first.Shape())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", first.Name, err)
+	}
+	t, err := commonType(arrays, to)
+	if err != nil {
+		return nil, err
+	}
+	shape := slices.Clone(first.Shape())
+	shape[axis] = 0
+	var parts []Array
+	for _, a := range arrays {
+		if err := checkJoinable(a, first, axis); err != nil {
+			return nil, err
+		}
+		shape[axis] += a.Shape()[axis]
+		if err := shape.Check(t.Size); err != nil {
+			return nil, err
+		}
+		part, err := Convert(a.Array, t)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.Name, err)
+		}
+		if Bytes(part) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	return join(parts, axis, t, shape), nil
+}
+
+func checkJoinable(a, first Named, axis int) error {
+	mismatch := func(rule string) error {
+		return fmt.Errorf("%s has shape %v but %s has %v; %s must match", a.Name, a.Shape(), first.Name, first.Shape(), rule)
+	}
+	if len(a.Shape()) != len(first.Shape()) {
+		return mismatch("the number of axes")
+	}
+	for i, n := range a.Shape() {
+		if i != axis && n != first.Shape()[i] {
+			return mismatch(fmt.Sprint("axis ", i))
+		}
+	}
+	return nil
+}
+
+func commonType(arrays []Named, chosen *dtype.DType) (dtype.DType, error) {
+	if chosen != nil {
+		return *chosen, nil
+	}
+	first := arrays[0]
+	types := make([]dtype.DType, len(arrays))
+	for i, a := range arrays {
+		types[i] = a.DType()
+		if _, ok := dtype.Promote(types[0], types[i]); !ok {
+			return dtype.DType{}, fmt.Errorf("%s has dtype %v but %s has %v; only numeric dtypes can be mixed", a.Name, types[i], first.Name, types[0])
+		}
+	}
+	t, _ := dtype.Promote(types...)
+	return t, nil
+}
+
+func join(parts []Array, axis int, t dtype.DType, shape layout.Shape) Array {
+	switch len(parts) {
+	case 0:
+		return Dense(nil, t, shape)
+	case 1:
+		return parts[0]
+	}
+	c := &Concat{Parts: parts, Axis: axis, Ends: make([]int, len(parts)), shape: shape}
+	end := 0
+	for i, part := range parts {
+		end += part.Shape()[axis]
+		c.Ends[i] = end
+	}
+	return c
+}
+
+// DType implements Array.
+func (c *Concat) DType() dtype.DType { return c.Parts[0].DType() }
+
+// Shape implements Array.
+func (c *Concat) Shape() layout.Shape { return c.shape }
+
+// Operands implements Array.
+func (c *Concat) Operands() []Array { return c.Parts }
+
+// View implements Array. It visits only the parts that the view reaches.
+func (c *Concat) View(v layout.View) Array {
+	shape := v.Shape()
+	if shape.Size() == 0 {
+		return Dense(nil, c.DType(), shape)
+	}
+	axis := slices.IndexFunc(v.Axes, func(a layout.Axis) bool { return a.From == c.Axis })
+	left, step := 1, 1
+	if axis >= 0 {
+		left, step = v.Axes[axis].Len, v.Axes[axis].Step
+	}
+	var parts []Array
+	for at := v.Start[c.Axis]; left > 0; {
+		i, _ := slices.BinarySearch(c.Ends, at+1)
+		inside := at - c.Ends[i] + c.Parts[i].Shape()[c.Axis]
+		room := c.Ends[i] - at
+		if step < 0 {
+			room = inside + 1
+		}
+		count := min(left, layout.CeilDiv(room, layout.Abs(step)))
+		part := layout.View{Start: slices.Clone(v.Start), Axes: slices.Clone(v.Axes)}
+		part.Start[c.Axis] = inside
+		if axis >= 0 {
+			part.Axes[axis].Len = count
+		}
+		parts = append(parts, c.Parts[i].View(part))
+		at, left = at+count*step, left-count
+	}
+	return join(parts, axis, c.DType(), shape)
+}

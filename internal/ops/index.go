@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gpuarr/internal/layout"
+	"gpuarr/internal/units"
+)
+
+// Selector is one comma-separated part of an index key.
+type Selector interface{ selector() }
+
+type (
+	// At picks one position and drops the axis.
+	At int
+	// Slice is Python's start:stop:step; nil stands for an omitted part.
+	Slice struct{ Start, Stop, Step *int }
+	// Ellipsis stands for all the axes that the rest of the key leaves out.
+	Ellipsis struct{}
+	// NewAxis inserts an axis of length one.
+	NewAxis struct{}
+)
+
+func (At) selector()       {}
+func (Slice) selector()    {}
+func (Ellipsis) selector() {}
+func (NewAxis) selector()  {}
+
+// Index is a[key].
+func Index(a Array, key []Selector) (Array, error) {
+	shape := a.Shape()
+	key, err := expandEllipsis(key, shape)
+	if err != nil {
+		return nil, err
+	}
+	var v layout.View
+	for _, selector := range key {
+		axis := len(v.Start)
+		switch s := selector.(type) {
+		case NewAxis:
+			v.Axes = append(v.Axes, layout.Axis{From: layout.NewAxis, Len: 1})
+		case At:
+			i, n := int(s), shape[axis]
+			if i < -n || i >= n {
+				return nil, fmt.Errorf("index %d is out of range for axis %d, which has length %d", i, axis, n)
+			}
+			v.Start = append(v.Start, (i+n)%n)
+		case Slice:
+			if s.Step != nil && *s.Step == 0 {
+				return nil, errors.New("a slice's step cannot be zero")
+			}
+			start, step, count := s.resolve(shape[axis])
+			v.Start = append(v.Start, start)
+			v.Axes = append(v.Axes, layout.Axis{From: axis, Step: step, Len: count})
+		}
+	}
+	if err := v.Shape().Check(a.DType().Size); err != nil {
+		return nil, err
+	}
+	return a.View(v), nil
+}
+
+// expandEllipsis returns a key with exactly one At or Slice for each axis.
+func expandEllipsis(key []Selector, shape layout.Shape) ([]Selector, error) {
+	used, before, after := 0, key, []Selector(nil)
+	for i, selector := range key {
+		switch selector.(type) {
+		case At, Slice:
+			used++
+		case Ellipsis:
+			if len(before) < len(key) {
+				return nil, errors.New("a key may hold only one ellipsis (...)")
+			}
+			before, after = key[:i], key[i+1:]
+		}
+	}
+	if used > len(shape) {
+		return nil, fmt.Errorf("too many indices: the key has %d, but shape %v has %s", used, shape, units.Count(len(shape), "axis", "axes"))
+	}
+	return slices.Concat(before, slices.Repeat([]Selector{Slice{}}, len(shape)-used), after), nil
+}
+
+// resolve applies Python's rules to the slice on an axis of length n.
+func (s Slice) resolve(n int) (start, step, count int) {
+	step = 1
+	if s.Step != nil {
+		// Any longer step selects the same, and could overflow a stride.
+		step = min(max(*s.Step, -n-1), n+1)
+	}
+	first, last := 0, n
+	if step < 0 {
+		first, last = n-1, -1
+	}
+	bound := func(given *int, omitted int) int {
+		if given == nil {
+			return omitted
+		}
+		i := *given
+		if i < 0 {
+			i += n
+		}
+		return min(max(i, min(first, last)), max(first, last))
+	}
+	start = bound(s.Start, first)
+	distance := bound(s.Stop, last) - start
+	if distance == 0 || (distance < 0) != (step < 0) {
+		return 0, 1, 0
+	}
+	return start, step, layout.CeilDiv(layout.Abs(distance), layout.Abs(step))
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/npy"
+)
+
+// Outputs are the files that a command writes. They appear together, on Commit, or not at all.
+type Outputs struct {
+	Inputs *Inputs
+	// Sync flushes each file to disk before it appears. One that replaces an input is always flushed.
+	Sync bool
+	// KeepInputs refuses an output that would replace an input.
+	KeepInputs bool
+
+	all    []*Output
+	paths  map[string]bool
+	stages map[string]*stage // by the folder that they are in
+	staged int
+}
+
+// Up to this many outputs are nameless files, which not even SIGKILL can leave
+// behind but which each hold a descriptor. More wait in a stage.
+const maxNameless = 32
+
+// Add checks that an output can be written and returns it, not yet created.
+func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
+	o := &Output{set: s, header: header.Encode(), sync: s.Sync}
+	o.region = region{name: name, start: len(o.header), size: header.Layout().Bytes()}
+	if err := o.resolve(); err != nil {
+		return nil, err
+	}
+	key, _ := filepath.Abs(o.path) // fails only without a working folder, where resolve has failed
+	if s.paths[key] && (o.old == nil || o.old.Mode()&os.ModeDevice == 0) {
+		return nil, fmt.Errorf("%s is named as the output twice", o.name)
+	}
+	if o.old != nil && o.old.Mode().IsRegular() {
+		if in := s.Inputs.find(o.old); in != nil {
+			if o.direct || s.KeepInputs {
+				return nil, errs.WithHint(fmt.Errorf("%s is both an input and the output", in.name),
+					"write to another name, and one that no pattern among the inputs matches")
+			}
+			o.sync = true
+		}
+	}
+	if s.paths == nil {
+		s.paths, s.stages = map[string]bool{}, map[string]*stage{}
+	}
+	s.all, s.paths[key] = append(s.all, o), true
+	return o, nil
+}
+
+// Dir returns the folder of the first output, or "." if that is not a file.
+func (s *Outputs) Dir() string {
+	if len(s.all) == 0 || s.all[0].direct {
+		return "."
+	}
+	return filepath.Dir(s.all[0].path)
+}
+
+// create opens a new file, out of sight, on the file system where o belongs.
+func (s *Outputs) create(o *Output) (err error) {
+	names.Lock()
+	defer names.Unlock()
+	dir := filepath.Dir(o.path)
+	if _, seen := s.stages[dir]; !seen {
+		s.stages[dir] = nil
+		sweep(dir)
+	}
+	if len(s.all) <= maxNameless {
+		if o.file, err = createNameless(dir, 0o666); !errors.Is(err, errNoNameless) {
+			return err
+		}
+	}
+	if o.staged, err = s.stagedName(dir); err == nil {
+		o.file, err = os.OpenFile(o.staged, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	}
+	return err
+}
+
+// stagedName returns an unused name in dir's stage. The caller holds names.
+func (s *Outputs) stagedName(dir string) (name string, err error) {
+	if s.stages[dir] == nil {
+		if s.stages[dir], err = newStage(dir); err != nil {
+			return "", err
+		}
+	}
+	s.staged++
+	return filepath.Join(s.stages[dir].dir, strconv.Itoa(s.staged)), nil
+}
+
+// Commit makes every output appear. All of them have been finished.
+func (s *Outputs) Commit() error {
+	names.Lock()
+	defer names.Unlock()
+	var undo []func() error
+	synced := map[string]bool{}
+	for i, o := range s.all {
+		if o.direct {
+			continue
+		}
+		back, err := s.publish(o, i < len(s.all)-1)
+		if err != nil {
+			for _, back := range undo {
+				_ = back() // the first failure is the one to report
+			}
+			return err
+		}
+		undo = append(undo, back)
+		if o.sync {
+			synced[filepath.Dir(o.path)] = true
+		}
+	}
+	for dir := range synced {
+		// The data is safe under one name or the other, and not every file system can flush a folder.
+		if f, err := os.Open(dir); err == nil {
+			_ = f.Sync()
+			_ = f.Close()
+		}
+	}
+	return nil
+}
+
+// publish puts o in its place, and returns a function that takes that back. With
+// keepOld set the file that it replaces is kept, under a second name, for that function to restore.
+func (s *Outputs) publish(o *Output, keepOld bool) (undo func() error, err error) {
+	remove := func() error { return os.Remove(o.path) }
+	if o.staged == "" {
+		// A link cannot replace a file, so in that case the file goes by way of the stage.
+		if err := o.link(o.path); !errors.Is(err, fs.ErrExist) {
+			return remove, err
+		}
+		if o.staged, err = s.stagedName(filepath.Dir(o.path)); err != nil {
+			return nil, errs.File(o.name, err)
+		}
+		if err := o.link(o.staged); err != nil {
+			return nil, err
+		}
+	}
+	undo = remove
+	if keepOld && o.old != nil {
+		kept := o.staged + ".old"
+		_ = os.Link(o.path, kept) // without hard links, the new file stays
+		undo = func() error { return os.Rename(kept, o.path) }
+	}
+	return undo, errs.File(o.name, os.Rename(o.staged, o.path))
+}
+
+// Close discards whatever has not been committed.
+func (s *Outputs) Close() {
+	for _, o := range s.all {
+		_ = o.close() // committed or unwanted by now
+	}
+	names.Lock()
+	defer names.Unlock()
+	for _, stage := range s.stages {
+		if stage != nil {
+			stage.remove()
+			delete(names.stages, stage)
+		}
+	}
+	clear(s.stages)
+}

@@ -1,0 +1,91 @@
+// Package store opens inputs by name, makes outputs appear whole or not at all,
+// and provides scratch files.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/units"
+)
+
+// region is the part of a file that holds an array's data.
+type region struct {
+	name  string
+	start int // the size of the header
+	size  int
+}
+
+// Name returns the name that messages call the file by.
+func (r *region) Name() string { return r.name }
+
+// Size returns the number of bytes of array data.
+func (r *region) Size() int { return r.size }
+
+func (r *region) truncated(found int) error {
+	return fmt.Errorf("%s: truncated: its header promises %d bytes of data, but there are %d", r.name, r.size, max(found, 0))
+}
+
+func (r *region) readAt(f *os.File, p []byte, offset int) error {
+	_, err := f.ReadAt(p, int64(r.start+offset))
+	if errors.Is(err, io.EOF) {
+		return r.shrank()
+	}
+	return errs.File(r.name, err)
+}
+
+func (r *region) shrank() error { return fmt.Errorf("%s: truncated while it was being read", r.name) }
+
+func (r *region) writeAt(f *os.File, p []byte, offset int) error {
+	_, err := f.WriteAt(p, int64(r.start+offset))
+	return errs.File(r.name, err)
+}
+
+// reserve gives a new file its full size. It takes the disk space at once where
+// the file system can, so that a full disk is found before the work starts.
+func (r *region) reserve(f *os.File) error {
+	total := int64(r.start + r.size)
+	err := unix.Fallocate(int(f.Fd()), 0, 0, total)
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG) {
+		return fmt.Errorf("%s: no room for %s: %w", r.name, units.Format(int(total)), err)
+	}
+	if err != nil {
+		err = f.Truncate(total)
+	}
+	return errs.File(r.name, err)
+}
+
+func (r *region) mapFile(f *os.File, writable bool) (*Mapping, error) {
+	protection := unix.PROT_READ
+	if writable {
+		protection |= unix.PROT_WRITE
+	}
+	whole, err := unix.Mmap(int(f.Fd()), 0, r.start+r.size, protection, unix.MAP_SHARED)
+	if err != nil {
+		return nil, errs.WithHint(fmt.Errorf("%s: cannot be mapped into memory: %w", r.name, err),
+			"with --memory below %s it is read or written in pieces instead", units.Format(r.size))
+	}
+	// Huge pages make the page cache several times quicker to fill, map and unmap.
+	_ = unix.Madvise(whole, unix.MADV_HUGEPAGE)
+	return &Mapping{Data: whole[r.start:], whole: whole, writable: writable}, nil
+}
+
+// mapsSafely reports whether a file system is local and known to keep a shared
+// mapping coherent. Network and user-space file systems get pread and pwrite.
+func mapsSafely(path string) bool {
+	var fs unix.Statfs_t
+	if unix.Statfs(path, &fs) != nil {
+		return false
+	}
+	switch fs.Type {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return true
+	}
+	return false
+}
