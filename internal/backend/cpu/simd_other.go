@@ -1,0 +1,3 @@
+package cpu
+
+func bestSIMD() simd { return portable }
