@@ -1,0 +1,93 @@
+// Package cuda is the gpu.Driver for NVIDIA's driver API, which it loads at run time.
+package cuda
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"gpuarr/internal/dylib"
+	"gpuarr/internal/errs"
+)
+
+// result is a CUresult.
+type result int32
+
+const (
+	success               result = 0
+	errUnsupportedPTX     result = 222
+	attrMaxThreads               = 1
+	attrSharedPerBlock           = 8
+	attrMultiprocessors          = 16
+	flagStreamNonBlocking        = 1
+)
+
+// Handles that the driver hands out.
+type (
+	context   uintptr
+	stream    uintptr
+	event     uintptr
+	module    uintptr
+	function  uintptr
+	devicePtr uint64
+)
+
+// cu holds the driver's functions. Where a function has a _v2, the plain symbol is the 32-bit one.
+var cu struct {
+	Init               func(flags uint32) result                       `sym:"cuInit"`
+	GetErrorString     func(r result, text **byte) result              `sym:"cuGetErrorString"`
+	DeviceGetCount     func(count *int32) result                       `sym:"cuDeviceGetCount"`
+	DeviceGet          func(device *int32, ordinal int32) result       `sym:"cuDeviceGet"`
+	DeviceGetName      func(name *byte, size, device int32) result     `sym:"cuDeviceGetName"`
+	DeviceTotalMem     func(bytes *uint64, device int32) result        `sym:"cuDeviceTotalMem_v2"`
+	DeviceGetAttribute func(value *int32, which, device int32) result  `sym:"cuDeviceGetAttribute"`
+	PrimaryCtxRetain   func(c *context, device int32) result           `sym:"cuDevicePrimaryCtxRetain"`
+	PrimaryCtxRelease  func(device int32) result                       `sym:"cuDevicePrimaryCtxRelease_v2"`
+	CtxSetCurrent      func(c context) result                          `sym:"cuCtxSetCurrent"`
+	MemAlloc           func(p *devicePtr, size int) result             `sym:"cuMemAlloc_v2"`
+	MemFree            func(p devicePtr) result                        `sym:"cuMemFree_v2"`
+	MemHostAlloc       func(p **byte, size int, flags uint32) result   `sym:"cuMemHostAlloc"`
+	MemFreeHost        func(p *byte) result                            `sym:"cuMemFreeHost"`
+	StreamCreate       func(s *stream, flags uint32) result            `sym:"cuStreamCreate"`
+	StreamSynchronize  func(s stream) result                           `sym:"cuStreamSynchronize"`
+	StreamDestroy      func(s stream) result                           `sym:"cuStreamDestroy_v2"`
+	EventCreate        func(e *event, flags uint32) result             `sym:"cuEventCreate"`
+	EventRecord        func(e event, s stream) result                  `sym:"cuEventRecord"`
+	EventElapsedTime   func(ms *float32, start, end event) result      `sym:"cuEventElapsedTime"`
+	EventDestroy       func(e event) result                            `sym:"cuEventDestroy_v2"`
+	ModuleLoadData     func(m *module, image *byte) result             `sym:"cuModuleLoadData"`
+	ModuleGetFunction  func(f *function, m module, name string) result `sym:"cuModuleGetFunction"`
+	ModuleUnload       func(m module) result                           `sym:"cuModuleUnload"`
+
+	MemcpyHtoD func(dst devicePtr, src *byte, size int, s stream) result `sym:"cuMemcpyHtoDAsync_v2"`
+	MemcpyDtoH func(dst *byte, src devicePtr, size int, s stream) result `sym:"cuMemcpyDtoHAsync_v2"`
+	MemcpyDtoD func(dst, src devicePtr, size int, s stream) result       `sym:"cuMemcpyDtoDAsync_v2"`
+
+	LaunchKernel func(f function, gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes uint32,
+		s stream, params *unsafe.Pointer, extra uintptr) result `sym:"cuLaunchKernel"`
+}
+
+// start loads and initialises the driver, once.
+var start = sync.OnceValue(func() error {
+	if err := dylib.Load(&cu, "libcuda.so.1"); err != nil {
+		return errs.WithHint(fmt.Errorf("no CUDA driver: %w", err), "install NVIDIA's GPU driver, version 525 or later")
+	}
+	if r := cu.Init(0); r != success {
+		return errs.WithHint(r.check("starting the CUDA driver"), "check that nvidia-smi lists a GPU and that CUDA_VISIBLE_DEVICES does not hide it")
+	}
+	return nil
+})
+
+// check returns nil for success, and otherwise an error that says what was being done.
+func (r result) check(doing string) error {
+	if r == success {
+		return nil
+	}
+	var text *byte
+	cu.GetErrorString(r, &text)
+	err := fmt.Errorf("%s: %s (CUDA error %d)", doing, dylib.GoString(text), r)
+	if r == errUnsupportedPTX {
+		return errs.WithHint(err, "the GPU driver is older than the compiler that made this code: update the driver")
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package cuda
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/backend/gpu"
+	"gpuarr/internal/dylib"
+)
+
+// Name is the backend's name, and the start of its devices' names.
+const Name = "cuda"
+
+// Devices lists the GPUs that the driver shows.
+func Devices() ([]backend.Info, error) {
+	if err := start(); err != nil {
+		return nil, err
+	}
+	var count int32
+	if err := cu.DeviceGetCount(&count).check("counting GPUs"); err != nil {
+		return nil, err
+	}
+	infos := make([]backend.Info, count)
+	for i := range infos {
+		d, err := describe(i)
+		if err != nil {
+			return nil, err
+		}
+		infos[i] = d.info
+	}
+	return infos, nil
+}
+
+type driver struct {
+	device  int32
+	context context
+	info    backend.Info
+	limits  gpu.Limits
+}
+
+func describe(ordinal int) (*driver, error) {
+	d := &driver{}
+	r := cu.DeviceGet(&d.device, int32(ordinal))
+	attribute := func(which int32) int {
+		var value int32
+		r = cmp.Or(r, cu.DeviceGetAttribute(&value, which, d.device))
+		return int(value)
+	}
+	var (
+		name   [256]byte
+		memory uint64
+	)
+	r = cmp.Or(r, cu.DeviceGetName(&name[0], int32(len(name)), d.device), cu.DeviceTotalMem(&memory, d.device))
+	d.info = backend.Info{
+		ID: fmt.Sprint(Name, ordinal), Backend: Name, Name: dylib.Text(name[:]),
+		MemoryBytes: int(memory), ComputeUnits: attribute(attrMultiprocessors),
+	}
+	d.limits = gpu.Limits{GroupSize: attribute(attrMaxThreads), LocalBytes: attribute(attrSharedPerBlock)}
+	return d, r.check("querying " + d.info.ID)
+}
+
+// Open opens the GPU at a position in the list from Devices.
+func Open(ordinal int) (gpu.Driver, error) {
+	if err := start(); err != nil {
+		return nil, err
+	}
+	d, err := describe(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	if err := cu.PrimaryCtxRetain(&d.context, d.device).check("opening " + d.info.ID); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// do makes calls with the context current. A context is bound to a thread, so the goroutine must stay on one.
+func (d *driver) do(doing string, calls func() result) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	r := cu.CtxSetCurrent(d.context)
+	if r == success {
+		r = calls()
+	}
+	return r.check(doing)
+}
+
+func (d *driver) Info() backend.Info { return d.info }
+
+func (d *driver) Limits() gpu.Limits { return d.limits }
+
+func (d *driver) Close() error { return cu.PrimaryCtxRelease(d.device).check("closing the GPU") }
+
+type memory struct {
+	driver *driver
+	start  devicePtr
+}
+
+func (d *driver) Alloc(size int) (gpu.Memory, error) {
+	m := &memory{driver: d}
+	if err := d.do("allocating", func() result { return cu.MemAlloc(&m.start, size) }); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *memory) Free() error {
+	return m.driver.do("freeing memory", func() result { return cu.MemFree(m.start) })
+}
+
+func address(m gpu.Memory, offset int) devicePtr { return m.(*memory).start + devicePtr(offset) }
+
+type program struct {
+	driver *driver
+	module module
+}
+
+func (d *driver) Builtin(b gpu.Builtin) (gpu.Module, error) {
+	p := &program{driver: d}
+	if err := d.do("loading kernels", func() result { return cu.ModuleLoadData(&p.module, dylib.CString(b.PTX())) }); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *program) Function(name string) (gpu.Function, error) {
+	var f function
+	err := p.driver.do("finding kernel "+name, func() result { return cu.ModuleGetFunction(&f, p.module, name) })
+	return f, err
+}
+
+func (p *program) Close() error {
+	return p.driver.do("unloading kernels", func() result { return cu.ModuleUnload(p.module) })
+}

@@ -1,0 +1,108 @@
+package cuda
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+	"unsafe"
+
+	"gpuarr/internal/backend/gpu"
+)
+
+type queue struct {
+	*driver
+	stream stream
+	marks  [2]event // the start and end of a timing
+	pinned []*byte
+}
+
+func (d *driver) NewQueue() (gpu.Queue, error) {
+	q := &queue{driver: d}
+	err := d.do("creating a stream", func() result {
+		return cmp.Or(cu.StreamCreate(&q.stream, flagStreamNonBlocking), cu.EventCreate(&q.marks[0], 0), cu.EventCreate(&q.marks[1], 0))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *queue) Pin(size int) ([]byte, error) {
+	var p *byte
+	if err := q.do("pinning host memory", func() result { return cu.MemHostAlloc(&p, size, 0) }); err != nil {
+		return nil, err
+	}
+	q.pinned = append(q.pinned, p)
+	return unsafe.Slice(p, size), nil
+}
+
+func (q *queue) Upload(dst gpu.Memory, offset int, src []byte) error {
+	return q.do("uploading", func() result { return cu.MemcpyHtoD(address(dst, offset), &src[0], len(src), q.stream) })
+}
+
+func (q *queue) Download(dst []byte, src gpu.Memory, offset int) error {
+	return q.do("downloading", func() result { return cu.MemcpyDtoH(&dst[0], address(src, offset), len(dst), q.stream) })
+}
+
+func (q *queue) Copy(dst gpu.Memory, dstOffset int, src gpu.Memory, srcOffset, size int) error {
+	return q.do("copying", func() result {
+		return cu.MemcpyDtoD(address(dst, dstOffset), address(src, srcOffset), size, q.stream)
+	})
+}
+
+func (q *queue) Launch(f gpu.Function, grid gpu.Grid, args ...any) error {
+	if grid.Groups > math.MaxInt32 {
+		return fmt.Errorf("a launch of %d blocks is over CUDA's limit", grid.Groups)
+	}
+	// The driver follows these pointers, and copies the values before it returns.
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	params, shared := make([]unsafe.Pointer, 0, len(args)), 0
+	for _, arg := range args {
+		var value []byte
+		switch arg := arg.(type) {
+		case gpu.Local:
+			shared += int(arg)
+			continue
+		case gpu.Memory:
+			value = binary.LittleEndian.AppendUint64(nil, uint64(address(arg, 0)))
+		case []byte:
+			value = arg
+		}
+		pinner.Pin(&value[0])
+		params = append(params, unsafe.Pointer(&value[0]))
+	}
+	return q.do("launching a kernel", func() result {
+		return cu.LaunchKernel(f.(function), uint32(grid.Groups), 1, 1, uint32(grid.GroupSize), 1, 1,
+			uint32(shared), q.stream, unsafe.SliceData(params), 0)
+	})
+}
+
+func (q *queue) Wait() error {
+	return q.do("running on the GPU", func() result { return cu.StreamSynchronize(q.stream) })
+}
+
+func (q *queue) Time(enqueue func() error) (time.Duration, error) {
+	mark := func(i int) error {
+		return q.do("timing", func() result { return cu.EventRecord(q.marks[i], q.stream) })
+	}
+	if err := cmp.Or(mark(0), enqueue(), mark(1), q.Wait()); err != nil {
+		return 0, err
+	}
+	var ms float32
+	err := q.do("timing", func() result { return cu.EventElapsedTime(&ms, q.marks[0], q.marks[1]) })
+	return time.Duration(float64(ms) * float64(time.Millisecond)), err
+}
+
+func (q *queue) Close() error {
+	return q.do("closing a stream", func() result {
+		r := cmp.Or(cu.EventDestroy(q.marks[0]), cu.EventDestroy(q.marks[1]), cu.StreamDestroy(q.stream))
+		for _, p := range q.pinned {
+			r = cmp.Or(r, cu.MemFreeHost(p))
+		}
+		return r
+	})
+}

@@ -1,0 +1,34 @@
+package gpu
+
+import (
+	"gpuarr/internal/backend"
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// castParams mirrors the struct in kernels/cast.cl.
+type castParams struct {
+	Dst, Src, Count    int64
+	ToKind, ToSize     uint32
+	FromKind, FromSize uint32
+}
+
+// Cast implements backend.Backend.
+func (d *Device) Cast(dst, src backend.View, to, from dtype.DType) error {
+	count := dst.Shape.Size()
+	if err := backend.CheckViews(dst, src); err != nil || count == 0 {
+		return err
+	}
+	f, err := d.builtin(castProgram, "cast")
+	if err != nil {
+		return err
+	}
+	params := encode(nil, castParams{
+		Dst: int64(dst.Offset), Src: int64(src.Offset), Count: int64(count),
+		ToKind: uint32(to.Kind), ToSize: uint32(to.Component().Size),
+		FromKind: uint32(from.Kind), FromSize: uint32(from.Component().Size),
+	})
+	size := min(256, d.driver.Limits().GroupSize)
+	grid := Grid{Groups: layout.CeilDiv(count, size), GroupSize: size}
+	return d.run(func(l *lane) error { return l.queue.Launch(f, grid, memoryOf(dst), memoryOf(src), params) })
+}

@@ -1,0 +1,70 @@
+// Package gpu is the backend for every device that has its own memory. Its
+// kernels and the choice among them are written once, over a thin Driver.
+package gpu
+
+import (
+	"time"
+
+	"gpuarr/internal/backend"
+)
+
+// Driver is one open device of CUDA or OpenCL. It deals in bytes and knows
+// nothing of arrays. Its methods are safe from many goroutines.
+type Driver interface {
+	Info() backend.Info
+	Limits() Limits
+	// Alloc returns at least one byte of device memory, aligned to 16 bytes or more.
+	Alloc(size int) (Memory, error)
+	NewQueue() (Queue, error)
+	// Builtin loads one of gpuarr's own programs.
+	Builtin(p Builtin) (Module, error)
+	Close() error
+}
+
+// Limits are the properties of a device that kernels are fitted to.
+type Limits struct {
+	GroupSize  int // work items in a group
+	LocalBytes int // group-local memory
+	// Emulated marks a device that is really the CPU. It gains nothing from a
+	// second queue, and compiles a kernel again for each new group size.
+	Emulated bool
+}
+
+// Memory is an allocation on the device.
+type Memory interface {
+	Free() error
+}
+
+// Module is a loaded program.
+type Module interface {
+	Function(name string) (Function, error)
+	Close() error
+}
+
+// Function is a kernel of a Module, meaningful only to its Driver.
+type Function any
+
+// Queue runs commands in order, for one goroutine at a time. Commands return
+// before they are done; Wait waits for all of them and reports their failures.
+type Queue interface {
+	// Pin returns host memory that transfers can use directly. It lasts until Close.
+	Pin(size int) ([]byte, error)
+	// Upload and Download take memory from Pin, which the caller leaves alone until Wait.
+	Upload(dst Memory, offset int, src []byte) error
+	Download(dst []byte, src Memory, offset int) error
+	Copy(dst Memory, dstOffset int, src Memory, srcOffset, size int) error
+	// Launch starts a kernel. An argument is a Memory, a Local, or the []byte of a value.
+	Launch(f Function, grid Grid, args ...any) error
+	Wait() error
+	// Time calls enqueue, waits, and returns the device's time for what it queued.
+	Time(enqueue func() error) (time.Duration, error)
+	Close() error
+}
+
+// Grid is the shape of a launch.
+type Grid struct {
+	Groups, GroupSize int
+}
+
+// Local is an argument that asks for this many bytes of group-local memory.
+type Local int

@@ -1,0 +1,231 @@
+package gpu
+
+import (
+	"math"
+	"slices"
+
+	"gpuarr/internal/layout"
+	"gpuarr/internal/units"
+)
+
+const (
+	vector = 16  // bytes in the widest load or store
+	sector = 32  // the unit that the memory system moves
+	line   = 128 // a cache line, and one sweep of the banks of local memory
+)
+
+// problem is a copy restated in words that the kernel can address.
+type problem struct {
+	layout.Move       // with a Width of one word
+	bySource    []int // positions in Dims, from the source's innermost outward
+	byTarget    []int
+}
+
+// newProblem picks the widest word that every element's address is a multiple of.
+func newProblem(m layout.Move) *problem {
+	all := m.Width | m.Dst | m.Src | vector
+	for _, d := range m.Dims {
+		all |= d.Dst | d.Src
+	}
+	if word := lowestBit(all); word < m.Width {
+		m.Dims = slices.Insert(slices.Clone(m.Dims), 0, layout.Dim{N: m.Width / word, Dst: word, Src: word})
+		m.Width = word
+	}
+	p := &problem{Move: m, bySource: m.BySource()}
+	for i := range m.Dims {
+		p.byTarget = append(p.byTarget, i)
+	}
+	return p
+}
+
+func lowestBit(n int) int { return n & -n }
+
+// side is how a tile lies in the source or in the target: as equally long rows.
+type side struct {
+	dims  int // how many axes, from the innermost, make up a row
+	bytes int // in a row
+	rows  int
+	align int // every row starts at a multiple of this, which is at most a line
+}
+
+// vectors returns the most aligned vectors that a row can touch.
+func (s side) vectors() int { return layout.CeilDiv(s.bytes+vector-min(s.align, vector), vector) }
+
+// tile is the block of elements that one work group copies.
+type tile struct {
+	extent []int // along each axis
+	// step is the distance between tiles. The last tile along an axis is moved
+	// back to fit, so all are whole and the kernel has no edge cases.
+	step     []int
+	src, dst side
+	// halo is the axis along which tiles overlap by a vector, or -1. Unaligned
+	// rows can then be written in whole vectors, leaving the ragged ends to a neighbour.
+	halo int
+	// local is the stride of each axis in local memory. It equals the source's
+	// stride modulo the vector size, so aligned vectors stay aligned.
+	local      []int
+	localBytes int
+}
+
+// count returns the number of tiles along an axis.
+func (p *problem) count(t *tile, axis int) int {
+	return layout.CeilDiv(p.Dims[axis].N-t.extent[axis], t.step[axis]) + 1
+}
+
+// measure lays out the tile that advances by the given steps.
+func (p *problem) measure(step []int) *tile {
+	t := &tile{extent: slices.Clone(step), step: step, halo: -1, local: make([]int, len(step))}
+	target := func(d layout.Dim) int { return d.Dst }
+	t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
+	if cut := t.dst.dims - 1; cut >= 0 && t.dst.align < vector && t.dst.bytes >= 2*vector && p.Width <= tune.haloWord {
+		if extent := step[cut] + layout.CeilDiv(vector-p.Width, p.Dims[cut].Dst); extent < p.Dims[cut].N {
+			t.halo, t.extent[cut] = cut, extent
+			t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
+		}
+	}
+	t.src = p.side(t, p.bySource, func(d layout.Dim) int { return d.Src }, p.lowestSource(t), sector)
+	align := min(t.src.align, vector)
+	t.localBytes = layout.RoundUp(t.src.bytes, align) + vector - align
+	for rank, axis := range p.bySource {
+		stride := layout.Abs(p.Dims[axis].Src)
+		if rank >= t.src.dims && t.extent[axis] > 1 {
+			stride = t.localBytes + (stride-t.localBytes)&(vector-1)
+			t.localBytes += (t.extent[axis] - 1) * stride
+		}
+		t.local[axis] = stride
+		if p.Dims[axis].Src < 0 {
+			t.local[axis] = -stride
+		}
+	}
+	t.localBytes = layout.RoundUp(t.localBytes+vector-align, line)
+	return t
+}
+
+// lowestSource returns the offset of the lowest byte that the first tile reads.
+func (p *problem) lowestSource(t *tile) int {
+	offset := p.Src
+	for axis, d := range p.Dims {
+		offset += (t.extent[axis] - 1) * min(d.Src, 0)
+	}
+	return offset
+}
+
+// side finds a tile's rows on one side. A row continues across gaps of up to maxGap bytes.
+func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offset, maxGap int) side {
+	s := side{bytes: p.Width, rows: 1}
+	starts := offset | line
+	for rank, axis := range order {
+		n, extent, stride := p.Dims[axis].N, t.extent[axis], layout.Abs(strideOf(p.Dims[axis]))
+		if extent < n {
+			starts |= t.step[axis]*stride | (n-extent)*stride
+		}
+		if s.dims == rank && stride <= s.bytes+maxGap && extent > 1 {
+			s.dims, s.bytes = rank+1, s.bytes+(extent-1)*stride
+		} else if extent > 1 {
+			s.rows, starts = s.rows*extent, starts|stride
+		}
+	}
+	s.align = lowestBit(starts)
+	return s
+}
+
+var tune = struct {
+	haloWord, localBytes, order, threads int
+	srcRow, dstRow, group                float64
+}{haloWord: 4, localBytes: 20 * units.KiB, srcRow: 24, dstRow: 24, group: 1024}
+
+// cost estimates a tile's time for the whole copy, in bytes of memory traffic.
+func (p *problem) cost(t *tile) float64 {
+	rows := func(s side, start float64) float64 {
+		return float64(s.rows) * (float64(layout.RoundUp(s.bytes, sector)+max(2*sector-s.align, 0)/2) + start)
+	}
+	cost := rows(t.src, tune.srcRow) + rows(t.dst, tune.dstRow) + tune.group
+	for axis := range p.Dims {
+		cost *= float64(p.count(t, axis))
+	}
+	return cost
+}
+
+// maxRows bounds the tables, and the vectors that a group writes.
+const maxRows = 4096
+
+// choose returns the cheapest tile that fits the device.
+func (p *problem) choose(limits Limits) *tile {
+	var best *tile
+	least := math.Inf(1)
+	for _, t := range p.candidates(min(tune.localBytes, limits.LocalBytes)) {
+		if cost := p.cost(t); cost < least {
+			best, least = t, cost
+		}
+	}
+	return best
+}
+
+// candidates returns the tiles worth weighing. Each is the union of a stretch of
+// the source and a stretch of the target, so that it has long rows on both sides.
+func (p *problem) candidates(localBytes int) []*tile {
+	fits := func(t *tile) bool { return t.localBytes <= localBytes && t.dst.rows <= maxRows }
+	words := localBytes / p.Width
+	if p.Bytes() <= localBytes/2 {
+		whole := make([]int, len(p.Dims))
+		for axis, d := range p.Dims {
+			whole[axis] = d.N
+		}
+		if t := p.measure(whole); fits(t) {
+			return []*tile{t}
+		}
+	}
+	var tiles []*tile
+	targets := p.stretches(p.byTarget, words)
+	for _, source := range p.stretches(p.bySource, words) {
+		var previous []int
+		for _, target := range targets {
+			step := make([]int, len(source))
+			for axis := range step {
+				step[axis] = max(source[axis], target[axis])
+			}
+			if layout.Shape(step).Size() > words || slices.Equal(step, previous) {
+				continue
+			}
+			previous = step
+			if t := p.measure(step); fits(t) {
+				tiles = append(tiles, t)
+			}
+		}
+	}
+	return tiles
+}
+
+// stretches lists blocks of at most the given number of words that are whole
+// along the first axes of order, cut along the next, and flat along the rest.
+func (p *problem) stretches(order []int, words int) [][]int {
+	block := slices.Repeat([]int{1}, len(order))
+	list := [][]int{slices.Clone(block)}
+	for _, axis := range order {
+		n := p.Dims[axis].N
+		for _, block[axis] = range cuts(n, words) {
+			list = append(list, slices.Clone(block))
+		}
+		if n > words {
+			break
+		}
+		words /= n
+	}
+	return list
+}
+
+// cuts lists lengths, from 2 to limit, to cut an axis of length n into: round
+// numbers, which keep rows aligned, and even shares, which leave little overlap.
+func cuts(n, limit int) []int {
+	var lengths []int
+	for power := 2; power < 2*n && power <= limit; power *= 2 {
+		for _, round := range []int{power, power + power/4, power + power/2, power + 3*power/4} {
+			lengths = append(lengths, min(round, n))
+			if shares := layout.CeilDiv(n, round); shares < 16 {
+				lengths = append(lengths, layout.CeilDiv(n, shares))
+			}
+		}
+	}
+	slices.Sort(lengths)
+	return slices.DeleteFunc(slices.Compact(lengths), func(length int) bool { return length < 2 || length > limit })
+}

@@ -1,0 +1,138 @@
+// Package opencl is the gpu.Driver for OpenCL 1.2 and later, whose loader it loads at run time.
+package opencl
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"gpuarr/internal/dylib"
+	"gpuarr/internal/errs"
+)
+
+// status is an OpenCL error code.
+type status int32
+
+const (
+	success             status = 0
+	errDeviceNotFound   status = -1
+	errPlatformNotFound status = -1001
+)
+
+var statusNames = map[status]string{
+	-2: "device not available", -3: "compiler not available", -4: "out of device memory",
+	-5: "out of resources", -6: "out of host memory", -11: "build failed", -12: "map failed",
+	-14: "an earlier command failed", -30: "invalid value", -36: "invalid command queue",
+	-42: "invalid binary", -43: "invalid build options", -46: "no such kernel", -51: "invalid argument size",
+	-54: "invalid work-group size", -55: "invalid work-item size", -61: "larger than the device's largest allocation",
+	-63: "invalid global size",
+}
+
+const (
+	deviceTypeCPU = 1 << 1
+	deviceTypeAll = 0xffffffff
+
+	deviceType             = 0x1000
+	deviceMaxComputeUnits  = 0x1002
+	deviceMaxWorkGroupSize = 0x1004
+	deviceGlobalMemSize    = 0x101f
+	deviceLocalMemSize     = 0x1023
+	deviceName             = 0x102b
+	programBuildLog        = 0x1183
+	profilingCommandStart  = 0x1282
+	profilingCommandEnd    = 0x1283
+
+	queueProfilingEnable = 1 << 1
+	memReadWrite         = 1 << 0
+	memAllocHostPtr      = 1 << 4
+	mapReadWrite         = 1<<0 | 1<<1
+	nonBlocking          = 0
+	blocking             = 1
+)
+
+// Handles that the platform hands out.
+type (
+	platformID uintptr
+	deviceID   uintptr
+	context    uintptr
+	queueID    uintptr
+	mem        uintptr
+	programID  uintptr
+	kernelID   uintptr
+	event      uintptr
+)
+
+// cl holds the loader's functions. Those that enqueue end with a wait list, which
+// is always empty here, and the place for the command's event.
+var cl struct {
+	GetPlatformIDs func(room uint32, ids *platformID, count *uint32) status                                     `sym:"clGetPlatformIDs"`
+	GetDeviceIDs   func(p platformID, kind uint64, room uint32, ids *deviceID, count *uint32) status            `sym:"clGetDeviceIDs"`
+	GetDeviceInfo  func(d deviceID, what uint32, room int, value unsafe.Pointer, size *int) status              `sym:"clGetDeviceInfo"`
+	CreateContext  func(properties uintptr, count uint32, d *deviceID, notify, data uintptr, s *status) context `sym:"clCreateContext"`
+	CreateQueue    func(c context, d deviceID, properties uint64, s *status) queueID                            `sym:"clCreateCommandQueue"`
+	CreateBuffer   func(c context, flags uint64, size int, host uintptr, s *status) mem                         `sym:"clCreateBuffer"`
+
+	CreateProgramWithSource func(c context, count uint32, texts **byte, lengths *int, s *status) programID               `sym:"clCreateProgramWithSource"`
+	BuildProgram            func(p programID, count uint32, d *deviceID, options string, notify, data uintptr) status    `sym:"clBuildProgram"`
+	GetProgramBuildInfo     func(p programID, d deviceID, what uint32, room int, value unsafe.Pointer, size *int) status `sym:"clGetProgramBuildInfo"`
+	CreateKernel            func(p programID, name string, s *status) kernelID                                           `sym:"clCreateKernel"`
+	SetKernelArg            func(k kernelID, index uint32, size int, value unsafe.Pointer) status                        `sym:"clSetKernelArg"`
+
+	WriteBuffer func(q queueID, m mem, block uint32, offset, size int, host *byte, waits uint32, list, done *event) status             `sym:"clEnqueueWriteBuffer"`
+	ReadBuffer  func(q queueID, m mem, block uint32, offset, size int, host *byte, waits uint32, list, done *event) status             `sym:"clEnqueueReadBuffer"`
+	CopyBuffer  func(q queueID, src, dst mem, srcOffset, dstOffset, size int, waits uint32, list, done *event) status                  `sym:"clEnqueueCopyBuffer"`
+	MapBuffer   func(q queueID, m mem, block uint32, flags uint64, offset, size int, waits uint32, list, done *event, s *status) *byte `sym:"clEnqueueMapBuffer"`
+	Unmap       func(q queueID, m mem, host *byte, waits uint32, list, done *event) status                                             `sym:"clEnqueueUnmapMemObject"`
+	NDRange     func(q queueID, k kernelID, dims uint32, offset, global, local *int, waits uint32, list, done *event) status           `sym:"clEnqueueNDRangeKernel"`
+
+	Flush            func(q queueID) status                                                `sym:"clFlush"`
+	Finish           func(q queueID) status                                                `sym:"clFinish"`
+	GetProfilingInfo func(e event, what uint32, room int, value *uint64, size *int) status `sym:"clGetEventProfilingInfo"`
+
+	ReleaseContext func(c context) status   `sym:"clReleaseContext"`
+	ReleaseQueue   func(q queueID) status   `sym:"clReleaseCommandQueue"`
+	ReleaseMem     func(m mem) status       `sym:"clReleaseMemObject"`
+	ReleaseProgram func(p programID) status `sym:"clReleaseProgram"`
+	ReleaseKernel  func(k kernelID) status  `sym:"clReleaseKernel"`
+	ReleaseEvent   func(e event) status     `sym:"clReleaseEvent"`
+}
+
+const installHint = "install an OpenCL driver: the GPU vendor's, or PoCL for the CPU (Debian: pocl-opencl-icd)"
+
+var load = sync.OnceValue(func() error {
+	if err := dylib.Load(&cl, "libOpenCL.so.1", "libOpenCL.so"); err != nil {
+		return errs.WithHint(fmt.Errorf("no OpenCL loader: %w", err), installHint)
+	}
+	return nil
+})
+
+// check returns nil for success, and otherwise an error that says what was being done.
+func (s status) check(doing string) error {
+	if s == success {
+		return nil
+	}
+	if name, ok := statusNames[s]; ok {
+		return fmt.Errorf("%s: %s (OpenCL error %d)", doing, name, s)
+	}
+	return fmt.Errorf("%s: OpenCL error %d", doing, s)
+}
+
+// query is the form of OpenCL's Get*Info functions, once the object and the question are fixed.
+type query func(room int, value unsafe.Pointer, size *int) status
+
+func (q query) text() (string, status) {
+	var size int
+	if s := q(0, nil, &size); s != success {
+		return "", s
+	}
+	text := make([]byte, size+1)
+	s := q(size, unsafe.Pointer(&text[0]), nil)
+	return dylib.Text(text), s
+}
+
+// number reads an unsigned integer of up to 64 bits.
+func (q query) number() (int, status) {
+	var n int
+	s := q(int(unsafe.Sizeof(n)), unsafe.Pointer(&n), nil)
+	return n, s
+}

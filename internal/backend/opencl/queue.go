@@ -1,0 +1,144 @@
+package opencl
+
+import (
+	"cmp"
+	"time"
+	"unsafe"
+
+	"gpuarr/internal/backend/gpu"
+)
+
+type queue struct {
+	*driver
+	queue  queueID
+	pinned map[mem]*byte
+	timing bool
+	events []event // of the commands being timed
+}
+
+func (d *driver) NewQueue() (gpu.Queue, error) {
+	q := &queue{driver: d, pinned: map[mem]*byte{}}
+	err := d.do("creating a queue", func() (s status) {
+		q.queue = cl.CreateQueue(d.context, d.id, queueProfilingEnable, &s)
+		return s
+	})
+	if err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+// Pin maps a buffer that the platform keeps on the host, which is how OpenCL offers pinned memory.
+func (q *queue) Pin(size int) ([]byte, error) {
+	var p *byte
+	err := q.do("pinning host memory", func() (s status) {
+		m := cl.CreateBuffer(q.context, memReadWrite|memAllocHostPtr, size, 0, &s)
+		if s != success {
+			return s
+		}
+		if p = cl.MapBuffer(q.queue, m, blocking, mapReadWrite, 0, size, 0, nil, nil, &s); s != success {
+			cl.ReleaseMem(m)
+			return s
+		}
+		q.pinned[m] = p
+		return success
+	})
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice(p, size), nil
+}
+
+// enqueue issues one command and sends it on its way.
+func (q *queue) enqueue(doing string, command func(done *event) status) error {
+	return q.do(doing, func() status {
+		var done *event
+		if q.timing {
+			done = new(event)
+		}
+		if s := command(done); s != success {
+			return s
+		}
+		if q.timing {
+			q.events = append(q.events, *done)
+		}
+		return cl.Flush(q.queue)
+	})
+}
+
+func (q *queue) Upload(dst gpu.Memory, offset int, src []byte) error {
+	return q.enqueue("uploading", func(done *event) status {
+		return cl.WriteBuffer(q.queue, handle(dst), nonBlocking, offset, len(src), &src[0], 0, nil, done)
+	})
+}
+
+func (q *queue) Download(dst []byte, src gpu.Memory, offset int) error {
+	return q.enqueue("downloading", func(done *event) status {
+		return cl.ReadBuffer(q.queue, handle(src), nonBlocking, offset, len(dst), &dst[0], 0, nil, done)
+	})
+}
+
+func (q *queue) Copy(dst gpu.Memory, dstOffset int, src gpu.Memory, srcOffset, size int) error {
+	return q.enqueue("copying", func(done *event) status {
+		return cl.CopyBuffer(q.queue, handle(src), handle(dst), srcOffset, dstOffset, size, 0, nil, done)
+	})
+}
+
+func (q *queue) Launch(f gpu.Function, grid gpu.Grid, args ...any) error {
+	k := f.(*kernel)
+	k.Lock()
+	defer k.Unlock()
+	return q.enqueue("launching a kernel", func(done *event) status {
+		for i, arg := range args {
+			if s := k.set(uint32(i), arg); s != success {
+				return s
+			}
+		}
+		items := grid.Groups * grid.GroupSize
+		return cl.NDRange(q.queue, k.id, 1, nil, &items, &grid.GroupSize, 0, nil, done)
+	})
+}
+
+func (k *kernel) set(index uint32, arg any) status {
+	switch arg := arg.(type) {
+	case gpu.Local:
+		return cl.SetKernelArg(k.id, index, int(arg), nil)
+	case gpu.Memory:
+		m := handle(arg)
+		return cl.SetKernelArg(k.id, index, int(unsafe.Sizeof(m)), unsafe.Pointer(&m))
+	}
+	value := arg.([]byte)
+	return cl.SetKernelArg(k.id, index, len(value), unsafe.Pointer(&value[0]))
+}
+
+func (q *queue) Wait() error {
+	return q.do("running on the device", func() status { return cl.Finish(q.queue) })
+}
+
+func (q *queue) Time(enqueue func() error) (time.Duration, error) {
+	q.timing = true
+	err := cmp.Or(enqueue(), q.Wait())
+	events := q.events
+	q.timing, q.events = false, nil
+	var start, end uint64
+	timed := q.do("timing", func() (s status) {
+		if len(events) > 0 {
+			s = cmp.Or(cl.GetProfilingInfo(events[0], profilingCommandStart, 8, &start, nil),
+				cl.GetProfilingInfo(events[len(events)-1], profilingCommandEnd, 8, &end, nil))
+		}
+		for _, e := range events {
+			cl.ReleaseEvent(e)
+		}
+		return s
+	})
+	return time.Duration(end - start), cmp.Or(err, timed)
+}
+
+func (q *queue) Close() error {
+	return q.do("closing a queue", func() (s status) {
+		for m, p := range q.pinned {
+			s = cmp.Or(s, cl.Unmap(q.queue, m, p, 0, nil, nil), cl.Finish(q.queue), cl.ReleaseMem(m))
+		}
+		return cmp.Or(s, cl.ReleaseQueue(q.queue))
+	})
+}
