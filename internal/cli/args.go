@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/script"
+)
+
+// flagsFirst moves a command's arguments behind "--", so that one with a
+// leading minus, such as -1,3 or -5:, is not taken for a flag.
+func flagsFirst(root *cobra.Command, args []string) []string {
+	if len(args) == 0 {
+		return []string{} // given nil, cobra would read os.Args
+	}
+	command, _, err := root.Find(args[:1])
+	if err != nil || command == root {
+		return args
+	}
+	var flags, positional []string
+	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
+		switch arg := rest[0]; {
+		case arg == "--":
+			return slices.Concat(args[:1], flags, []string{"--"}, positional, rest[1:])
+		case len(arg) < 2 || arg[0] != '-' || strings.Contains("0123456789.( ", arg[1:2]):
+			positional = append(positional, arg)
+		case !needsValue(command.Flags(), arg):
+			flags = append(flags, arg)
+		case len(rest) == 1:
+			return slices.Concat(args[:1], flags, rest) // for the flag parser to complain about
+		default:
+			flags, rest = append(flags, rest[:2]...), rest[1:]
+		}
+	}
+	return slices.Concat(args[:1], flags, []string{"--"}, positional)
+}
+
+// needsValue reports whether arg is a flag whose value is the next argument.
+func needsValue(flags *pflag.FlagSet, arg string) bool {
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		f := flags.Lookup(name)
+		return f != nil && f.NoOptDefVal == ""
+	}
+	for i := 1; i < len(arg); i++ {
+		if f := flags.ShorthandLookup(arg[i : i+1]); f != nil && f.NoOptDefVal == "" {
+			return i == len(arg)-1
+		}
+	}
+	return false
+}
+
+// takes checks the number of arguments against the names in a command's usage line.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return errs.Usagef("missing %s", strings.Fields(command.Use)[1+len(args)])
+		case len(args) > most:
+			return withOutputHint(errs.Usagef("unexpected argument %q", args[most]), args[most])
+		}
+		return nil
+	}
+}
+
+// withOutputHint adds a hint if the argument that err is about looks like an output.
+func withOutputHint(err error, arg string) error {
+	if strings.HasSuffix(arg, ".npy") {
+		return errs.WithHint(err, "to write to that file, use -o %s", arg)
+	}
+	return err
+}
+
+// badArgument is the error for an argument that cannot be parsed.
+func badArgument(what, text string, err error) error {
+	return withOutputHint(errs.Usagef("bad %s %.60q: %w", what, text, err), text)
+}
+
+func parseInts(what, text string) ([]int, error) {
+	ints, err := script.Ints(text)
+	if err != nil {
+		return nil, badArgument(what, text, err)
+	}
+	return ints, nil
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/store"
+)
+
+func concatenateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "concatenate IN...",
+		Aliases: []string{"concat"},
+		Short:   "Join arrays along an axis, promoting their dtypes",
+		Example: `  gpuarr concatenate part-*.npy -o all.npy
+  gpuarr concatenate left.npy right.npy --axis -1 --dtype float32 -o wide.npy
+  find parts -name '*.npy' | sort | gpuarr concatenate --files-from - -o all.npy`,
+	}
+	output := outputFlag(command)
+	axis := command.Flags().Int("axis", 0, "join along axis `N`")
+	typeName := command.Flags().String("dtype", "", "give the result this `TYPE`; the cast must be of NumPy's same_kind")
+	list := command.Flags().String("files-from", "", "read more inputs' names from `LIST`, one a line")
+	return asJob(command, func(j *job, names []string) error {
+		var to *dtype.DType
+		if command.Flags().Changed("dtype") {
+			t, err := dtype.Parse(*typeName)
+			if err != nil {
+				return errs.Usagef("--dtype: %w", err)
+			}
+			to = &t
+		}
+		arrays, err := j.openAll(names, *list)
+		if err != nil {
+			return err
+		}
+		result, err := ops.Concatenate(arrays, *axis, to)
+		if err != nil {
+			return err
+		}
+		// A pattern among the inputs would take in the old output on a second run.
+		j.outputs.KeepInputs = true
+		return j.save(*output, result)
+	})
+}
+
+// openAll opens the named inputs and then those in a list, if one is given.
+func (j *job) openAll(names []string, list string) ([]ops.Named, error) {
+	if list != "" {
+		more, err := readList(list)
+		if err != nil {
+			return nil, errs.File(list, err)
+		}
+		names = slices.Concat(names, more)
+	}
+	if len(names) == 0 {
+		return nil, errs.Usagef("no input given")
+	}
+	arrays := make([]ops.Named, len(names))
+	for i, name := range names {
+		in, err := j.inputs.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		arrays[i] = ops.Named{Array: in, Name: in.Data.Name()}
+	}
+	return arrays, nil
+}
+
+// readList returns the names in a file. They are separated by NULs if it has
+// any, as from find -print0, and otherwise by line ends of any system.
+func readList(name string) ([]string, error) {
+	var (
+		raw []byte
+		err error
+	)
+	if name == store.StandardStream {
+		raw, err = io.ReadAll(os.Stdin)
+	} else {
+		raw, err = os.ReadFile(name)
+	}
+	text, separators := strings.TrimPrefix(string(raw), "\ufeff"), "\r\n"
+	if strings.Contains(text, "\x00") {
+		separators = "\x00"
+	}
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) }), err
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/host"
+	"gpuarr/internal/units"
+)
+
+const (
+	progressDelay    = time.Second
+	progressInterval = 100 * time.Millisecond
+	clearLine        = "\r\x1b[K"
+)
+
+// bar is the one progress bar that the process may be showing.
+var bar struct {
+	sync.Mutex
+	timer *time.Timer // nil when there is no bar
+	drawn bool
+}
+
+// startProgress draws a bar on standard error, if that is a terminal and the work lasts.
+func startProgress(done *atomic.Int64, total int) {
+	fd := int(os.Stderr.Fd())
+	if !term.IsTerminal(fd) || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	started := time.Now()
+	bar.Lock()
+	defer bar.Unlock()
+	bar.timer = time.AfterFunc(progressDelay, func() {
+		bar.Lock()
+		defer bar.Unlock()
+		if bar.timer == nil {
+			return
+		}
+		// A job in the background leaves the prompt alone.
+		if owner, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err != nil || owner == unix.Getpgrp() {
+			columns, _, _ := term.GetSize(fd)
+			fmt.Fprint(os.Stderr, clearLine, progressLine(int(done.Load()), total, time.Since(started), columns))
+			bar.drawn = true
+		}
+		bar.timer.Reset(progressInterval)
+	})
+}
+
+// stopProgress removes the bar.
+func stopProgress() {
+	bar.Lock()
+	defer bar.Unlock()
+	if bar.timer != nil {
+		bar.timer.Stop()
+	}
+	if bar.drawn {
+		fmt.Fprint(os.Stderr, clearLine)
+	}
+	bar.timer, bar.drawn = nil, false
+}
+
+// progressLine renders the bar for a terminal of some width; zero means unknown.
+func progressLine(done, total int, elapsed time.Duration, columns int) string {
+	const cells = 24
+	share := float64(done) / float64(max(total, 1))
+	line := fmt.Sprintf("[%-*s] %3d%% of %s", cells, strings.Repeat("=", int(share*cells)), int(share*100), units.Format(total))
+	if done > 0 {
+		left := time.Duration(float64(elapsed) * (1 - share) / share).Round(time.Second)
+		line += fmt.Sprintf(", %s/s, %v left", units.Format(int(float64(done)/elapsed.Seconds())), left)
+	}
+	if columns > 0 {
+		line = line[:min(len(line), columns-1)]
+	}
+	return line
+}
+
+// printProfile reports where the time went, for --profile.
+func printProfile(profile *backend.Profile, elapsed time.Duration, bytes int) {
+	var b strings.Builder
+	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1e3 }
+	b.WriteString("profile (phases overlap, and each is summed over all threads):\n")
+	for phase := range backend.PhaseCount {
+		fmt.Fprintf(&b, "  %-12s %10.3f ms\n", phase, milliseconds(profile.Spent(phase)))
+	}
+	fmt.Fprintf(&b, "  %-12s %10.3f ms for %s, %.2f GB/s\n", "elapsed", milliseconds(elapsed), units.Format(bytes), float64(bytes)/elapsed.Seconds()/1e9)
+	fmt.Fprintf(&b, "  %-12s %14s\n", "peak memory", units.Format(host.PeakMemory()))
+	fmt.Fprint(os.Stderr, b.String())
+}
