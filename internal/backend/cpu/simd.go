@@ -5,14 +5,14 @@ import "gpuarr/internal/layout"
 // simd is the set of inner loops for one instruction set. The portable set is
 // the definition of each, and tests hold the others to it.
 type simd struct {
-	// stageRows copies size bytes from src[from+rows[i]] to stage[i*pitch], for
-	// each i. It may write up to a cache line more after each row.
-	stageRows func(stage []byte, pitch int, src []byte, from int, rows []int, size int)
+	// stageRows copies size bytes from src[from+rows[i]] to stage[i*stagePitch], for each i.
+	stageRows func(stage, src []byte, from int, rows []int, size int)
 
-	// transposeStrip copies element j of each row i of src to element i of the
+	// transposeStrip copies element j of each staged row i to element i of the
 	// column at dst[to+columns[j]]. There are stripColumns(width) columns, and a
-	// multiple of stripRows(width) rows. It may read a vector from each row.
-	transposeStrip func(width int, dst []byte, to int, columns []int, src []byte, pitch, rows int)
+	// multiple of stripRows(width) rows. It may read a vector from each row, and
+	// prefetch the columns in next, which are as many.
+	transposeStrip func(width int, dst []byte, to int, columns, next []int, staged []byte, rows int)
 
 	// shuffle applies terms to a number of periods, a multiple of periodsAtOnce.
 	shuffle func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int)
@@ -23,14 +23,14 @@ func stripColumns(width int) int { return min(vector/width, 8) }
 func stripRows(width int) int { return 2 * vector / width }
 
 var portable = simd{
-	stageRows: func(stage []byte, pitch int, src []byte, from int, rows []int, size int) {
+	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		for i, row := range rows {
-			copy(stage[i*pitch:][:size], src[from+row:])
+			copy(stage[i*stagePitch:][:size], src[from+row:])
 		}
 	},
-	transposeStrip: func(width int, dst []byte, to int, columns []int, src []byte, pitch, rows int) {
+	transposeStrip: func(width int, dst []byte, to int, columns, _ []int, staged []byte, rows int) {
 		for j, column := range columns {
-			copyLine(dst, src, to+column, j*width, width, layout.Dim{N: rows, Dst: width, Src: pitch})
+			copyLine(dst, staged, to+column, j*width, width, layout.Dim{N: rows, Dst: width, Src: stagePitch})
 		}
 	},
 	shuffle: func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int) {

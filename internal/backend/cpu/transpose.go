@@ -28,7 +28,7 @@ const (
 	// A block is staged so that its rows no longer compete for the same cache sets, as
 	// they do at a stride of a power of two, and so that memory is read a whole row at a time.
 	stageRowBytes = 1 * units.KiB
-	stagePitch    = stageRowBytes + cacheLine
+	stagePitch    = stageRowBytes + cacheLine // the assembly has this built in
 	stageRows     = 256
 	cacheLine     = 64
 	// A group stops taking axes at this length.
@@ -104,7 +104,7 @@ func (t transposition) run(s simd, dst, src []byte) {
 			spans(t.down.n, stageRows, stripRows(t.width), func(row, height int) {
 				rows := st.rows[:height]
 				t.down.offsets(rows, row, func(d layout.Dim) int { return d.Src })
-				s.stageRows(st.data[:], stagePitch, src, from+column*t.width, rows, width*t.width)
+				s.stageRows(st.data[:], src, from+column*t.width, rows, width*t.width)
 				t.block(s, dst, to+row*t.width, columns, st.data[:], height)
 			})
 		})
@@ -115,8 +115,9 @@ func (t transposition) run(s simd, dst, src []byte) {
 func (t transposition) block(s simd, dst []byte, to int, columns []int, staged []byte, height int) {
 	wide, tall := stripColumns(t.width), stripRows(t.width)
 	spans(len(columns), wide, wide, func(column, _ int) {
+		next := columns[min(column+max(wide, 4), len(columns)-wide):][:wide]
 		spans(height, height/tall*tall, tall, func(row, rows int) {
-			s.transposeStrip(t.width, dst, to+row*t.width, columns[column:][:wide], staged[row*stagePitch+column*t.width:], stagePitch, rows)
+			s.transposeStrip(t.width, dst, to+row*t.width, columns[column:][:wide], next, staged[row*stagePitch+column*t.width:], rows)
 		})
 	})
 }

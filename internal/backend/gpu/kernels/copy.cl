@@ -35,7 +35,7 @@ typedef struct {
 
 INLINE i64 join(u32 low, u32 high) { return (i64)((u64)high << 32 | low); }
 
-INLINE origin locate(GLOBAL const uint4 *RESTRICT axis, copy_params p) {
+INLINE origin locate(GLOBAL const uint4 *axis, copy_params p) {
     origin o = {p.dst, p.src, true, true};
     u32 rest = GROUP;
     for (u32 i = 0; i < p.axes; i++, axis += 3) {
@@ -59,7 +59,7 @@ INLINE origin locate(GLOBAL const uint4 *RESTRICT axis, copy_params p) {
 // Takes one 16-bit address, or two side by side.
 INLINE u32 swizzled(u32 at, u32 shift, u32 mask) { return at ^ (at >> shift & mask); }
 
-INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *RESTRICT src, GLOBAL const uint4 *RESTRICT tables,
+INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *src, GLOBAL const uint4 *tables,
                       copy_params p, origin o) {
     const u32 none = 0xffffffff;
     for (u32 first = ITEM; first < p.reads.total; first += BATCH * GROUP_SIZE) {
@@ -88,7 +88,7 @@ INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *RESTRICT src, GLOBAL c
 }
 
 // Builds one vector from the words at base plus each of its places.
-INLINE uint4 gather(const int word, LOCAL const u8 *tile, GLOBAL const uint4 *RESTRICT places, u32 entry, u32 base,
+INLINE uint4 gather(const int word, LOCAL const u8 *tile, GLOBAL const uint4 *places, u32 entry, u32 base,
                     u32 swizzle) {
     uint4 out;
     if (word == 16) {
@@ -136,8 +136,8 @@ INLINE void store_part(const int word, GLOBAL u8 *dst, uint4 data, int low, int 
     }
 }
 
-INLINE void write_tile(const int word, GLOBAL u8 *RESTRICT dst, LOCAL const uint4 *tile,
-                       GLOBAL const uint4 *RESTRICT tables, copy_params p, origin o) {
+INLINE void write_tile(const int word, GLOBAL u8 *dst, LOCAL const uint4 *tile,
+                       GLOBAL const uint4 *tables, copy_params p, origin o) {
     for (u32 v = ITEM; v < p.writes.total; v += GROUP_SIZE) {
         u32 r = MUL_HIGH(2 * v, p.writes.magic), column = v - r * p.writes.vectors;
         uint4 row = tables[p.writes.table + r];

@@ -1,0 +1,38 @@
+package cpu
+
+func bestSIMD() simd { return neon }
+
+// NEON is part of every arm64 processor.
+var neon = simd{
+	stageRows: portable.stageRows,
+	transposeStrip: func(width int, dst []byte, to int, columns, _ []int, staged []byte, rows int) {
+		switch width {
+		case 1:
+			transposeStrip1NEON(&dst[0], to, &columns[0], &staged[0], rows)
+		case 2:
+			transposeStrip2NEON(&dst[0], to, &columns[0], &staged[0], rows)
+		case 4:
+			transposeStrip4NEON(&dst[0], to, &columns[0], &staged[0], rows)
+		case 8:
+			transposeStrip8NEON(&dst[0], to, &columns[0], &staged[0], rows)
+		}
+	},
+	shuffle: func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int) {
+		shuffleNEON(&dst[to], dstStep, &src[from], srcStep, &terms[0], len(terms), periods)
+	},
+}
+
+//go:noescape
+func transposeStrip1NEON(dst *byte, to int, columns *int, src *byte, rows int)
+
+//go:noescape
+func transposeStrip2NEON(dst *byte, to int, columns *int, src *byte, rows int)
+
+//go:noescape
+func transposeStrip4NEON(dst *byte, to int, columns *int, src *byte, rows int)
+
+//go:noescape
+func transposeStrip8NEON(dst *byte, to int, columns *int, src *byte, rows int)
+
+//go:noescape
+func shuffleNEON(dst *byte, dstStep int, src *byte, srcStep int, terms *term, count, periods int)
