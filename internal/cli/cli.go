@@ -72,7 +72,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return errs.Usagef("%w", err) })
 	root.AddCommand(
 		copyCommand(), reshapeCommand(), transposeCommand(), indexCommand(), concatenateCommand(), splitCommand(),
-		devicesCommand(),
+		devicesCommand(), benchCommand(),
 	)
 	return root
 }

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/backend/cpu"
+	"gpuarr/internal/bench"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/layout"
+)
+
+func benchCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "bench",
+		Short: "Time a device's transpositions beside its plain copy",
+		Long: `Time a device's transpositions beside its plain copy, in its own memory and with
+no file involved. Speeds count bytes read plus bytes written, and every element
+of every result is checked. With auto, the device is the first GPU, or else the CPU.
+
+A file of cases has tab-separated columns named dtype, shape and axes in its first
+line; shapes and axes are written as 64,3,224,224, and # starts a comment line.`,
+		Example: "  gpuarr bench\n  gpuarr bench -d cuda --cases cases.tsv --json",
+		Args:    takes(0, 0),
+	}
+	var flags deviceFlags
+	flags.register(command.Flags())
+	file := command.Flags().String("cases", "", "run the cases in `FILE.tsv`")
+	asJSON := command.Flags().Bool("json", false, "print a JSON list")
+	command.RunE = func(*cobra.Command, []string) error {
+		cases, err := readCases(*file)
+		if err != nil {
+			return errs.File(*file, err)
+		}
+		chosen, err := flags.choose(forBench)
+		if err != nil {
+			return err
+		}
+		device, err := chosen.open(flags.options())
+		if err != nil {
+			return err
+		}
+		table := newBenchTable(cases)
+		if !*asJSON {
+			fmt.Printf("%s, %s\n%s", device.Info().ID, device.Info().Name, table.heading())
+		}
+		results := make([]bench.Result, len(cases))
+		for i, c := range cases {
+			if results[i], err = bench.Run(device, c, flags.options().Threads); err != nil {
+				return fmt.Errorf("%s %v by %v: %w", c.DType, c.Shape, layout.Shape(c.Axes), err)
+			}
+			if !*asJSON {
+				fmt.Print(table.row(results[i]))
+			}
+		}
+		if *asJSON {
+			return printJSON(results)
+		}
+		_, err = fmt.Print(benchSummary(results))
+		return err
+	}
+	return command
+}
+
+func readCases(file string) ([]bench.Case, error) {
+	if file == "" {
+		return bench.ParseCases(bench.DefaultCases)
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return bench.ParseCases(string(text))
+}
+
+// forBench is the chooser for work that stays in a device's memory, where any GPU wins.
+func forBench() (choice, error) {
+	for _, f := range families {
+		if infos, err := f.devices(); err != nil || len(infos) == 0 {
+			continue
+		}
+		if driver, err := f.open(0); err == nil {
+			emulated := driver.Limits().Emulated
+			if driver.Close() == nil && !emulated {
+				return choice{name: f.name}, nil
+			}
+		}
+	}
+	return choice{name: cpu.Name}, nil
+}
+
+// benchTable prints rows as they are measured, so its columns are sized beforehand.
+type benchTable struct{ shape, axes int }
+
+func commas(list []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ",")
+}
+
+func newBenchTable(cases []bench.Case) benchTable {
+	t := benchTable{len("SHAPE"), len("AXES")}
+	for _, c := range cases {
+		t.shape, t.axes = max(t.shape, len(commas(c.Shape))), max(t.axes, len(commas(c.Axes)))
+	}
+	return t
+}
+
+func (t benchTable) heading() string {
+	return fmt.Sprintf("%-10s  %-*s  %-*s  %8s  %9s  %7s\n", "DTYPE", t.shape, "SHAPE", t.axes, "AXES", "GB/S", "COPY GB/S", "OF COPY")
+}
+
+func (t benchTable) row(r bench.Result) string {
+	return fmt.Sprintf("%-10s  %-*s  %-*s  %8.1f  %9.1f  %6.0f%%\n",
+		r.DType, t.shape, commas(r.Shape), t.axes, commas(r.Axes), r.GBps, r.CopyGBps, 100*r.GBps/r.CopyGBps)
+}
+
+func benchSummary(results []bench.Result) string {
+	shares := make([]float64, len(results))
+	for i, r := range results {
+		shares[i] = 100 * r.GBps / r.CopyGBps
+	}
+	slices.Sort(shares)
+	median := (shares[(len(shares)-1)/2] + shares[len(shares)/2]) / 2
+	return fmt.Sprintf("median %.0f%% of copy, worst %.0f%%\n", median, shares[0])
+}
