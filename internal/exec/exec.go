@@ -68,6 +68,10 @@ func (r *run) steps() error {
 			err = r.spool(step.Pipe)
 		case plan.Passes:
 			err = r.passes(step)
+		case plan.Allocate:
+			err = r.allocate(step.Call)
+		case plan.Launch:
+			err = r.launch(step)
 		}
 		if err != nil {
 			return err

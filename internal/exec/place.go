@@ -42,6 +42,11 @@ func (r *run) openPlace(p *place, s ops.Storage) (err error) {
 	p.output, _ = s.(*store.Output)
 	var resident []byte
 	switch access := r.plan.Access[s]; {
+	case access == plan.OnDevice:
+		return nil // until its call's Allocate step
+	case access == plan.Generated:
+		p.read = s.(*ops.Constant).ReadAt
+		return nil
 	case access == plan.InScratch:
 		p.scratch, err = store.NewScratch(r.ScratchDir, s.Name(), s.Size())
 		p.read, p.write = p.scratch.ReadAt, p.scratch.WriteAt
@@ -107,6 +112,8 @@ func (r *run) closePlace(p *place) error {
 		return p.mapping.Close()
 	case p.scratch != nil:
 		return p.scratch.Close()
+	case p.memory == nil:
+		return p.freeOnDevice()
 	}
 	return host.Free(p.memory)
 }

@@ -21,10 +21,14 @@ const (
 	InMemory
 	// InScratch is the same held in a nameless file.
 	InScratch
+	// OnDevice is a kernel's array, held whole in the device's memory.
+	OnDevice
+	// Generated is a constant, whose bytes are made as they are read.
+	Generated
 )
 
 func (a Access) String() string {
-	return [...]string{"by position", "streamed", "mapped", "held in memory", "held in scratch"}[a]
+	return [...]string{"by position", "streamed", "mapped", "held in memory", "held in scratch", "held on the device", "generated"}[a]
 }
 
 // Resident reports whether the bytes lie in the process's address space.
@@ -54,12 +58,21 @@ const (
 // as short runs are commoner there; what is left over goes to tiles.
 func (p *planner) place(outputs []Output) {
 	p.spare = p.Memory
+	if p.Room.OnHost {
+		p.spare -= p.OnDevice
+	}
 	var spools []Step
 	mapped := 0
 	for _, s := range p.Storages {
 		file, isFile := s.(ops.File)
 		reads := p.reads[s]
+		_, isOperand := s.(*ops.Operand)
+		_, isConstant := s.(*ops.Constant)
 		switch {
+		case isOperand:
+			p.Access[s] = OnDevice
+		case isConstant:
+			p.Access[s] = Generated
 		case !isFile:
 			p.hold(s)
 		case file.Sequential() && (len(reads) == 0 || len(reads) == 1 && reads[0].Ascends()):

@@ -16,12 +16,17 @@ func (p *Plan) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "memory: %s allowed; %s with %s of workspace each\n",
 		units.Format(p.Memory), units.Count(p.Workers, "worker", "workers"), units.Format(p.Workspace))
+	if p.OnDevice > 0 {
+		fmt.Fprintf(&b, "device memory: %s for the kernel's arrays\n", units.Format(p.OnDevice))
+	}
 	number, read := 0, 0
 	for _, step := range p.Steps {
 		switch step := step.(type) {
 		case Spool:
 			number, read = number+1, read+step.Pipe.Size()
 			fmt.Fprintf(&b, "pass %d: read %s to its end\n  keep  %s\n", number, step.Pipe.Name(), p.describe(step.Pipe, step.Pipe.Size()))
+		case Launch:
+			fmt.Fprintln(&b, step)
 		case Passes:
 			for i, pass := range step {
 				number++

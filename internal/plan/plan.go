@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"gpuarr/internal/backend"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/units"
@@ -19,7 +20,8 @@ type Limits struct {
 	Memory       int
 	DeviceMemory int // zero if the user set none
 	Threads      int
-	Discrete     bool // the device has its own memory, so every byte is uploaded and downloaded
+	Discrete     bool         // the device has its own memory, so every byte is uploaded and downloaded
+	Room         backend.Room // on the device; needed only for kernels
 }
 
 // Plan is the work of one command.
@@ -29,6 +31,8 @@ type Plan struct {
 	Workers int // tiles in flight
 	// Workspace is the device memory that each worker needs for its largest tile.
 	Workspace int
+	// OnDevice is the most device memory that the arrays of kernels take at once.
+	OnDevice int
 	// Storages lists everything that is read or written, in order of first use.
 	Storages []ops.Storage
 	Access   map[ops.Storage]Access
@@ -55,11 +59,15 @@ type Pass struct {
 	ReadsInOrder, WritesInOrder bool
 }
 
-// New plans the writing of outputs.
-func New(outputs []Output, limits Limits) (*Plan, error) {
+// New plans the writing of outputs, and calls that must run even if no output needs them.
+func New(outputs []Output, limits Limits, calls ...*ops.Call) (*Plan, error) {
 	p := &planner{
 		Plan:  &Plan{Limits: limits, Access: map[ops.Storage]Access{}},
 		reads: map[ops.Storage][]layout.Layout{},
+		calls: map[*ops.Call]bool{},
+	}
+	for _, c := range calls {
+		p.call(c)
 	}
 	final := make(Passes, len(outputs))
 	for i, out := range outputs {
@@ -67,6 +75,9 @@ func New(outputs []Output, limits Limits) (*Plan, error) {
 		p.require(final[i].Array)
 	}
 	p.add(final)
+	if err := p.reserve(); err != nil {
+		return nil, err
+	}
 	p.place(outputs)
 	p.tile()
 	return p.Plan, nil
@@ -75,6 +86,7 @@ func New(outputs []Output, limits Limits) (*Plan, error) {
 type planner struct {
 	*Plan
 	reads map[ops.Storage][]layout.Layout // every use of each Storage
+	calls map[*ops.Call]bool              // that have their steps
 	spare int                             // memory not yet promised to anything
 }
 
@@ -96,11 +108,14 @@ func (p *planner) require(a ops.Array) {
 		if len(p.reads[s.Data]) > 1 {
 			continue
 		}
-		if temp, ok := s.Data.(*ops.Temp); ok {
-			of := unwrap(temp.Of)
+		switch data := s.Data.(type) {
+		case *ops.Temp:
+			of := unwrap(data.Of)
 			p.require(of)
-			p.add(Passes{{Array: of, To: temp}})
-		} else {
+			p.add(Passes{{Array: of, To: data}})
+		case *ops.Operand:
+			p.call(data.Call)
+		default:
 			p.Storages = append(p.Storages, s.Data)
 		}
 	}
@@ -143,10 +158,7 @@ func (p *planner) shareOut() int {
 	memory, most := p.spare, p.Threads
 	if p.Discrete {
 		// An OpenCL device may take its memory from the host, so the host's budget binds too.
-		memory, most = min(memory, defaultTileMemory), min(most, maxDiscreteWorkers)
-		if p.DeviceMemory > 0 {
-			memory = min(memory, p.DeviceMemory)
-		}
+		memory, most = p.leftOnDevice(min(memory, defaultTileMemory)), min(most, maxDiscreteWorkers)
 	}
 	// Two workers are the fewest that overlap reading with writing.
 	p.Workers = min(max(memory/workerShare, 2), most)

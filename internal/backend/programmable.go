@@ -1,0 +1,58 @@
+package backend
+
+import (
+	"time"
+
+	"gpuarr/internal/kernel"
+)
+
+// Programmable is a Backend that runs users' kernels.
+type Programmable interface {
+	Backend
+
+	// Build compiles a program, or finds it in the cache, and loads it. A
+	// compiler's refusal is a *kernel.CompileError.
+	Build(p *kernel.Program) (Program, error)
+
+	// Room says how much can be allocated now.
+	Room() (Room, error)
+
+	// AllocGuarded is Alloc with a band of known bytes on either side.
+	AllocGuarded(size int) (Guarded, error)
+
+	// Launch runs a kernel once and returns its time by the device's clock. Each
+	// argument is a Guarded, an Image, the []byte of a value, or a kernel.Null,
+	// kernel.Local or kernel.Sampler.
+	Launch(f *kernel.Function, g kernel.Geometry, args []any) (time.Duration, error)
+}
+
+// Program is a user's program on a device. It lasts as long as the device is open.
+type Program interface {
+	Binary() *kernel.Binary
+	// Function loads one of the Binary's kernels.
+	Function(s kernel.Signature) (*kernel.Function, error)
+}
+
+// Room is the memory that a device has for arrays.
+type Room struct {
+	Free    int
+	Largest int  // of one allocation
+	OnHost  bool // the memory is the host's, and counts against its budget
+}
+
+// Guarded is a Buffer between guard bands.
+type Guarded interface {
+	Buffer
+	// Breach looks for a changed byte in the bands. It returns the offset of the
+	// nearest from the start of the buffer, which is negative or at least Size.
+	Breach() (offset int, found bool, err error)
+}
+
+// GuardBytes is the length of each band.
+const GuardBytes = 64 << 10
+
+// Image is an argument that shows the elements of a buffer to a kernel as an image.
+type Image struct {
+	Buffer Guarded
+	kernel.Image
+}

@@ -1,0 +1,153 @@
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+)
+
+func (r *run) programmable() (backend.Programmable, error) {
+	device, err := r.Device()
+	p, ok := device.(backend.Programmable)
+	if err == nil && !ok {
+		err = errors.New("internal error: the device runs no kernels")
+	}
+	return p, err
+}
+
+// allocate gives each array of a call its place on the device.
+func (r *run) allocate(c *ops.Call) error {
+	device, err := r.programmable()
+	if err != nil {
+		return err
+	}
+	for _, o := range c.Operands() {
+		if r.places[o].buffer, err = device.AllocGuarded(o.Size()); err != nil {
+			return fmt.Errorf("%s: %w", o.Name(), err)
+		}
+	}
+	return nil
+}
+
+// freeOnDevice gives back a place's memory, if allocate gave it any.
+func (p *place) freeOnDevice() error {
+	guarded, ok := p.buffer.(backend.Guarded)
+	if !ok {
+		return nil
+	}
+	p.buffer = nil
+	return guarded.Free()
+}
+
+func (r *run) guarded(o *ops.Operand) backend.Guarded { return r.places[o].buffer.(backend.Guarded) }
+
+func (r *run) launch(step plan.Launch) error {
+	device, err := r.programmable()
+	if err != nil {
+		return err
+	}
+	c := step.Call
+	var outcome ops.Outcome
+	outcome.Times, err = r.launches(device, c)
+	if err == nil && step.Against != nil {
+		outcome.Differs, err = r.difference(device, c, step.Against)
+		for _, o := range c.Operands() {
+			err = cmp.Or(err, r.places[o].freeOnDevice())
+		}
+	}
+	switch {
+	case err != nil && c.Label != "":
+		return fmt.Errorf("with %s: %w", c.Label, err)
+	case err == nil && c.Report != nil:
+		c.Report(outcome)
+	}
+	return err
+}
+
+// launches runs a call once, which also warms the device up, and then its timed
+// repeats. The arrays are put back before each, so the last leaves what the first did.
+func (r *run) launches(device backend.Programmable, c *ops.Call) (times []time.Duration, err error) {
+	args := slices.Clone(c.Args)
+	kept := map[backend.Buffer]backend.Buffer{}
+	defer func() {
+		for _, original := range kept {
+			err = cmp.Or(err, original.Free())
+		}
+	}()
+	for i, arg := range c.Args {
+		o, ok := arg.(*ops.Operand)
+		if !ok {
+			continue
+		}
+		buffer := r.guarded(o)
+		if args[i] = buffer; o.Image != nil {
+			args[i] = backend.Image{Buffer: buffer, Image: *o.Image}
+		}
+		if c.Repeats > 0 && o.Param.Writable() {
+			original, err := device.Alloc(o.Size())
+			if err != nil {
+				return nil, err
+			}
+			kept[buffer] = original
+			if err := device.Copy(backend.Whole(original), backend.Whole(buffer)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if _, err := device.Launch(c.Function, c.Geometry, args); err != nil {
+		return nil, err
+	}
+	if err := r.checkGuards(c); err != nil || c.Repeats == 0 {
+		return nil, err
+	}
+	for range c.Repeats {
+		for buffer, original := range kept {
+			if err := device.Copy(backend.Whole(buffer), backend.Whole(original)); err != nil {
+				return nil, err
+			}
+		}
+		spent, err := device.Launch(c.Function, c.Geometry, args)
+		if err != nil {
+			return nil, err
+		}
+		times = append(times, spent)
+	}
+	return times, r.checkGuards(c)
+}
+
+// checkGuards reports the breach that is nearest to its array. A long overrun
+// may reach the bands of other arrays, but it starts beside its own.
+func (r *run) checkGuards(c *ops.Call) error {
+	var culprit *ops.Operand
+	at, least := 0, 0
+	for _, o := range c.Operands() {
+		offset, found, err := r.guarded(o).Breach()
+		if err != nil {
+			return err
+		}
+		distance := offset - o.Size()
+		if offset < 0 {
+			distance = -offset
+		}
+		if found && (culprit == nil || distance < least) {
+			culprit, at, least = o, offset, distance
+		}
+	}
+	if culprit == nil {
+		return nil
+	}
+	width := cmp.Or(culprit.Param.Type.Size, culprit.Initial.DType().Size, 1)
+	side, index := "past the end", at/width
+	if at < 0 {
+		side, index = "before the start", (at+1)/width-1
+	}
+	return errs.WithHint(fmt.Errorf("%s wrote %s of %s: at index %d, and its length is %d; nothing was saved",
+		c.Function.Name, side, culprit.Param.Name, index, culprit.Size()/width), "the launch had %v; check the kernel's bounds", c.Geometry)
+}

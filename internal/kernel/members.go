@@ -1,0 +1,92 @@
+package kernel
+
+import (
+	"slices"
+	"strings"
+)
+
+// Member is a name in a C struct, with the number of subscripts that it takes.
+type Member struct {
+	Name       string
+	Subscripts int
+	TypeName   string // the last word of its type, such as "float" or "point"
+}
+
+// Members returns the members of the struct that a name in a C source seems to
+// stand for. OpenCL has no way to ask for them, so these are only the questions
+// to put to the compiler, which then gives each one's type and place.
+func Members(source, name string) []Member {
+	all := declarations(code(scan(source)))
+	bodies := macros(scan(source))
+	for range 16 { // typedefs of typedefs
+		name = name[strings.LastIndex(name, " ")+1:]
+		defines := func(d declaration) bool { return !d.function && slices.Contains(d.names, name) }
+		i := slices.IndexFunc(all, func(d declaration) bool { return defines(d) && has(d.tokens, "{") && has(d.head(), "struct") })
+		if i >= 0 {
+			open := len(all[i].head())
+			return members(all[i].tokens[open+1 : max(closing(all[i].tokens, open), open+1)])
+		}
+		alias := words(bodies[name])
+		if i = slices.IndexFunc(all, func(d declaration) bool { return defines(d) && d.tokens[0].text == "typedef" }); i >= 0 {
+			alias = slices.DeleteFunc(words(all[i].tokens), func(word string) bool { return word == name })
+		}
+		if len(alias) == 0 {
+			break
+		}
+		name = alias[len(alias)-1]
+	}
+	return nil
+}
+
+func members(body []token) []Member {
+	var all []Member
+	var m Member
+	for i := 0; i < len(body); i++ {
+		switch t := body[i]; {
+		case t.text == "__attribute__" && i+1 < len(body):
+			i = closing(body, i+1)
+		case t.text == "[":
+			m.Subscripts++
+			i = closing(body, i)
+		case t.text == ",":
+			all, m = append(all, m), Member{TypeName: m.TypeName}
+		case t.text == ";":
+			all, m = append(all, m), Member{}
+		case t.kind != tokenWord:
+			return nil // a pointer, a bit field or a struct within
+		case m.Name != "":
+			m.TypeName, m.Name = m.Name, t.text
+		default:
+			m.Name = t.text
+		}
+	}
+	return all
+}
+
+// Texel returns what Param.Texel says of an image: how the calls that name it
+// treat it, or else how all calls in the source treat theirs.
+func Texel(source, image string) byte {
+	tokens := scan(source)
+	for _, body := range macros(tokens) {
+		tokens = append(tokens, body...)
+	}
+	named, all := map[byte]bool{}, map[byte]bool{}
+	for i := 2; i < len(tokens); i++ {
+		if verb, suffix, _ := strings.Cut(tokens[i-2].text, "_image"); (verb == "read" || verb == "write") && suffix != "" {
+			letter := strings.Replace(suffix, "h", "f", 1)[0]
+			all[letter] = true
+			if tokens[i].text == image {
+				named[letter] = true
+			}
+		}
+	}
+	if len(named) == 0 {
+		named = all
+	}
+	for letter := range named {
+		if len(named) == 1 {
+			return letter
+		}
+	}
+	return 0
+}

@@ -1,0 +1,207 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/errs"
+)
+
+// Kind is the class of a parameter.
+type Kind string
+
+// The kinds of parameter.
+const (
+	KindValue   Kind = "value"
+	KindPointer Kind = "pointer"
+	KindLocal   Kind = "local" // a pointer to group-local memory
+	KindImage   Kind = "image"
+	KindSampler Kind = "sampler"
+)
+
+// Param is a parameter of a kernel.
+type Param struct {
+	Name     string
+	Kind     Kind
+	Type     Type // of the value, or of what a pointer points to
+	ReadOnly bool
+	// Texel is the last letter of the functions that use an image, as in read_imagef
+	// and write_imageui: 'f', 'i' or 'u'. It is zero if the source does not tell.
+	Texel byte
+}
+
+// IsArray reports whether the parameter takes an array.
+func (p Param) IsArray() bool { return p.Kind == KindPointer || p.Kind == KindImage }
+
+// Writable reports whether the kernel may change the parameter's array.
+func (p Param) Writable() bool { return p.IsArray() && !p.ReadOnly }
+
+// ImageDims returns the number of axes of an image, not counting its channels.
+func (p Param) ImageDims() int {
+	if p.Type.Name == "image3d_t" {
+		return 3
+	}
+	return 2
+}
+
+// Declaration returns the parameter's type as ParseParams reads it.
+func (p Param) Declaration() string {
+	switch {
+	case p.Kind == KindLocal:
+		return "local " + p.Type.Name + "*"
+	case p.Kind == KindPointer && p.ReadOnly:
+		return "const " + p.Type.Name + "*"
+	case p.Kind == KindPointer:
+		return p.Type.Name + "*"
+	case p.Kind == KindImage && p.ReadOnly:
+		return "read_only " + p.Type.Name
+	case p.Kind == KindImage:
+		return "write_only " + p.Type.Name
+	}
+	return p.Type.Name
+}
+
+func (p Param) String() string { return p.Declaration() + " " + p.Name }
+
+// Signature is a kernel's name and parameters.
+type Signature struct {
+	Name   string // as the source spells it
+	Symbol string // as the driver knows it
+	Params []Param
+	// Unusable says why the kernel cannot be given arguments, if it cannot.
+	Unusable string
+}
+
+func (s Signature) String() string {
+	params := make([]string, len(s.Params))
+	for i, p := range s.Params {
+		params[i] = p.String()
+	}
+	return s.Name + "(" + strings.Join(params, ", ") + ")"
+}
+
+// Param returns the parameter of a name.
+func (s Signature) Param(name string) (Param, bool) {
+	if i := slices.IndexFunc(s.Params, func(p Param) bool { return p.Name == name }); i >= 0 {
+		return s.Params[i], true
+	}
+	return Param{}, false
+}
+
+// Matching returns the kernels that a user's name can mean; all of them for "".
+// A name may leave out its namespaces and its template arguments.
+func Matching(kernels []Signature, name string) []Signature {
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	want := squeeze(name)
+	for _, matches := range []func(symbol, full string) bool{
+		func(symbol, full string) bool { return name == "" || symbol == name || full == want },
+		func(_, full string) bool {
+			base, _, _ := strings.Cut(full, "<")
+			return strings.HasSuffix("::"+full, "::"+want) || strings.HasSuffix("::"+base, "::"+want)
+		},
+	} {
+		found := slices.DeleteFunc(slices.Clone(kernels), func(s Signature) bool { return !matches(s.Symbol, squeeze(s.Name)) })
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// Choose returns the one kernel that a user's name means.
+func Choose(kernels []Signature, name string) (Signature, error) {
+	found := Matching(kernels, name)
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) == 0:
+		return Signature{}, fmt.Errorf("no kernel is named %s; there is %s", name, listKernels(kernels))
+	}
+	return Signature{}, errs.WithHint(fmt.Errorf("there are %d kernels: %s", len(found), listKernels(found)), "choose one with --name")
+}
+
+// listKernels names kernels, giving the symbols of overloads.
+func listKernels(kernels []Signature) string {
+	names := make([]string, len(kernels))
+	for i, k := range kernels {
+		names[i] = k.Name
+		if slices.ContainsFunc(kernels, func(other Signature) bool { return other.Name == k.Name && other.Symbol != k.Symbol }) {
+			names[i] = fmt.Sprintf("%s for %v", k.Symbol, k)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// ParseParams reads a parameter list that the user typed: "const float* x, int n".
+// It may stand in parentheses after a name. Only well-known types can be used.
+func ParseParams(text string, language Dialect) ([]Param, error) {
+	if _, inner, ok := strings.Cut(text, "("); ok {
+		text = strings.TrimRight(inner, "); \t\r\n")
+	}
+	if text = strings.TrimSpace(text); text == "" || text == "void" {
+		return nil, nil
+	}
+	var params []Param
+	for declaration := range strings.SplitSeq(text, ",") {
+		p, err := parseParam(scan(declaration), language)
+		if err == nil && slices.ContainsFunc(params, func(q Param) bool { return q.Name == p.Name }) {
+			err = errors.New("the name is used twice")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", strings.TrimSpace(declaration), err)
+		}
+		params = append(params, p)
+	}
+	return params, nil
+}
+
+func parseParam(tokens []token, language Dialect) (Param, error) {
+	p := Param{Kind: KindValue}
+	var words []string
+	stars, local, written := 0, false, false
+	for _, t := range tokens {
+		switch strings.Trim(t.text, "_") {
+		case "const", "constant":
+			p.ReadOnly = p.ReadOnly || stars == 0
+		case "local", "LOCAL_MEM_ARG":
+			local = true
+		case "write_only", "read_write":
+			written = true
+		case "global", "GLOBAL_MEM", "read_only", "restrict", "volatile", "]":
+		case "*", "[":
+			stars++
+		default:
+			if t.kind == tokenWord {
+				words = append(words, t.text)
+			} else if t.kind != tokenNumber || stars == 0 {
+				return p, fmt.Errorf("unexpected %q", t.text)
+			}
+		}
+	}
+	if _, isType := Named(strings.Join(words, " "), language); len(words) < 2 || isType {
+		return p, errors.New("a parameter needs a type and a name")
+	}
+	p.Name, p.Type.Name = words[len(words)-1], strings.Join(words[:len(words)-1], " ")
+	switch {
+	case stars > 1:
+		return p, errors.New("a pointer to a pointer cannot be bound")
+	case p.Type.Name == "sampler_t" && language == OpenCL:
+		p.Kind = KindSampler
+		return p, nil
+	case (p.Type.Name == "image2d_t" || p.Type.Name == "image3d_t") && language == OpenCL:
+		p.Kind, p.ReadOnly = KindImage, !written
+		return p, nil
+	case stars == 1 && local:
+		p.Kind = KindLocal
+	case stars == 1:
+		p.Kind = KindPointer
+	}
+	t, known := Named(p.Type.Name, language)
+	if !known || t.Size == 0 && stars == 0 {
+		return p, fmt.Errorf("the size of %s is not known; void* takes any array", p.Type.Name)
+	}
+	p.Type = t
+	return p, nil
+}

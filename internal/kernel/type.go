@@ -1,0 +1,168 @@
+// Package kernel knows a user's kernel apart from any device: its source and
+// dialect, its signature, and the shape of its launch.
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// Type is a C type, as the device's compiler lays it out.
+type Type struct {
+	Name string
+	Size int // zero for void
+	// Scalar is set if the type is a number, a vector, or a struct of one kind of number.
+	Scalar dtype.DType
+	Lanes  int     // the numbers in a vector; one for a scalar and zero for a struct
+	Fields []Field // of a struct, if they are known
+}
+
+// Field is a member of a struct.
+type Field struct {
+	Name   string
+	Offset int
+	Count  int // more than one for an array
+	Type   Type
+}
+
+// Number returns a scalar type.
+func Number(name string, t dtype.DType) Type {
+	return Type{Name: name, Size: t.Size, Scalar: t, Lanes: 1}
+}
+
+// Struct returns a struct type.
+func Struct(name string, size int, fields []Field) Type {
+	t := Type{Name: name, Size: size, Fields: fields}
+	if len(fields) == 0 {
+		return t
+	}
+	first := fields[0].Type.Scalar
+	if first.Size > 0 && size%first.Size == 0 && !slices.ContainsFunc(fields, func(f Field) bool { return f.Type.Scalar != first }) {
+		t.Scalar = first
+	}
+	return t
+}
+
+// Slots returns how many scalars one value has room for, padding included; one for a mixed struct.
+func (t Type) Slots() int {
+	if t.Scalar.Size == 0 {
+		return 1
+	}
+	return t.Size / t.Scalar.Size
+}
+
+// DType returns the type of an array that holds t: its scalar, or else a record.
+// It reports false for void.
+func (t Type) DType() (dtype.DType, bool) {
+	if t.Scalar.Size > 0 {
+		return t.Scalar, true
+	}
+	return dtype.DType{Kind: dtype.KindVoid, Size: t.Size, Fields: t.descr()}, t.Size > 0
+}
+
+// descr lists a struct's fields as np.save does, or returns "" if they are unknown or overlap.
+func (t Type) descr() string {
+	var items []string
+	end := 0
+	padTo := func(offset int) {
+		if offset > end {
+			items = append(items, fmt.Sprintf("('', '|V%d')", offset-end))
+		}
+	}
+	for _, f := range t.Fields {
+		if f.Offset < end {
+			return ""
+		}
+		padTo(f.Offset)
+		d, _ := f.Type.DType()
+		item := fmt.Sprintf("('%s', '%s'", f.Name, d.Code())
+		if d.Fields != "" {
+			item = fmt.Sprintf("('%s', %s", f.Name, d.Fields)
+		}
+		if shape := slices.DeleteFunc(layout.Shape{f.Count, f.Type.Slots()}, func(n int) bool { return n == 1 }); len(shape) > 0 {
+			item += ", " + shape.String()
+		}
+		items, end = append(items, item+")"), f.Offset+f.Count*f.Type.Size
+	}
+	if items == nil {
+		return ""
+	}
+	padTo(t.Size)
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// scalarNames are the types that mean the same in every dialect on a 64-bit device.
+var scalarNames = map[dtype.DType]string{
+	dtype.Bool:       "bool ga_bool",
+	dtype.Int8:       "char int8_t ga_byte",
+	dtype.Uint8:      "uchar uint8_t ga_ubyte",
+	dtype.Int16:      "short int16_t ga_short",
+	dtype.Uint16:     "ushort uint16_t ga_ushort",
+	dtype.Int32:      "int int32_t ga_int",
+	dtype.Uint32:     "uint uint32_t ga_uint",
+	dtype.Int64:      "long longlong int64_t ptrdiff_t intptr_t ssize_t ga_long ga_ssize",
+	dtype.Uint64:     "ulong ulonglong uint64_t size_t uintptr_t ga_ulong ga_size",
+	dtype.Float16:    "half __half ga_half",
+	dtype.Float32:    "float ga_float",
+	dtype.Float64:    "double ga_double",
+	dtype.Complex64:  "cuComplex cuFloatComplex complex<float> ga_cfloat",
+	dtype.Complex128: "cuDoubleComplex complex<double> ga_cdouble",
+}
+
+// Named returns the type that a well-known name stands for: "unsigned long", "ga_half",
+// "float4". The language matters to vectors of three, which OpenCL pads to four.
+func Named(name string, language Dialect) (Type, bool) {
+	if name == "void" {
+		return Type{Name: name}, true
+	}
+	word := oneWord(name)
+	base, lanes := word, 1
+	if stem := strings.TrimRight(word, "0123456789"); stem != word {
+		base = stem
+		if lanes, _ = strconv.Atoi(word[len(stem):]); !slices.Contains([]int{1, 2, 3, 4, 8, 16}, lanes) {
+			return Type{}, false
+		}
+	}
+	for scalar, names := range scalarNames {
+		if slices.Contains(strings.Fields(names), base) {
+			t := Type{Name: name, Size: lanes * scalar.Size, Scalar: scalar, Lanes: lanes}
+			if lanes == 3 && language == OpenCL {
+				t.Size += scalar.Size
+			}
+			return t, true
+		}
+	}
+	return Type{}, false
+}
+
+// oneWord turns C's ways to spell an integer type into OpenCL's: "long unsigned int" is "ulong".
+func oneWord(name string) string {
+	sign, size := "", "int"
+	for _, word := range strings.Fields(name) {
+		switch word {
+		case "unsigned":
+			sign = "u"
+		case "char", "short", "long":
+			size = word
+		case "signed", "int":
+		default:
+			return name
+		}
+	}
+	if name == "" {
+		return ""
+	}
+	return sign + size
+}
+
+// CLUDAName returns CLUDA's name for a native numeric type.
+func CLUDAName(t dtype.DType) string {
+	names := scalarNames[t]
+	name, _, _ := strings.Cut(names[strings.Index(names, "ga_"):], " ")
+	return name
+}

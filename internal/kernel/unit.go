@@ -1,0 +1,211 @@
+package kernel
+
+import (
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/units"
+)
+
+//go:embed preludes
+var preludes embed.FS
+
+func prelude(name string) string {
+	text, _ := preludes.ReadFile("preludes/" + name) // a missing file shows as an undefined name
+	return string(text)
+}
+
+// Unit is one source as a compiler gets it: after its prelude and its defines,
+// with the user's headers written into it. Its text is therefore all that a cache
+// needs to look at, and no driver's own cache can miss an edited header.
+type Unit struct {
+	Name string
+	Text string
+	// Open is set if the compiler must find some of the user's headers itself.
+	Open bool
+	// Ignored lists the headers that were taken for the host's and left out.
+	Ignored []string
+}
+
+// Units returns the sources for a compiler of CUDA or OpenCL.
+func (p *Program) Units(language Dialect) []Unit {
+	all := make([]Unit, len(p.Files))
+	for i, f := range p.Files {
+		all[i] = p.unit(f, language)
+	}
+	return all
+}
+
+// Folders returns where the compiler should look for the headers of an Open unit.
+func (p *Program) Folders(u Unit) []string {
+	return slices.Concat([]string{filepath.Dir(u.Name)}, p.Includes)
+}
+
+// Past this size, headers that include one another are left to the compiler.
+const maxUnit = 16 * units.MiB
+
+type unitWriter struct {
+	Unit
+	strings.Builder
+	program  *Program
+	language Dialect
+	stack    []string        // the files being written
+	done     map[string]bool // headers that are sure to have been seen and want no second reading
+	once     map[string]int  // numbers for the guards that stand for #pragma once
+}
+
+func (p *Program) unit(f File, language Dialect) Unit {
+	w := &unitWriter{Unit: Unit{Name: f.Name}, program: p, language: language, done: map[string]bool{}, once: map[string]int{}}
+	w.Open = slices.ContainsFunc(p.Options, func(o string) bool { return strings.HasPrefix(o, "-I") || strings.Contains(o, "-include") })
+	if p.Dialect == CLUDA {
+		own := map[Dialect]string{CUDA: "cluda_cuda.h", OpenCL: "cluda_opencl.h"}[language]
+		w.WriteString(lineMark(1, "cluda.h") + prelude(own) + prelude("cluda.h") + prelude("constants.h"))
+	}
+	w.WriteString(lineMark(1, "command line"))
+	for _, define := range p.Defines {
+		name, value, given := strings.Cut(define, "=")
+		if !given {
+			value = "1"
+		}
+		fmt.Fprintf(w, "#define %s %s\n", name, strings.ReplaceAll(value, "\n", " "))
+	}
+	w.file(f, true)
+	w.Text = w.String()
+	return w.Unit
+}
+
+func lineMark(line int, name string) string {
+	return fmt.Sprintf("#line %d \"%s\"\n", line, strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(name))
+}
+
+// file writes a source or a header. certain says that no #if stands around it.
+func (w *unitWriter) file(f File, certain bool) {
+	id, _ := filepath.Abs(f.Name)
+	if w.done[id] || slices.Contains(w.stack, id) {
+		return
+	}
+	w.stack = append(w.stack, id)
+	defer func() { w.stack = w.stack[:len(w.stack)-1] }()
+	tokens := scan(f.Text)
+	depth := 0
+	if isGuarded(tokens) {
+		depth, w.done[id] = -1, certain
+	}
+	if slices.ContainsFunc(tokens, isPragmaOnce) {
+		if w.once[id] == 0 {
+			w.once[id] = len(w.once) + 1
+		}
+		w.done[id] = certain
+		fmt.Fprintf(w, "#ifndef GPUARR_ONCE_%d\n#define GPUARR_ONCE_%[1]d\n", w.once[id])
+		defer w.WriteString("#endif\n")
+	}
+	w.WriteString(lineMark(1, f.Name))
+	written, shifted := 0, false
+	for _, t := range tokens {
+		name, rest := t.directive()
+		w.Open = w.Open || has(rest, "__has_include")
+		switch name {
+		case "if", "ifdef", "ifndef":
+			depth++
+		case "endif":
+			depth--
+		}
+		// A line mark in a branch that is not taken is skipped, so each later branch needs its own.
+		remark := shifted && (name == "else" || name == "elif" || name == "endif")
+		if name != "include" && !remark && !isPragmaOnce(t) {
+			continue
+		}
+		w.WriteString(f.Text[written:t.at])
+		if remark || name == "include" && !w.include(f, rest, certain && depth <= 0) {
+			w.WriteString(t.text)
+		}
+		written, shifted = min(t.end()+1, len(f.Text)), true
+		w.WriteString("\n" + lineMark(strings.Count(f.Text[:t.end()], "\n")+2, f.Name))
+	}
+	w.WriteString(f.Text[written:] + "\n\n")
+}
+
+func isPragmaOnce(t token) bool {
+	name, rest := t.directive()
+	return name == "pragma" && len(rest) == 1 && rest[0].text == "once"
+}
+
+// isGuarded reports whether a whole file stands between #ifndef X, #define X and #endif.
+func isGuarded(tokens []token) bool {
+	if len(tokens) < 3 {
+		return false
+	}
+	first, tested := tokens[0].directive()
+	second, defined := tokens[1].directive()
+	if first != "ifndef" || second != "define" || len(tested) == 0 || len(defined) == 0 || tested[0].text != defined[0].text {
+		return false
+	}
+	depth := 0
+	for i, t := range tokens {
+		switch name, _ := t.directive(); {
+		case strings.HasPrefix(name, "if"):
+			depth++
+		case depth == 1 && (name == "endif" || name == "else" || name == "elif"):
+			return name == "endif" && i == len(tokens)-1
+		case name == "endif":
+			depth--
+		}
+	}
+	return false
+}
+
+// include writes what an #include stands for, or reports false to leave that to the compiler.
+func (w *unitWriter) include(from File, target []token, certain bool) bool {
+	var spelled string
+	for _, t := range target {
+		spelled += t.text
+	}
+	quoted := strings.HasPrefix(spelled, `"`)
+	if !quoted && !strings.HasPrefix(spelled, "<") || w.Len() > maxUnit {
+		w.Open = true
+		return false
+	}
+	name, folders := strings.Trim(spelled, `"<>`), w.program.Includes
+	if name == "cluda.h" && w.program.Dialect != CUDA && w.program.Dialect != OpenCL {
+		return true
+	}
+	if filepath.IsAbs(name) {
+		folders = []string{"/"}
+	} else if quoted {
+		folders = slices.Concat([]string{filepath.Dir(from.Name)}, folders, []string{"."})
+	}
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		if data, err := os.ReadFile(path); err == nil {
+			w.file(File{path, string(normalize(data))}, certain)
+			return true
+		}
+	}
+	if w.language != CUDA || !isHostHeader(name, quoted) {
+		return false
+	}
+	if !slices.Contains(w.Ignored, name) {
+		w.Ignored = append(w.Ignored, name)
+	}
+	w.file(File{"<host headers>", prelude("host.h")}, certain)
+	w.file(File{"<host constants>", prelude("constants.h")}, certain)
+	return true
+}
+
+// isHostHeader reports whether a header that is not the user's is of no use to NVRTC.
+func isHostHeader(name string, quoted bool) bool {
+	const (
+		// People write these in quotes as well.
+		usual = "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h device_launch_parameters.h device_functions.h " +
+			"vector_types.h cublas_v2.h stdio.h stdlib.h stdint.h string.h math.h float.h limits.h assert.h time.h"
+		forDevices = "cuda_ cuda/ cub/ nv/ cooperative_groups mma.h cuComplex.h math_constants.h curand_kernel.h thrust/complex.h"
+	)
+	if slices.Contains(strings.Fields(usual), name) {
+		return true
+	}
+	return !quoted && !slices.ContainsFunc(strings.Fields(forDevices), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
