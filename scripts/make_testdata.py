@@ -86,7 +86,7 @@ def promotions() -> Iterator[str]:
 def headers() -> dict[str, Array]:
     """Arrays whose headers try each rule of the format."""
     padded = {"names": ["a", "b"], "formats": ["u1", ">f8"], "offsets": [0, 8], "itemsize": 24}
-    nested = [("it's", "M8[25ms]"), (("title", 'q"\'\\\n\x7f'), [("é", "S3"), ("v", "f4", (2, 3))])]
+    nested = [("it's", "M8[25ms]"), (("title", "q\"'\\\n\x7f"), [("é", "S3"), ("v", "f4", (2, 3))])]
     return {
         "scalar": noise((), "c16"),
         "empty": noise((2, 0, 3), "i8"),

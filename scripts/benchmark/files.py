@@ -1,0 +1,170 @@
+"""Whole processes from file to file: gpuarr beside cp and Python one-liners."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from common import Bench, Row, cases, commas
+
+SQUARE = (16384, 16384)
+INPUTS = {"in.npy", "in2.npy"}
+
+
+@dataclass
+class Contender:
+    name: str
+    command: list[str]
+    checked: bool = True  # against the first contender's output
+    once: bool = False  # for those that take seconds
+    cores: int | None = None
+
+
+def make(path: Path, dtype: str, shape: tuple[int, ...]) -> None:
+    """Writes random bits, and waits for them to reach the disk so that no write-back runs beside a timing."""
+    rng = np.random.default_rng([len(path.name), *shape])
+    # The length is a prime, so that no layout repeats in step with the block.
+    block = rng.bytes(16_777_259)
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    with path.open("wb") as f:
+        np.lib.format.write_array_header_1_0(f, {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape})
+        for at in range(0, size, len(block)):
+            f.write(block[: size - at])
+        f.flush()
+        os.fsync(f.fileno())
+
+
+def same(a: Path, b: Path) -> bool:
+    x, y, step = np.memmap(a, mode="r"), np.memmap(b, mode="r"), 1 << 22
+    with ThreadPoolExecutor() as pool:
+        parts = pool.map(lambda at: np.array_equal(x[at : at + step], y[at : at + step]), range(0, len(x), step))
+        return len(x) == len(y) and all(parts)
+
+
+def race(bench: Bench, contenders: list[Contender], repeats: int | None = None) -> Row:
+    """Gives each name's best time. Contenders take turns, and each writes new files named out*."""
+
+    def outputs() -> list[Path]:
+        return sorted(bench.folder.glob("out*"))
+
+    best: Row = {}
+    wanted: list[Path] = []
+    for turn in range(repeats or bench.repeats):
+        for c in contenders:
+            if c.once and turn > 0:
+                continue
+            # Deleted at the last moment: a virtual machine hands idle pages back to its host, and they return slowly.
+            for old in outputs():
+                old.unlink()
+            cores = os.sched_getaffinity(0)
+            os.sched_setaffinity(0, sorted(cores)[: c.cores])
+            start = time.perf_counter()
+            subprocess.run(c.command, cwd=bench.folder, check=True)
+            best[c.name] = min(best.get(c.name, math.inf), time.perf_counter() - start)
+            os.sched_setaffinity(0, cores)
+            if not wanted:
+                wanted = [path.rename(path.with_name(f"want-{path.name}")) for path in outputs()]
+            elif c.checked and not (len(outputs()) == len(wanted) and all(map(same, outputs(), wanted))):
+                sys.exit(f"{c.name} and {contenders[0].name} disagree: {c.command}")
+    for path in bench.folder.iterdir():
+        path.unlink()
+    print(" ", {name: round(spent, 4) for name, spent in best.items()}, file=sys.stderr)
+    return best
+
+
+def python(code: str, mapped: bool = True) -> list[str]:
+    load = f"load = lambda name: np.load(name, mmap_mode={'r' if mapped else None!r})"
+    return [sys.executable, "-W", "ignore", "-c", f"import numpy as np; {load}; a = load('in.npy'); {code}"]
+
+
+def saving(expression: str) -> str:
+    return f"np.save('out.npy', np.ascontiguousarray({expression}))"
+
+
+def blocked(expression: str) -> list[str]:
+    return [sys.executable, str(Path(__file__).with_name("blocked.py")), expression]
+
+
+def jobs(bench: Bench) -> Iterator[tuple[str, list[str], str, str | None]]:
+    """Makes each job's inputs, and gives its name, gpuarr's arguments, NumPy's code, and its result as a view."""
+    first, second = bench.folder / "in.npy", bench.folder / "in2.npy"
+    for case in cases():
+        if case.group == "field":
+            make(first, case.dtype, case.shape)
+            view = f"a.transpose({case.axes})"
+            yield str(case), ["transpose", "in.npy", commas(case.axes), "-o", "out.npy"], saving(view), view
+    make(first, "float32", SQUARE)
+    view = "a[::-1, ::-1]"
+    yield "float32 16384x16384, both axes reversed", ["index", "in.npy", "::-1,::-1", "-o", "out.npy"], saving(view), view
+    make(first, "float32", (2**21, 100))
+    make(second, "float32", (2**21, 28))
+    arguments = ["concatenate", "in.npy", "in2.npy", "--axis", "-1", "-o", "out.npy"]
+    yield "float32 2097152x100 and x28 joined", arguments, saving("np.concatenate([a, load('in2.npy')], -1)"), None
+    make(first, "float32", (2**21, 128))
+    arguments = ["split", "in.npy", "--sections", "4", "--axis", "-1", "-o", "out{}.npy"]
+    code = "[np.save(f'out{i}.npy', np.ascontiguousarray(p)) for i, p in enumerate(np.array_split(a, 4, -1))]"
+    yield "float32 2097152x128 split into four x32", arguments, code, None
+
+
+def beside_cp(bench: Bench) -> list[Row]:
+    rows = []
+    for name, arguments, code, view in jobs(bench):
+        ours = [bench.gpuarr, *arguments, "-d", "cpu"]
+        inputs = sorted(p.name for p in bench.folder.iterdir() if p.name in INPUTS)
+        cp = " && ".join(f"cp --reflink=never {i} out-{i}" for i in inputs)
+        contenders = [
+            Contender("NumPy", python(code), once=True),
+            Contender("cp", ["sh", "-c", cp], checked=False),
+            Contender("gpuarr", ours),
+        ]
+        if len(os.sched_getaffinity(0)) > 2:
+            contenders.append(Contender("gpuarr, 2 cores", ours, cores=2))
+        if view and bench.peers:
+            contenders.insert(1, Contender("NumPy, blocked", blocked(view), once=True))
+        rows.append({"case": name, **race(bench, contenders)})
+    return rows
+
+
+GPU_ONE_LINERS = {
+    "cupy": ("CuPy", "import cupy as cp; np.save('out.npy', cp.ascontiguousarray(cp.asarray(a).T).get())"),
+    "torch": ("PyTorch", "import torch; np.save('out.npy', torch.from_numpy(a).cuda().T.contiguous().cpu().numpy())"),
+    "jax": ("XLA", "import jax; np.save('out.npy', jax.jit(lambda x: x.T)(a))"),
+}
+
+
+def whole_process(bench: Bench) -> list[Row]:
+    rows = []
+    for shape in (64, 64), (4096, 4096), SQUARE:
+        make(bench.folder / "in.npy", "float32", shape)
+        large = shape == SQUARE
+        contenders = [Contender("NumPy", python(saving("a.T"), mapped), once=large) for mapped in (True, False)]
+        if large:
+            contenders.append(Contender("NumPy, blocked", blocked("a.T"), once=True))
+            for module in bench.gpu_peers():
+                name, code = GPU_ONE_LINERS[module]
+                # The second run of each finds its libraries and its compiled kernel cached.
+                contenders += [Contender(name, python(code, mapped), once=module != "cupy") for mapped in (False, True)]
+        contenders.append(Contender("cp", ["cp", "--reflink=never", "in.npy", "out.npy"], checked=False))
+        for device in "cpu", "auto", *bench.gpus():
+            contenders.append(Contender(device, [bench.gpuarr, "transpose", "in.npy", "-o", "out.npy", "-d", device]))
+        rows.append({"case": "x".join(map(str, shape)), **race(bench, contenders, None if large else 2 * bench.repeats)})
+    return rows
+
+
+def scaling(bench: Bench) -> list[Row]:
+    rows = []
+    for side in 3162, 10000, 31623:
+        make(bench.folder / "in.npy", "float32", (side, side))
+        contenders = [
+            Contender("NumPy, blocked", blocked("a.T"), once=True),
+            Contender("cp", ["cp", "--reflink=never", "in.npy", "out.npy"], checked=False),
+            Contender("gpuarr", [bench.gpuarr, "transpose", "in.npy", "-o", "out.npy", "-d", "auto"]),
+        ]
+        rows.append({"case": f"{side}x{side}", **race(bench, contenders)})
+    return rows

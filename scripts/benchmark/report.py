@@ -1,0 +1,110 @@
+"""Turns the figures into the tables and the chart of docs/performance.md."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from common import Results, Row
+
+ON_DEVICE = {"cuda": "gpuarr, cuda", "opencl": "gpuarr, opencl", "XLA": "XLA", "PyTorch": "PyTorch", "CuPy": "CuPy"}
+FROM_FILES = ["gpuarr", "gpuarr, 2 cores", "NumPy, blocked", "NumPy"]
+
+
+def table(heading: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def present(rows: list[Row], names: Iterable[str]) -> list[str]:
+    return [name for name in names if any(name in row for row in rows)]
+
+
+def of_copy(row: Row, name: str) -> float:
+    """The peers are held to CUDA's copy, and each of gpuarr's backends to its own."""
+    return float(row[name] / row.get(f"{name} copy", row["cuda copy"]))
+
+
+def device_tables(rows: list[Row]) -> dict[str, str]:
+    names = present(rows, ON_DEVICE)
+    summary = []
+    for name in names:
+        shares = [of_copy(row, name) for row in rows]
+        lead = geometric_mean(row["cuda"] / row[name] for row in rows)
+        wins = sum(row[name] > row["cuda"] for row in rows)
+        versus = ["", ""] if name == "cuda" else [f"{lead:.2f}x", f"{wins} of {len(rows)}"]
+        mean = geometric_mean(row[name] for row in rows)
+        summary.append([ON_DEVICE[name], f"{median(shares):.1%}", f"{min(shares):.1%}", f"{mean:.0f}", *versus])
+    heading = ["", "Median of copy", "Worst", "Geometric mean, GB/s", "Lead of gpuarr on cuda", "Cases won against it"]
+    each = ([row["case"], f"{row['cuda copy']:.0f}", *(f"{of_copy(row, n):.0%}" for n in names)] for row in rows)
+    return {
+        "device": table(heading, summary),
+        "device-cases": table(["Case", "Copy, GB/s", *(ON_DEVICE[n] for n in names)], each),
+    }
+
+
+def files_table(rows: list[Row]) -> str:
+    names = present(rows, FROM_FILES)
+    ratios = {name: [row[name] / row["cp"] for row in rows if name in row] for name in names}
+    lines = [[r["case"], f"{r['cp']:.3f}", *(f"{r[n] / r['cp']:.2f}" if n in r else "" for n in names)] for r in rows]
+    lines.append(["**Geometric mean**", "", *(f"**{geometric_mean(ratios[n]):.2f}**" for n in names)])
+    lines.append(["**Worst**", "", *(f"**{max(ratios[n]):.2f}**" for n in names)])
+    return table(["Job", "cp, s", *names], lines)
+
+
+def times_table(rows: list[Row]) -> str:
+    """A column for each size, in milliseconds."""
+    names = [name for name in rows[-1] if name != "case"]
+    label = {device: f"gpuarr, {device}" for device in ("cpu", "auto", "cuda", "opencl")}
+    lines = ([label.get(n, n), *(f"{1000 * row[n]:.1f}" if n in row else "" for row in rows)] for n in names)
+    return table(["Milliseconds", *(row["case"] for row in rows)], lines)
+
+
+def tables(results: Results) -> dict[str, str]:
+    made: dict[str, str] = {}
+    for section, result in results.items():
+        if not (rows := result["rows"]):
+            continue
+        if section == "device":
+            made |= device_tables(rows)
+        else:
+            made[section] = files_table(rows) if section == "files" else times_table(rows)
+        made[section] += f"\n\nMeasured on {result['machine']}."
+    return made
+
+
+def chart(path: Path, results: Results) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    figure = Figure(figsize=(11, 4), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    rows = results["device"]["rows"]
+    for name in present(rows, ON_DEVICE):
+        shares = sorted(of_copy(row, name) for row in rows)
+        left.plot(range(1, len(rows) + 1), shares, label=ON_DEVICE[name], linewidth=2.5 if name == "cuda" else 1.3)
+    left.set(title="On the GPU: speed as a share of a plain copy", xlabel="cases, slowest first", ylim=(0, 1.05))
+    left.yaxis.set_major_formatter(PercentFormatter(1))
+    rows = results["files"]["rows"]
+    for name in present(rows, FROM_FILES):
+        ratios = sorted((row[name] / row["cp"] for row in rows if name in row), reverse=True)
+        right.plot(range(1, len(ratios) + 1), ratios, label=name, marker=".", linewidth=2.5 if name == "gpuarr" else 1.3)
+    right.axhline(1, color="black", linestyle="--", linewidth=1, label="cp")
+    right.set(title="File to file: time as a multiple of cp's", xlabel="jobs, slowest first", yscale="log")
+    ticks = [0.25, 0.5, 1, 2, 5, 10, 20]
+    right.set_yticks(ticks, [f"{tick}x" for tick in ticks])
+    right.set_xticks(range(1, len(rows) + 1, 2))
+    for axes in left, right:
+        axes.grid(alpha=0.3)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=5, frameon=False, fontsize=8.5, columnspacing=1)
+    figure.savefig(path, dpi=100)
+
+
+def update(docs: Path, made: dict[str, str], results: Results) -> None:
+    """Replaces what stands between each table's pair of comments."""
+    page = docs / "performance.md"
+    pattern = re.compile(r"<!-- ([\w-]+) -->\n(.*?)<!-- end -->", re.DOTALL)
+    text = pattern.sub(lambda m: f"<!-- {m[1]} -->\n{made.get(m[1], m[2].strip())}\n\n<!-- end -->", page.read_text())
+    page.write_text(text)
+    if "device" in made and "files" in made:
+        chart(docs / "performance.png", results)
