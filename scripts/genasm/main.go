@@ -47,7 +47,7 @@ func stageRows() {
 	XORQ(at, at)
 
 	Label("vector")
-	PREFETCHT0(Mem{Base: next, Index: at, Scale: 1})
+	PREFETCHT1(Mem{Base: next, Index: at, Scale: 1})
 	VMOVDQU(Mem{Base: row, Index: at, Scale: 1}, v)
 	VMOVDQU(v, Mem{Base: stage, Index: at, Scale: 1})
 	ADDQ(Imm(32), at)
@@ -55,7 +55,7 @@ func stageRows() {
 	JLT(LabelRef("vector"))
 
 	Comment("The last vector ends where the row does.")
-	PREFETCHT0(Mem{Base: next, Index: last, Scale: 1, Disp: 31})
+	PREFETCHT1(Mem{Base: next, Index: last, Scale: 1, Disp: 31})
 	VMOVDQU(Mem{Base: row, Index: last, Scale: 1}, v)
 	VMOVDQU(v, Mem{Base: stage, Index: last, Scale: 1})
 	ADDQ(pitch, stage)

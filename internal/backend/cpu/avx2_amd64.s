@@ -28,7 +28,7 @@ row:
 	XORQ    R11, R11
 
 vector:
-	PREFETCHT0 (R10)(R11*1)
+	PREFETCHT1 (R10)(R11*1)
 	VMOVDQU    (R9)(R11*1), Y0
 	VMOVDQU    Y0, (AX)(R11*1)
 	ADDQ       $0x20, R11
@@ -36,7 +36,7 @@ vector:
 	JLT        vector
 
 	// The last vector ends where the row does.
-	PREFETCHT0 31(R10)(DI*1)
+	PREFETCHT1 31(R10)(DI*1)
 	VMOVDQU    (R9)(DI*1), Y0
 	VMOVDQU    Y0, (AX)(DI*1)
 	ADDQ       CX, AX

@@ -18,9 +18,22 @@ type simd struct {
 	shuffle func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int)
 }
 
-func stripColumns(width int) int { return min(vector/width, 8) }
+// hasStrip reports whether several elements of a width fill a vector exactly.
+func hasStrip(width int) bool { return width < vector && vector%width == 0 }
 
-func stripRows(width int) int { return 2 * vector / width }
+func stripColumns(width int) int {
+	if hasStrip(width) {
+		return min(vector/width, 8)
+	}
+	return 8
+}
+
+func stripRows(width int) int {
+	if hasStrip(width) {
+		return 2 * vector / width
+	}
+	return 8
+}
 
 var portable = simd{
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {

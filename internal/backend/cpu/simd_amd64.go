@@ -16,7 +16,7 @@ func bestSIMD() simd {
 }
 
 // About this many bytes of rows are kept on their way from memory.
-var prefetchBytes = 2048
+const prefetchBytes = 4096
 
 var avx2 = simd{
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
@@ -36,6 +36,8 @@ var avx2 = simd{
 			transposeStrip4AVX2(&dst[0], to, &columns[0], &staged[0], rows, &next[0])
 		case 8:
 			transposeStrip8AVX2(&dst[0], to, &columns[0], &staged[0], rows, &next[0])
+		default:
+			portable.transposeStrip(width, dst, to, columns, next, staged, rows)
 		}
 	},
 	shuffle: func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int) {

@@ -5,7 +5,7 @@ func bestSIMD() simd { return neon }
 // NEON is part of every arm64 processor.
 var neon = simd{
 	stageRows: portable.stageRows,
-	transposeStrip: func(width int, dst []byte, to int, columns, _ []int, staged []byte, rows int) {
+	transposeStrip: func(width int, dst []byte, to int, columns, next []int, staged []byte, rows int) {
 		switch width {
 		case 1:
 			transposeStrip1NEON(&dst[0], to, &columns[0], &staged[0], rows)
@@ -15,6 +15,8 @@ var neon = simd{
 			transposeStrip4NEON(&dst[0], to, &columns[0], &staged[0], rows)
 		case 8:
 			transposeStrip8NEON(&dst[0], to, &columns[0], &staged[0], rows)
+		default:
+			portable.transposeStrip(width, dst, to, columns, next, staged, rows)
 		}
 	},
 	shuffle: func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int) {

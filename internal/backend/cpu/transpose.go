@@ -44,8 +44,8 @@ type stage struct {
 var stages = sync.Pool{New: func() any { return new(stage) }}
 
 func planTransposition(m layout.Move) (transposition, bool) {
-	if w := m.Width; w != 1 && w != 2 && w != 4 && w != 8 {
-		return transposition{}, false
+	if m.Width >= cacheLine {
+		return transposition{}, false // such elements are long enough runs as they are
 	}
 	t := transposition{width: m.Width, down: group{n: 1}, across: group{n: 1}, batch: slices.Clone(m.Dims)}
 	// take moves the axis that continues a group out of the batch, if there is one.
