@@ -44,6 +44,7 @@ func banded(width, rows, columns, of int) copyCase {
 // namedCopies are the kinds of layout that backends have separate code for, small and large.
 func namedCopies(w int) map[string]copyCase {
 	many := slices.Repeat(layout.Shape{3}, 8)
+	scrambled := []int{3, 21, 8, 16, 0, 12, 19, 5, 23, 10, 1, 17, 7, 14, 22, 4, 11, 18, 2, 25, 9, 20, 15, 6, 24, 13}
 	words := layout.Dense(layout.Shape{1001}, w)
 	return map[string]copyCase{
 		"0-d":            permuted(w, nil),
@@ -59,6 +60,7 @@ func namedCopies(w int) map[string]copyCase {
 		"long to planes": permuted(w, layout.Shape{700001, 3}, 1, 0),
 		"long to pixels": permuted(w, layout.Shape{5, 400003}, 1, 0),
 		"many axes":      permuted(w, many, 7, 6, 5, 4, 3, 2, 1, 0),
+		"very many axes": permuted(w, slices.Repeat(layout.Shape{2}, len(scrambled)), scrambled...),
 		"rows":           permuted(w, layout.Shape{17, 19, 13}, 1, 0, 2),
 		"reversed":       stepped(w, layout.Shape{4099}, -1),
 		"long reversed":  stepped(w, layout.Shape{3000001}, -1),

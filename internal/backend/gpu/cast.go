@@ -23,7 +23,7 @@ func (d *Device) Cast(dst, src backend.View, to, from dtype.DType) error {
 	if err != nil {
 		return err
 	}
-	params := encode(nil, castParams{
+	params := encode(castParams{
 		Dst: int64(dst.Offset), Src: int64(src.Offset), Count: int64(count),
 		ToKind: uint32(to.Kind), ToSize: uint32(to.Component().Size),
 		FromKind: uint32(from.Kind), FromSize: uint32(from.Component().Size),

@@ -44,41 +44,15 @@ func (d *Device) tiledCommand(t *tiling, m layout.Move, dst, src backend.View) (
 	if err != nil {
 		return nil, err
 	}
-	arguments := t.arguments(m)
+	launches := t.launches(t.beyond, int64(m.Dst), int64(m.Src))
 	return func(l *lane) error {
-		if err := d.loadTables(l, t); err != nil {
-			return err
-		}
-		return l.queue.Launch(f, t.grid, memoryOf(dst), memoryOf(src), l.tables, arguments, Local(t.localBytes))
-	}, nil
-}
-
-// loadTables puts a tiling's tables on the device, unless the lane has them already.
-func (d *Device) loadTables(l *lane, t *tiling) (err error) {
-	if l.tablesOf == t {
-		return nil
-	}
-	l.tablesOf = nil
-	if size := layout.RoundUp(len(t.tables), chunkSize/8); l.tablesSize < size {
-		old := l.tables
-		if l.tables, l.tablesSize = nil, 0; old != nil {
-			if err := old.Free(); err != nil {
+		for _, params := range launches {
+			if err := l.queue.Launch(f, t.grid, memoryOf(dst), memoryOf(src), params, Local(t.localBytes)); err != nil {
 				return err
 			}
 		}
-		if l.tables, err = d.driver.Alloc(size); err != nil {
-			return err
-		}
-		l.tablesSize = size
-	}
-	err = l.upload(l.tables, 0, len(t.tables), func(chunk []byte, at int) error {
-		copy(chunk, t.tables[at:])
 		return nil
-	}, nil)
-	if err == nil {
-		l.tablesOf = t
-	}
-	return err
+	}, nil
 }
 
 // tilingCache keeps recent tilings, since the tiles of a pass have only a few distinct layouts.
@@ -87,7 +61,7 @@ type tilingCache struct {
 	recent map[string]*tiling
 }
 
-const maxTilings = 16
+const maxTilings = 256
 
 func (c *tilingCache) get(m layout.Move, limits Limits) *tiling {
 	m.Dst, m.Src = m.Dst%line, m.Src%line

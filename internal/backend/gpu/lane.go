@@ -15,10 +15,6 @@ const chunkSize = 1 * units.MiB
 type lane struct {
 	queue  Queue
 	pinned []byte // two chunks: the host works on one while the other is on the link
-
-	tables     Memory // for the copy kernel
-	tablesSize int
-	tablesOf   *tiling // whose tables they are
 }
 
 // withLane lends f a lane, and waits for whatever f has queued.
@@ -101,14 +97,10 @@ func (l *lane) download(src Memory, offset, size int, drain backend.ChunkFunc, p
 }
 
 func (l *lane) close() error {
-	var err error
-	if l.tables != nil {
-		err = l.tables.Free()
+	if l.queue == nil {
+		return nil
 	}
-	if l.queue != nil {
-		err = cmp.Or(err, l.queue.Close())
-	}
-	return err
+	return l.queue.Close()
 }
 
 // Upload implements backend.Backend.

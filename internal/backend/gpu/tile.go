@@ -45,6 +45,7 @@ type side struct {
 	dims  int // how many axes, from the innermost, make up a row
 	bytes int // in a row
 	rows  int
+	axes  int // that the rows are spread over
 	align int // every row starts at a multiple of this, which is at most a line
 }
 
@@ -122,7 +123,7 @@ func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offs
 		if s.dims == rank && stride <= s.bytes+maxGap && extent > 1 {
 			s.dims, s.bytes = rank+1, s.bytes+(extent-1)*stride
 		} else if extent > 1 {
-			s.rows, starts = s.rows*extent, starts|stride
+			s.rows, s.axes, starts = s.rows*extent, s.axes+1, starts|stride
 		}
 	}
 	s.align = lowestBit(starts)
@@ -146,8 +147,14 @@ func (p *problem) cost(t *tile) float64 {
 	return cost
 }
 
-// maxRows bounds the tables, and the vectors that a group writes.
-const maxRows = 4096
+// maxCount bounds a tile's words and vectors, so that the kernel's divisions are exact.
+const maxCount = 46340
+
+// fits reports whether the kernel can take a tile, with this much local memory.
+func (t *tile) fits(localBytes int) bool {
+	return t.localBytes <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
+		max(layout.Shape(t.extent).Size(), t.dst.rows*t.dst.vectors()) <= maxCount
+}
 
 // choose returns the cheapest tile that fits the device.
 func (p *problem) choose(limits Limits) *tile {
@@ -164,14 +171,13 @@ func (p *problem) choose(limits Limits) *tile {
 // candidates returns the tiles worth weighing. Each is the union of a stretch of
 // the source and a stretch of the target, so that it has long rows on both sides.
 func (p *problem) candidates(localBytes int) []*tile {
-	fits := func(t *tile) bool { return t.localBytes <= localBytes && t.dst.rows <= maxRows }
 	words := localBytes / p.Width
 	if p.Bytes() <= localBytes/2 {
 		whole := make([]int, len(p.Dims))
 		for axis, d := range p.Dims {
 			whole[axis] = d.N
 		}
-		if t := p.measure(whole); fits(t) {
+		if t := p.measure(whole); t.fits(localBytes) {
 			return []*tile{t}
 		}
 	}
@@ -188,7 +194,7 @@ func (p *problem) candidates(localBytes int) []*tile {
 				continue
 			}
 			previous = step
-			if t := p.measure(step); fits(t) {
+			if t := p.measure(step); t.fits(localBytes) {
 				tiles = append(tiles, t)
 			}
 		}

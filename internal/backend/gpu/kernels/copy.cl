@@ -3,28 +3,51 @@
 // target rows from the words there. Global memory sees nothing but whole,
 // coalesced vectors, whatever the permutation, the element size or the alignment.
 //
-// The kernel knows no shape. tile.go chooses the tile and tables.go writes down
-// where its rows and words are; the structs here are mirrored there.
+// The kernel knows no shape: tile.go chooses the tile and params.go describes it,
+// in structs that mirror these. All of that arrives as arguments, so that no
+// load has to wait for another, and every loop over it is unrolled, so that it
+// stays in constant memory.
 
 #define BATCH 4
+#define GRID_AXES 10
+#define TILE_AXES 8
 
 typedef struct {
-    u32 table;   // position of the rows in the tables, in vectors
+    u32 count, magic, shift; // n / count is the high word of n * magic, shifted
+    u32 halo;                // whether tiles overlap along this axis
+    i64 dst_step, src_step;
+    i64 dst_last, src_last; // the last tile is moved back to fit
+} grid_axis;
+
+// A position n along several axes, taken as one, lies at the sum over those axes
+// of (n / the length of all before it) * jump.
+typedef struct {
+    u32 magic; // 2^31 / that length, rounded up
+    int local_jump;
+    i64 global_jump;
+} tile_axis;
+
+typedef struct {
     u32 bytes;   // in one row
     u32 vectors; // the most that one row touches
     u32 magic;   // 2^31 / vectors, rounded up
     u32 total;   // vectors in all rows
-    u32 unused;
-} rows_params;
+    u32 first;   // where in local memory the first row starts
+    u32 axes;
+    tile_axis axis[TILE_AXES];
+} tile_rows;
 
 typedef struct {
     i64 dst, src; // offsets of the first tile
-    rows_params reads, writes;
-    u32 axes;       // of the grid of tiles; they come first in the tables
-    u32 gather;     // position of the words' places in the tables
-    u32 align_bits; // target rows start at multiples of 1 << align_bits
-    u32 swizzle;    // picks the address bits that scatter vectors over the banks
+    tile_rows reads, writes;
+    u32 swizzle; // picks the address bits that scatter vectors over the banks
+    u32 column_axes, grid_axes, unused;
+    tile_axis column[TILE_AXES]; // the words of a target row
+    grid_axis grid[GRID_AXES];
 } copy_params;
+
+// Runs the statement that follows for i from first to count, where count is at most most.
+#define EACH(i, first, count, most) _Pragma("unroll") for (u32 i = first; i < most; i++) if (i >= (count)) break; else
 
 typedef struct {
     i64 dst, src;
@@ -33,21 +56,16 @@ typedef struct {
     bool head, tail;
 } origin;
 
-INLINE i64 join(u32 low, u32 high) { return (i64)((u64)high << 32 | low); }
-
-INLINE origin locate(GLOBAL const uint4 *axis, copy_params p) {
+INLINE origin locate(const copy_params p) {
     origin o = {p.dst, p.src, true, true};
     u32 rest = GROUP;
-    for (u32 i = 0; i < p.axes; i++, axis += 3) {
-        uint4 head = axis[0]; // count, magic, shift, halo
-        u32 quotient = MUL_HIGH(rest, head.y) >> head.z;
-        u32 index = rest - quotient * head.x;
-        bool last = index == head.x - 1;
-        uint4 move = axis[last ? 2 : 1]; // the last tile's offsets, or one step's
-        u32 times = last ? 1 : index;
-        o.dst += join(move.x, move.y) * times;
-        o.src += join(move.z, move.w) * times;
-        if (head.w) {
+    EACH(i, 0, p.grid_axes, GRID_AXES) {
+        u32 quotient = MUL_HIGH(rest, p.grid[i].magic) >> p.grid[i].shift;
+        u32 index = rest - quotient * p.grid[i].count;
+        bool last = index == p.grid[i].count - 1;
+        o.dst += last ? p.grid[i].dst_last : p.grid[i].dst_step * index;
+        o.src += last ? p.grid[i].src_last : p.grid[i].src_step * index;
+        if (p.grid[i].halo) {
             o.head = index == 0;
             o.tail = last;
         }
@@ -56,114 +74,109 @@ INLINE origin locate(GLOBAL const uint4 *axis, copy_params p) {
     return o;
 }
 
-// Takes one 16-bit address, or two side by side.
-INLINE u32 swizzled(u32 at, u32 shift, u32 mask) { return at ^ (at >> shift & mask); }
+// Exact while n times the divisor is under 2^31.
+INLINE u32 divide(u32 n, u32 magic) { return MUL_HIGH(2 * n, magic); }
 
-INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *src, GLOBAL const uint4 *tables,
-                      copy_params p, origin o) {
-    const u32 none = 0xffffffff;
+INLINE u32 swizzled(u32 at, u32 shift) { return at ^ (at >> shift & 0x70); }
+
+// One of a tile's vectors.
+typedef struct {
+    i64 row;   // where its row starts in global memory
+    u32 place; // and in local memory
+    int at;    // where it starts in the row, which for the first may be before the row does
+} vector;
+
+INLINE vector find(const tile_rows rows, u32 number, i64 base, u32 local_base) {
+    u32 r = divide(number, rows.magic);
+    vector v = {base + rows.axis[0].global_jump * r, local_base + rows.first + rows.axis[0].local_jump * r, 0};
+    EACH(i, 1, rows.axes, TILE_AXES) {
+        u32 laps = divide(r, rows.axis[i].magic);
+        v.row += rows.axis[i].global_jump * laps;
+        v.place += rows.axis[i].local_jump * laps;
+    }
+    v.at = 16 * (number - r * rows.vectors) - ((u32)v.row & 15);
+    return v;
+}
+
+INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
     for (u32 first = ITEM; first < p.reads.total; first += BATCH * GROUP_SIZE) {
         uint4 data[BATCH];
         u32 place[BATCH];
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            u32 v = first + i * GROUP_SIZE;
-            place[i] = none;
-            if (v < p.reads.total) {
-                u32 r = MUL_HIGH(2 * v, p.reads.magic);
-                uint4 row = tables[p.reads.table + r];
-                i64 start = o.src + join(row.x, row.y);
-                int at = 16 * (v - r * p.reads.vectors) - ((u32)start & 15);
-                if (at < (int)p.reads.bytes) {
-                    data[i] = *(GLOBAL const uint4 *)(src + start + at);
-                    place[i] = ((u32)o.src & 15) + row.z + at;
-                }
-            }
+        bool wanted[BATCH];
+        EACH(i, 0, BATCH, BATCH) {
+            u32 number = first + i * GROUP_SIZE;
+            vector v = find(p.reads, number, o.src, (u32)o.src & 15);
+            wanted[i] = number < p.reads.total && v.at < (int)p.reads.bytes;
+            place[i] = swizzled(v.place + v.at, p.swizzle) / 16;
+            if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(src + v.row + v.at);
         }
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            if (place[i] != none) tile[swizzled(place[i], p.swizzle, 0x70) / 16] = data[i];
+        EACH(i, 0, BATCH, BATCH) {
+            if (wanted[i]) tile[place[i]] = data[i];
         }
     }
 }
 
-// Builds one vector from the words at base plus each of its places.
-INLINE uint4 gather(const int word, LOCAL const u8 *tile, GLOBAL const uint4 *places, u32 entry, u32 base,
-                    u32 swizzle) {
-    uint4 out;
-    if (word == 16) {
-        u32 at = base + ((GLOBAL const u16 *)places)[entry];
-        return *(LOCAL const uint4 *)(tile + swizzled(at, swizzle, 0x70));
+// Sets the places in local memory of count words of a target row, from the given one on.
+INLINE void place_words(u32 *places, const u32 count, u32 row, u32 column, const copy_params p) {
+    EACH(w, 0, count, 16) places[w] = row + (column + w) * p.column[0].local_jump;
+    EACH(i, 1, p.column_axes, TILE_AXES) {
+        EACH(w, 0, count, 16) places[w] += divide(column + w, p.column[i].magic) * p.column[i].local_jump;
     }
-    u32 pairs[8];
-    if (word == 8) {
-        pairs[0] = ((GLOBAL const u32 *)places)[entry];
-    } else if (word == 4) {
-        uint2 two = ((GLOBAL const uint2 *)places)[entry];
-        pairs[0] = two.x, pairs[1] = two.y;
-    } else {
-#pragma unroll
-        for (int i = 0; i < 2 / word; i++) {
-            uint4 four = places[entry * (2 / word) + i];
-            pairs[4 * i] = four.x, pairs[4 * i + 1] = four.y, pairs[4 * i + 2] = four.z, pairs[4 * i + 3] = four.w;
-        }
-    }
+    EACH(w, 0, count, 16) places[w] = swizzled(places[w], p.swizzle);
+}
+
+INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
+    if (word == 16) return *(LOCAL const uint4 *)(tile + places[0]);
     u32 parts[4] = {0, 0, 0, 0};
-#pragma unroll
-    for (int i = 0; i < 16 / word; i++) {
-        u32 pair = swizzled(pairs[i / 2] + base * 0x10001, swizzle, 0x700070);
-        LOCAL const u8 *at = tile + (i % 2 ? pair >> 16 : pair & 0xffff);
+    EACH(w, 0, 16 / word, 16) {
+        LOCAL const u8 *at = tile + places[w];
         if (word == 8) {
             uint2 two = *(LOCAL const uint2 *)at;
-            parts[2 * i] = two.x, parts[2 * i + 1] = two.y;
+            parts[2 * w] = two.x, parts[2 * w + 1] = two.y;
         } else {
             u32 value = word == 4 ? *(LOCAL const u32 *)at : word == 2 ? *(LOCAL const u16 *)at : *at;
-            parts[i * word / 4] += value << i * word % 4 * 8;
+            parts[w * word / 4] += value << w * word % 4 * 8;
         }
     }
+    uint4 out;
     out.x = parts[0], out.y = parts[1], out.z = parts[2], out.w = parts[3];
     return out;
 }
 
-// Stores the bytes of a vector from low up to high.
-INLINE void store_part(const int word, GLOBAL u8 *dst, uint4 data, int low, int high) {
-    const int unit = word < 4 ? word : 4;
-    for (int i = max(low, 0); i < min(high, 16); i += unit) {
-        u32 value = (i < 8 ? i < 4 ? data.x : data.y : i < 12 ? data.z : data.w) >> i % 4 * 8;
-        if (unit == 4) *(GLOBAL u32 *)(dst + i) = value;
-        if (unit == 2) *(GLOBAL u16 *)(dst + i) = (u16)value;
-        if (unit == 1) dst[i] = (u8)value;
-    }
+INLINE void copy_word(const u32 word, GLOBAL u8 *to, LOCAL const u8 *from) {
+    if (word == 1) *to = *from;
+    if (word == 2) *(GLOBAL u16 *)to = *(LOCAL const u16 *)from;
+    if (word == 4) *(GLOBAL u32 *)to = *(LOCAL const u32 *)from;
+    if (word == 8) *(GLOBAL u64 *)to = *(LOCAL const u64 *)from;
 }
 
-INLINE void write_tile(const int word, GLOBAL u8 *dst, LOCAL const uint4 *tile,
-                       GLOBAL const uint4 *tables, copy_params p, origin o) {
-    for (u32 v = ITEM; v < p.writes.total; v += GROUP_SIZE) {
-        u32 r = MUL_HIGH(2 * v, p.writes.magic), column = v - r * p.writes.vectors;
-        uint4 row = tables[p.writes.table + r];
-        i64 start = o.dst + join(row.x, row.y);
-        u32 shift = (u32)start & 15;
-        int at = 16 * column - shift, left = p.writes.bytes - at;
-        if (left <= 0 || (at < 0 && !o.head) || (left < 16 && !o.tail)) continue;
-        uint4 data = gather(word, (LOCAL const u8 *)tile, tables + p.gather,
-                            (shift >> p.align_bits) * p.writes.vectors + column, ((u32)o.src & 15) + row.z, p.swizzle);
-        if (word == 16 || (at >= 0 && left >= 16)) {
-            *(GLOBAL uint4 *)(dst + start + at) = data;
-        } else {
-            store_part(word, dst + start + at, data, -at, left);
+INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+#pragma unroll 1
+    for (u32 number = ITEM; number < p.writes.total; number += GROUP_SIZE) {
+        vector v = find(p.writes, number, o.dst, (u32)o.src & 15);
+        int end = min(v.at + 16, (int)p.writes.bytes);
+        u32 places[16];
+        if (word == 16 || (v.at >= 0 && end == v.at + 16)) {
+            place_words(places, 16 / word, v.place, (u32)v.at / word, p);
+            *(GLOBAL uint4 *)(dst + v.row + v.at) = gather(word, tile, places);
+        } else if (v.at < 0 ? o.head : o.tail) {
+#pragma unroll 1
+            for (int at = max(v.at, 0); at < end; at += word) {
+                place_words(places, 1, v.place, (u32)at / word, p);
+                copy_word(word, dst + v.row + at, tile + places[0]);
+            }
         }
     }
 }
 
-#define COPY(word)                                                                            \
-    ENTRY(512) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src,        \
-                               GLOBAL const uint4 *RESTRICT tables,                           \
-                               copy_params p LOCAL_PARAMETER(tile)) {                         \
-        LOCAL_DECLARATION(tile);                                                              \
-        origin o = locate(tables, p);                                                         \
-        read_tile(tile, src, tables, p, o);                                                   \
-        BARRIER();                                                                            \
-        write_tile(word, dst, tile, tables, p, o);                                            \
+#define COPY(word)                                                                     \
+    ENTRY(512) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, \
+                               const copy_params p LOCAL_PARAMETER(tile)) {            \
+        LOCAL_DECLARATION(tile);                                                       \
+        origin o = locate(p);                                                          \
+        read_tile(tile, src, p, o);                                                    \
+        BARRIER();                                                                     \
+        write_tile(word, dst, (LOCAL const u8 *)tile, p, o);                           \
     }
 
 COPY(1)

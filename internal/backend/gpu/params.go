@@ -1,0 +1,156 @@
+package gpu
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"gpuarr/internal/layout"
+)
+
+// These mirror the definitions in kernels/copy.cl, which explains them. With the
+// two pointers they fit the 1024 bytes of arguments that every OpenCL device takes.
+type (
+	copyParams struct {
+		Dst, Src                         int64
+		Reads, Writes                    tileRows
+		Swizzle, ColumnAxes, GridAxes, _ uint32
+		Column                           [tileAxes]tileAxis
+		Grid                             [gridAxes]gridAxis
+	}
+	tileRows struct {
+		Bytes, Vectors, Magic, Total, First, Axes uint32
+		Axis                                      [tileAxes]tileAxis
+	}
+	tileAxis struct {
+		Magic      uint32
+		LocalJump  int32
+		GlobalJump int64
+	}
+	gridAxis struct {
+		Count, Magic, Shift, Halo uint32
+		DstStep, SrcStep          int64
+		DstLast, SrcLast          int64
+	}
+)
+
+const (
+	batch    = 4 // vectors that a work item loads before it uses any
+	gridAxes = 10
+	tileAxes = 8
+
+	warp         = 32
+	maxGroupSize = 512
+)
+
+// tiling is all that the copy kernel needs for one layout.
+type tiling struct {
+	word       int
+	grid       Grid
+	localBytes int
+	params     copyParams // with offsets relative to the Move's
+	// beyond are the axes of the grid that do not fit params. Each of their indices is a launch.
+	beyond []gridAxis
+}
+
+// encode returns the little-endian bytes of a value of fixed size.
+func encode(value any) []byte {
+	b, err := binary.Append(nil, binary.LittleEndian, value)
+	if err != nil {
+		panic(err) // the value's type is wrong, whatever it holds
+	}
+	return b
+}
+
+func (p *problem) tiling(t *tile, limits Limits) *tiling {
+	source := func(axis int) (int, int) { return layout.Abs(p.Dims[axis].Src), layout.Abs(t.local[axis]) }
+	target := func(axis int) (int, int) { return p.Dims[axis].Dst, t.local[axis] }
+	params := copyParams{Src: int64(p.lowestSource(t) - p.Src), Reads: t.src.params(), Writes: t.dst.params()}
+	params.Reads.Axes = t.describe(&params.Reads.Axis, p.bySource[t.src.dims:], source)
+	params.Writes.Axes = t.describe(&params.Writes.Axis, p.byTarget[t.dst.dims:], target)
+	params.ColumnAxes = t.describe(&params.Column, p.byTarget[:t.dst.dims], target)
+	for axis, stride := range t.local {
+		params.Writes.First += uint32((t.extent[axis] - 1) * max(-stride, 0))
+	}
+	params.Swizzle = bestSwizzle(&params, p.Width, p.Dst, p.lowestSource(t))
+
+	axes := p.gridAxes(t)
+	params.GridAxes = uint32(copy(params.Grid[:], axes))
+	groups, size := 1, 2*warp
+	for _, axis := range axes[:params.GridAxes] {
+		groups *= int(axis.Count)
+	}
+	if !limits.Emulated {
+		items := layout.CeilDiv(int(max(params.Reads.Total, params.Writes.Total)), batch)
+		size = min(layout.RoundUp(cmp.Or(tune.threads, items), warp), maxGroupSize)
+	}
+	return &tiling{
+		word: p.Width, grid: Grid{Groups: groups, GroupSize: min(size, limits.GroupSize)},
+		localBytes: t.localBytes, params: params, beyond: axes[params.GridAxes:],
+	}
+}
+
+func (s side) params() tileRows {
+	return tileRows{Bytes: uint32(s.bytes), Vectors: uint32(s.vectors()), Magic: reciprocal(s.vectors()), Total: uint32(s.rows * s.vectors())}
+}
+
+func reciprocal(n int) uint32 { return uint32(layout.CeilDiv(1<<31, n)) }
+
+// describe writes down some of a tile's axes, taken as one, and returns how many it needed.
+func (t *tile) describe(out *[tileAxes]tileAxis, axes []int, strides func(axis int) (global, local int)) (count uint32) {
+	length, globalLap, localLap := 1, 0, 0
+	for _, axis := range axes {
+		if n := t.extent[axis]; n > 1 {
+			global, local := strides(axis)
+			out[count] = tileAxis{Magic: reciprocal(length), LocalJump: int32(local - localLap), GlobalJump: int64(global - globalLap)}
+			count, length, globalLap, localLap = count+1, length*n, global*n, local*n
+		}
+	}
+	return count
+}
+
+// gridAxes describes the grid of tiles, fastest axis first.
+func (p *problem) gridAxes(t *tile) []gridAxis {
+	var axes []gridAxis
+	for i, d := range p.Dims {
+		count, last := p.count(t, i), d.N-t.extent[i]
+		if count == 1 {
+			continue
+		}
+		shift := bits.Len(uint(count-1)) - 1
+		axis := gridAxis{
+			Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)), Shift: uint32(shift),
+			DstStep: int64(t.step[i] * d.Dst), SrcStep: int64(t.step[i] * d.Src),
+			DstLast: int64(last * d.Dst), SrcLast: int64(last * d.Src),
+		}
+		if i == t.halo {
+			axis.Halo = 1
+		}
+		axes = append(axes, axis)
+	}
+	key := func(a gridAxis) int64 {
+		src := max(a.SrcStep, -a.SrcStep)
+		return [...]int64{min(a.DstStep, src), a.DstStep, src}[tune.order]
+	}
+	slices.SortStableFunc(axes, func(a, b gridAxis) int { return cmp.Compare(key(a), key(b)) })
+	// Only the kernel can act on a halo, so that axis is never left to the host.
+	if i := slices.IndexFunc(axes, func(a gridAxis) bool { return a.Halo != 0 }); i >= gridAxes {
+		axes[i], axes[gridAxes-1] = axes[gridAxes-1], axes[i]
+	}
+	return axes
+}
+
+// launches returns the parameters of each launch for a copy at the given offsets.
+func (t *tiling) launches(beyond []gridAxis, dst, src int64) (all [][]byte) {
+	if len(beyond) == 0 {
+		params := t.params
+		params.Dst, params.Src = params.Dst+dst, params.Src+src
+		return [][]byte{encode(params)}
+	}
+	axis := beyond[0]
+	for i := range int64(axis.Count) - 1 {
+		all = append(all, t.launches(beyond[1:], dst+i*axis.DstStep, src+i*axis.SrcStep)...)
+	}
+	return append(all, t.launches(beyond[1:], dst+axis.DstLast, src+axis.SrcLast)...)
+}

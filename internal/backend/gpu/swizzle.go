@@ -1,0 +1,70 @@
+package gpu
+
+import "slices"
+
+// bestSwizzle picks which three address bits the kernel XORs into a vector's
+// position within its line, by playing the first warps' reads against the banks
+// of local memory. dst and src are the offsets of the first tile.
+func bestSwizzle(p *copyParams, word, dst, src int) uint32 {
+	const none = 28 // shifts every bit of an address away
+	reads := sampleReads(p, word, dst, src)
+	best, least := none, conflicts(reads, word, none)
+	for swizzle := 3; swizzle <= 9; swizzle++ {
+		if n := conflicts(reads, word, swizzle); n < least {
+			best, least = swizzle, n
+		}
+	}
+	return uint32(best)
+}
+
+// bankWidth returns the unit in which words of a size collide. Reads within one unit are served together.
+func bankWidth(word int) int { return max(word, 4) }
+
+// sampleReads returns sets of addresses that the kernel's gather reads at the same moment.
+func sampleReads(p *copyParams, word, dst, src int) (reads [][]int) {
+	rows := &p.Writes
+	lanes, total := line/bankWidth(word), min(int(rows.Total), 4*warp)
+	for first := 0; first < total; first += lanes {
+		together := make([][]int, vector/word)
+		for v := first; v < min(first+lanes, total); v++ {
+			row, place := position(rows.Axis[:rows.Axes], v/int(rows.Vectors))
+			at := v%int(rows.Vectors)*vector - (dst+row)&(vector-1)
+			if at < 0 || at+vector > int(rows.Bytes) {
+				continue
+			}
+			for w := range together {
+				_, column := position(p.Column[:p.ColumnAxes], at/word+w)
+				together[w] = append(together[w], src&(vector-1)+int(rows.First)+place+column)
+			}
+		}
+		reads = append(reads, together...)
+	}
+	return reads
+}
+
+// position is the kernel's sum over a tile's axes.
+func position(axes []tileAxis, n int) (global, local int) {
+	for _, axis := range axes {
+		laps := n * int(axis.Magic) >> 31
+		global, local = global+laps*int(axis.GlobalJump), local+laps*int(axis.LocalJump)
+	}
+	return global, local
+}
+
+// conflicts counts the cycles that local memory takes to serve some reads.
+func conflicts(reads [][]int, word, swizzle int) (cycles int) {
+	width := bankWidth(word)
+	cells := make([]int, 0, warp)
+	for _, together := range reads {
+		cells = cells[:0]
+		var load [warp]int
+		for _, at := range together {
+			if cell := (at ^ at>>swizzle&0x70) / width; !slices.Contains(cells, cell) {
+				cells = append(cells, cell)
+				load[cell%(line/width)]++
+			}
+		}
+		cycles += slices.Max(load[:])
+	}
+	return cycles
+}
