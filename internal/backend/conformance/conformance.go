@@ -17,12 +17,14 @@ import (
 // Effort scales the suite to the speed of a device.
 type Effort struct {
 	RandomCopies int
-	MaxBytes     int // in one array; a case that needs more is left out
+	MaxBytes     int  // in one array; a case that needs more is left out
+	Huge         bool // whether a buffer of over 4 GiB can be had
 }
 
-// The efforts for real hardware and for a simulator.
+// The efforts for real hardware, for a small or emulated device, and for a simulator.
 var (
-	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB}
+	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Huge: true}
+	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB}
 	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB}
 )
 
@@ -41,6 +43,7 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("Copy", s.copies)
 	t.Run("RandomCopy", s.randomCopies)
 	t.Run("ConcurrentCopy", s.concurrentCopies)
+	t.Run("FarOffsets", s.farOffsets)
 	t.Run("TimeCopy", s.timeCopy)
 	t.Run("Cast", s.casts)
 	must(t, device.Close())

@@ -13,6 +13,7 @@ import (
 	"gpuarr/internal/backend/gpu"
 	"gpuarr/internal/backend/opencl"
 	"gpuarr/internal/testenv"
+	"gpuarr/internal/units"
 )
 
 func open(t *testing.T, name string, devices func() ([]backend.Info, error), open func(int) (gpu.Driver, error)) *gpu.Device {
@@ -27,14 +28,21 @@ func open(t *testing.T, name string, devices func() ([]backend.Info, error), ope
 }
 
 func TestConformanceCUDA(t *testing.T) {
-	conformance.Run(t, open(t, "cuda", cuda.Devices, cuda.Open), conformance.Full)
+	conform(t, open(t, "cuda", cuda.Devices, cuda.Open))
 }
 
 func TestConformanceOpenCL(t *testing.T) {
-	device, effort := open(t, "opencl", opencl.Devices, opencl.Open), conformance.Full
-	t.Log(device.Info().Name)
-	if strings.Contains(device.Info().Name, "Oclgrind") {
+	conform(t, open(t, "opencl", opencl.Devices, opencl.Open))
+}
+
+func conform(t *testing.T, device *gpu.Device) {
+	info, effort := device.Info(), conformance.Full
+	t.Log(info.Name)
+	switch {
+	case strings.Contains(info.Name, "Oclgrind"):
 		effort = conformance.Simulated
+	case info.MemoryBytes < 24*units.GiB: // OpenCL promises a quarter of it in one piece
+		effort = conformance.Modest
 	}
 	conformance.Run(t, device, effort)
 }

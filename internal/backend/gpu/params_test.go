@@ -1,0 +1,32 @@
+package gpu
+
+import (
+	"slices"
+	"testing"
+
+	"gpuarr/internal/layout"
+	"gpuarr/internal/units"
+)
+
+func TestArgumentsFitEveryOpenCLDevice(t *testing.T) {
+	if size := len(encode(copyParams{})) + 3*8; size > 1024 {
+		t.Errorf("the copy kernel takes %d bytes of arguments", size)
+	}
+}
+
+// Whatever the shape, the launches must be legal and must not copy much twice.
+func TestTilingsOfExtremeShapes(t *testing.T) {
+	limits := Limits{GroupSize: 256, LocalBytes: 32 * units.KiB}
+	for _, shape := range []layout.Shape{
+		{1 << 34, 3}, {3, 1 << 34}, {200003, 200009}, slices.Repeat(layout.Shape{2}, 32), slices.Repeat(layout.Shape{5}, 14),
+	} {
+		src := layout.Dense(shape, 1)
+		src.Shape = shape.Reversed()
+		slices.Reverse(src.Strides)
+		tiling := new(tilingCache).get(layout.Collapse(layout.Dense(src.Shape, 1), src), limits)
+		copied := len(tiling.launches(tiling.beyond, 0, 0)) * tiling.grid.Groups * int(tiling.params.Writes.Total) * vector
+		if tiling.grid.Groups >= 1<<31 || tiling.localBytes > limits.LocalBytes || copied < src.Bytes() || copied > src.Bytes()*3/2 {
+			t.Errorf("%v: %+v covers %d bytes of %d with %d of local memory", shape, tiling.grid, copied, src.Bytes(), tiling.localBytes)
+		}
+	}
+}

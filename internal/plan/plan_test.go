@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"slices"
+	"testing"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/units"
+)
+
+type fileKind int
+
+const (
+	local fileKind = iota
+	remote
+	pipe
+)
+
+type file struct {
+	kind fileKind
+	size int
+}
+
+func (*file) Name() string       { return "a file" }
+func (f *file) Size() int        { return f.size }
+func (f *file) Sequential() bool { return f.kind == pipe }
+func (f *file) Mappable() bool   { return f.kind == local }
+
+func input(kind fileKind, shape ...int) *ops.Source {
+	return ops.Dense(&file{kind, 4 * layout.Shape(shape).Size()}, dtype.Float32, shape)
+}
+
+// planned returns the plan that writes a, and its passes.
+func planned(t *testing.T, a ops.Array, to fileKind, memory int) (*Plan, []*Pass) {
+	t.Helper()
+	p, err := New([]Output{{a, &file{to, ops.Bytes(a)}}}, Limits{Memory: memory, Threads: 8})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all []*Pass
+	for _, step := range p.Steps {
+		if passes, ok := step.(Passes); ok {
+			all = append(all, passes...)
+		}
+	}
+	return p, all
+}
+
+func TestFilesAreMappedOnlyWhereThatIsSafeAndUseful(t *testing.T) {
+	const side = 8192 // 256 MiB
+	for name, c := range map[string]struct {
+		kind         fileKind
+		rows, memory int
+		in, out      Access
+	}{
+		"both fit":         {local, side, units.GiB, Mapped, Mapped},
+		"one fits":         {local, side, 400 * units.MiB, Mapped, Positioned},
+		"neither fits":     {local, side, 256 * units.MiB, Positioned, Positioned},
+		"a network disk":   {remote, side, units.GiB, Positioned, Positioned},
+		"a thin slice":     {local, 100, units.GiB, Positioned, Mapped},
+		"a pipe that fits": {pipe, side, units.GiB, InMemory, Streamed},
+	} {
+		in := input(c.kind, side, side)
+		p, passes := planned(t, ops.T(in.View(ops.Band(in.Shape(), 0, 0, c.rows))), c.kind, c.memory)
+		if got := [2]Access{p.Access[in.Data], p.Access[passes[0].To]}; got != [2]Access{c.in, c.out} || len(passes) != 1 {
+			t.Errorf("%s:\n%v", name, p)
+		}
+	}
+}
+
+func TestATerabyteIsTransposedInWholePagesAtBothEnds(t *testing.T) {
+	p, passes := planned(t, ops.T(input(local, 1<<19, 1<<19)), local, units.GiB)
+	if tile := passes[0].Grid.Tile; 4*slices.Min(tile) < 4*units.KiB || p.Workers*p.Workspace > units.GiB {
+		t.Errorf("%v", p)
+	}
+}
+
+func TestAShortAxisIsNotCut(t *testing.T) {
+	if p, passes := planned(t, ops.T(input(remote, 1<<28, 3)), remote, units.GiB); passes[0].Grid.Tile[0] != 3 {
+		t.Errorf("the input is read more than once:\n%v", p)
+	}
+}
+
+func TestAPipeIsFedThroughScratchOnlyIfReadsWouldBeTiny(t *testing.T) {
+	in := input(local, 1<<17, 1<<17)
+	if p, passes := planned(t, in, pipe, 32*units.MiB); len(passes) != 1 || !passes[0].WritesInOrder {
+		t.Errorf("a copy:\n%v", p)
+	}
+	if p, passes := planned(t, ops.T(in), pipe, 32*units.MiB); len(passes) != 2 || p.Access[passes[0].To] != InScratch {
+		t.Errorf("a transposition:\n%v", p)
+	}
+}
+
+func TestAReshapeAtTheRootIsOnlyAHeader(t *testing.T) {
+	flat, err := ops.Reshape(ops.T(input(local, 600, 700)), layout.Shape{-1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p, passes := planned(t, flat, local, units.GiB); len(passes) != 1 {
+		t.Errorf("at the root:\n%v", p)
+	}
+	if p, passes := planned(t, flat.View(ops.Band(flat.Shape(), 0, 1, 5)), local, units.GiB); len(passes) != 2 {
+		t.Errorf("under a slice:\n%v", p)
+	}
+}
