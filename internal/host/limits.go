@@ -53,7 +53,7 @@ func freeMemory(root fs.FS, total int) int {
 		files, ok := cgroups[fields[1]]
 		// A limit on any ancestor binds too.
 		for dir := path.Join(files.root, fields[2]); ok && strings.HasPrefix(dir, files.root); dir = path.Dir(dir) {
-			if limit, ok := number(root, path.Join(dir, files.limit), ""); ok {
+			if limit, ok := number(root, path.Join(dir, files.limit), ""); ok && limit < total {
 				free = min(free, max(limit-files.used(root, dir), 0))
 			}
 		}
