@@ -4,6 +4,9 @@ package dylib
 import (
 	"fmt"
 	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
@@ -39,6 +42,29 @@ func bind(table any, library uintptr, name string) error {
 		}
 	}
 	return nil
+}
+
+var libc struct {
+	Flush func(stream uintptr) int32 `sym:"fflush"`
+}
+
+var loadLibc = sync.OnceValue(func() error { return Load(&libc, "libc.so.6", "libc.so") })
+
+// Flush writes out what libraries have printed through the C library.
+func Flush() {
+	if loadLibc() == nil {
+		libc.Flush(0)
+	}
+}
+
+// CStrings returns an array of terminated copies of texts, which stay pinned for a library to read.
+func CStrings(pinner *runtime.Pinner, texts []string) **byte {
+	pointers := make([]*byte, len(texts))
+	for i, text := range texts {
+		pointers[i] = CString(text)
+		pinner.Pin(pointers[i])
+	}
+	return unsafe.SliceData(pointers)
 }
 
 // Text returns the C string at the start of a buffer.

@@ -15,6 +15,7 @@ type Function struct {
 // Limits are what a kernel uses and may use on its device.
 type Limits struct {
 	GroupSize    int    `json:"max_group_size"`
+	Usual        int    `json:"-"` // if set, the largest group that is sure to work; a user may ask for more
 	GroupShape   [3]int `json:"max_group_shape"`
 	Groups       [3]int `json:"max_groups,omitzero"`     // zero if there is no limit
 	Required     [3]int `json:"required_group,omitzero"` // the one group that the kernel is compiled for
@@ -38,6 +39,9 @@ type (
 		Normalized bool
 	}
 )
+
+// LocalAlignment is what the size of each Local is rounded up to.
+const LocalAlignment = 16
 
 // AddressModes are the ways that a Sampler treats the outside of an image, in OpenCL's order.
 var AddressModes = []string{"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"}

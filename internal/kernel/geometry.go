@@ -127,14 +127,15 @@ func padded(sizes []int, fill int) [3]int {
 
 // chooseGroup picks a group of about the usual size that is longest along x, where neighbours share cache lines.
 func (f *Function) chooseGroup(count [3]int, dims int) [3]int {
+	most := cmp.Or(f.Limits.Usual, f.Limits.GroupSize)
 	if f.Exact {
-		group := f.dividingGroup(count, min(usualGroup, f.Limits.GroupSize))
+		group := f.dividingGroup(count, min(usualGroup, most))
 		if layout.Shape(group[:]).Size() < f.Limits.Multiple {
-			return f.dividingGroup(count, min(4*usualGroup, f.Limits.GroupSize))
+			return f.dividingGroup(count, min(4*usualGroup, most))
 		}
 		return group
 	}
-	group, room := [3]int{1, 1, 1}, min(usualGroup, f.Limits.GroupSize)
+	group, room := [3]int{1, 1, 1}, min(usualGroup, most)
 	for axis, wish := range [][]int{{usualGroup}, {32, 8}, {32, 4, 2}}[dims-1] {
 		group[axis] = max(min(wish, count[axis], f.Limits.GroupShape[axis], room), 1)
 		room /= group[axis]

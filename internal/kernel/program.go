@@ -54,6 +54,16 @@ type Program struct {
 	Options  []string // passed to the compiler as they are
 	// Name is the kernel that is wanted, or "". A template is compiled only if it is named here.
 	Name string
+	// Strict has floats round as NumPy's do: no fused multiply-add, and exact division and square root.
+	Strict bool
+}
+
+// Instance returns Name if it instantiates a template, and otherwise "".
+func (p *Program) Instance() string {
+	if strings.Contains(p.Name, "<") {
+		return p.Name
+	}
+	return ""
 }
 
 // Label names the program in messages.

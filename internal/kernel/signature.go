@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/units"
 )
 
 // Kind is the class of a parameter.
@@ -72,6 +73,28 @@ type Signature struct {
 	Params []Param
 	// Unusable says why the kernel cannot be given arguments, if it cannot.
 	Unusable string
+	// Sizes has the bytes of each parameter in the compiled code, or zero where it does not tell.
+	Sizes []int
+	// Required is the one group that the compiled code allows, where the driver would not say.
+	Required [3]int
+}
+
+// With returns the signature with other parameters, if they fit the compiled code.
+func (s Signature) With(params []Param) (Signature, error) {
+	if len(params) != len(s.Sizes) {
+		return s, fmt.Errorf("%s takes %s, not %d", s.Name, units.Count(len(s.Sizes), "parameter", "parameters"), len(params))
+	}
+	for i, p := range params {
+		size := 8
+		if p.Kind == KindValue {
+			size = p.Type.Size
+		}
+		if s.Sizes[i] != 0 && s.Sizes[i] != size {
+			return s, fmt.Errorf("%v has %d bytes, but parameter %d of %s has %d", p, size, i+1, s.Name, s.Sizes[i])
+		}
+	}
+	s.Params, s.Unusable = params, ""
+	return s, nil
 }
 
 func (s Signature) String() string {

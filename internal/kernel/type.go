@@ -17,9 +17,10 @@ type Type struct {
 	Name string
 	Size int // zero for void
 	// Scalar is set if the type is a number, a vector, or a struct of one kind of number.
-	Scalar dtype.DType
-	Lanes  int     // the numbers in a vector; one for a scalar and zero for a struct
-	Fields []Field // of a struct, if they are known
+	Scalar   dtype.DType
+	Lanes    int     // the numbers in a vector; one for a scalar and zero for a struct
+	Pointers bool    // it is an address or holds one, which only None can stand for
+	Fields   []Field // of a struct, if they are known
 }
 
 // Field is a member of a struct.
@@ -41,6 +42,7 @@ func Struct(name string, size int, fields []Field) Type {
 	if len(fields) == 0 {
 		return t
 	}
+	t.Pointers = slices.ContainsFunc(fields, func(f Field) bool { return f.Type.Pointers })
 	first := fields[0].Type.Scalar
 	if first.Size > 0 && size%first.Size == 0 && !slices.ContainsFunc(fields, func(f Field) bool { return f.Type.Scalar != first }) {
 		t.Scalar = first

@@ -20,6 +20,31 @@ const (
 	attrSharedPerBlock           = 8
 	attrMultiprocessors          = 16
 	flagStreamNonBlocking        = 1
+
+	errInvalidImage result = 200
+	errNoBinary     result = 209
+
+	attrMaxBlockX      = 2 // y and z follow
+	attrMaxGridX       = 5
+	attrConstantMemory = 9
+	attrWarpSize       = 10
+	attrPCIBus         = 33
+	attrPCIDevice      = 34
+	attrPCIDomain      = 50
+	attrMajor          = 75
+	attrMinor          = 76
+	attrSharedOptIn    = 97
+
+	funcMaxThreads       = 0
+	funcSharedBytes      = 1
+	funcLocalBytes       = 3
+	funcRegisters        = 4
+	funcMaxDynamicShared = 8
+
+	jitErrorLog     = 5
+	jitErrorLogSize = 6
+	jitInputCubin   = 0
+	jitInputPTX     = 1
 )
 
 // Handles that the driver hands out.
@@ -29,6 +54,7 @@ type (
 	event     uintptr
 	module    uintptr
 	function  uintptr
+	linker    uintptr
 	devicePtr uint64
 )
 
@@ -59,6 +85,19 @@ var cu struct {
 	ModuleGetFunction  func(f *function, m module, name string) result `sym:"cuModuleGetFunction"`
 	ModuleUnload       func(m module) result                           `sym:"cuModuleUnload"`
 
+	DriverGetVersion func(version *int32) result                        `sym:"cuDriverGetVersion"`
+	DeviceGetUUID    func(uuid *[16]byte, device int32) result          `sym:"cuDeviceGetUuid_v2"`
+	MemGetInfo       func(free, total *int) result                      `sym:"cuMemGetInfo_v2"`
+	FuncGetAttribute func(value *int32, which int32, f function) result `sym:"cuFuncGetAttribute"`
+	FuncSetAttribute func(f function, which, value int32) result        `sym:"cuFuncSetAttribute"`
+
+	ModuleLoadDataEx func(m *module, image *byte, count uint32, options *int32, values *uintptr) result `sym:"cuModuleLoadDataEx"`
+	LinkCreate       func(count uint32, options *int32, values *uintptr, l *linker) result              `sym:"cuLinkCreate_v2"`
+	LinkComplete     func(l linker, cubin **byte, size *int) result                                     `sym:"cuLinkComplete"`
+	LinkDestroy      func(l linker) result                                                              `sym:"cuLinkDestroy"`
+
+	LinkAddData func(l linker, kind int32, data *byte, size int, name *byte, count uint32, options, values uintptr) result `sym:"cuLinkAddData_v2"`
+
 	MemcpyHtoD func(dst devicePtr, src *byte, size int, s stream) result `sym:"cuMemcpyHtoDAsync_v2"`
 	MemcpyDtoH func(dst *byte, src devicePtr, size int, s stream) result `sym:"cuMemcpyDtoHAsync_v2"`
 	MemcpyDtoD func(dst, src devicePtr, size int, s stream) result       `sym:"cuMemcpyDtoDAsync_v2"`
@@ -86,8 +125,11 @@ func (r result) check(doing string) error {
 	var text *byte
 	cu.GetErrorString(r, &text)
 	err := fmt.Errorf("%s: %s (CUDA error %d)", doing, dylib.GoString(text), r)
-	if r == errUnsupportedPTX {
+	switch r {
+	case errUnsupportedPTX:
 		return errs.WithHint(err, "the GPU driver is older than the compiler that made this code: update the driver")
+	case errNoBinary, errInvalidImage:
+		return errs.WithHint(err, "a cubin runs only on the architecture that it was made for, and on a driver as new as its compiler")
 	}
 	return err
 }

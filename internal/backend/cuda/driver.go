@@ -38,6 +38,10 @@ type driver struct {
 	context context
 	info    backend.Info
 	limits  gpu.Limits
+	details backend.Details
+	arch    int // 90 for sm_90
+	warp    int
+	version int32 // of CUDA, as 12040 for 12.4
 }
 
 func describe(ordinal int) (*driver, error) {
@@ -58,6 +62,15 @@ func describe(ordinal int) (*driver, error) {
 		MemoryBytes: int(memory), ComputeUnits: attribute(attrMultiprocessors),
 	}
 	d.limits = gpu.Limits{GroupSize: attribute(attrMaxThreads), LocalBytes: attribute(attrSharedPerBlock)}
+	d.arch, d.warp = 10*attribute(attrMajor)+attribute(attrMinor), attribute(attrWarpSize)
+	d.details = backend.Details{
+		GroupSize: d.limits.GroupSize, LocalBytes: max(attribute(attrSharedOptIn), d.limits.LocalBytes), ConstantBytes: attribute(attrConstantMemory),
+		PCI: fmt.Sprintf("%04x:%02x:%02x.0", attribute(attrPCIDomain), attribute(attrPCIBus), attribute(attrPCIDevice)),
+	}
+	for axis := range int32(3) {
+		d.details.GroupShape[axis], d.details.Groups[axis] = attribute(attrMaxBlockX+axis), attribute(attrMaxGridX+axis)
+	}
+	r = cmp.Or(r, cu.DriverGetVersion(&d.version))
 	return d, r.check("querying " + d.info.ID)
 }
 
@@ -96,6 +109,7 @@ func (d *driver) Close() error { return cu.PrimaryCtxRelease(d.device).check("cl
 type memory struct {
 	driver *driver
 	start  devicePtr
+	window bool
 }
 
 func (d *driver) Alloc(size int) (gpu.Memory, error) {
@@ -106,7 +120,20 @@ func (d *driver) Alloc(size int) (gpu.Memory, error) {
 	return m, nil
 }
 
+func (d *driver) Window(m gpu.Memory, offset, _ int) (gpu.Memory, error) {
+	return &memory{driver: d, start: address(m, offset), window: true}, nil
+}
+
+func (d *driver) Room() (backend.Room, error) {
+	var free, total int
+	err := d.do("asking for free memory", func() result { return cu.MemGetInfo(&free, &total) })
+	return backend.Room{Free: free, Largest: total}, err
+}
+
 func (m *memory) Free() error {
+	if m.window {
+		return nil
+	}
 	return m.driver.do("freeing memory", func() result { return cu.MemFree(m.start) })
 }
 
@@ -115,6 +142,7 @@ func address(m gpu.Memory, offset int) devicePtr { return m.(*memory).start + de
 type program struct {
 	driver *driver
 	module module
+	image  []byte
 }
 
 func (d *driver) Builtin(b gpu.Builtin) (gpu.Module, error) {

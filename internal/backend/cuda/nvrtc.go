@@ -3,12 +3,15 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"unsafe"
 
 	"gpuarr/internal/dylib"
 	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
 )
 
 type (
@@ -17,25 +20,53 @@ type (
 )
 
 var nvrtc struct {
-	Version           func(major, minor *int32) nvrtcResult       `sym:"nvrtcVersion"`
-	GetErrorString    func(r nvrtcResult) string                  `sym:"nvrtcGetErrorString"`
-	DestroyProgram    func(p *nvrtcProgram) nvrtcResult           `sym:"nvrtcDestroyProgram"`
-	GetProgramLogSize func(p nvrtcProgram, size *int) nvrtcResult `sym:"nvrtcGetProgramLogSize"`
-	GetProgramLog     func(p nvrtcProgram, log *byte) nvrtcResult `sym:"nvrtcGetProgramLog"`
-	GetPTXSize        func(p nvrtcProgram, size *int) nvrtcResult `sym:"nvrtcGetPTXSize"`
-	GetPTX            func(p nvrtcProgram, ptx *byte) nvrtcResult `sym:"nvrtcGetPTX"`
+	Version           func(major, minor *int32) nvrtcResult         `sym:"nvrtcVersion"`
+	GetErrorString    func(r nvrtcResult) string                    `sym:"nvrtcGetErrorString"`
+	DestroyProgram    func(p *nvrtcProgram) nvrtcResult             `sym:"nvrtcDestroyProgram"`
+	GetProgramLogSize func(p nvrtcProgram, size *int) nvrtcResult   `sym:"nvrtcGetProgramLogSize"`
+	GetProgramLog     func(p nvrtcProgram, log *byte) nvrtcResult   `sym:"nvrtcGetProgramLog"`
+	GetPTXSize        func(p nvrtcProgram, size *int) nvrtcResult   `sym:"nvrtcGetPTXSize"`
+	GetPTX            func(p nvrtcProgram, ptx *byte) nvrtcResult   `sym:"nvrtcGetPTX"`
+	GetCUBINSize      func(p nvrtcProgram, size *int) nvrtcResult   `sym:"nvrtcGetCUBINSize"`
+	GetCUBIN          func(p nvrtcProgram, cubin *byte) nvrtcResult `sym:"nvrtcGetCUBIN"`
+
+	GetNumSupportedArchs func(count *int32) nvrtcResult                               `sym:"nvrtcGetNumSupportedArchs"`
+	GetSupportedArchs    func(archs *int32) nvrtcResult                               `sym:"nvrtcGetSupportedArchs"`
+	AddNameExpression    func(p nvrtcProgram, name string) nvrtcResult                `sym:"nvrtcAddNameExpression"`
+	GetLoweredName       func(p nvrtcProgram, name string, symbol **byte) nvrtcResult `sym:"nvrtcGetLoweredName"`
 
 	CreateProgram  func(p *nvrtcProgram, source, name string, headers int32, texts, names **byte) nvrtcResult `sym:"nvrtcCreateProgram"`
 	CompileProgram func(p nvrtcProgram, count int32, options **byte) nvrtcResult                              `sym:"nvrtcCompileProgram"`
 }
 
 // LoadNVRTC loads NVIDIA's run-time compiler, which needs no GPU.
-var LoadNVRTC = sync.OnceValue(func() error {
-	if err := dylib.Load(&nvrtc, "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"); err != nil {
-		return errs.WithHint(fmt.Errorf("no CUDA compiler: %w", err), "install NVRTC, which is part of the CUDA toolkit")
+func LoadNVRTC() error {
+	t, err := findToolkit(0)
+	if err != nil {
+		return err
 	}
-	return nil
-})
+	return t.load()
+}
+
+// loaded is the process's one NVRTC.
+var loaded struct {
+	sync.Once
+	err error
+}
+
+func (t toolkit) load() error {
+	loaded.Do(func() {
+		// NVRTC asks the loader for its other half by name, which finds it off the path only if it is loaded already.
+		halves, _ := filepath.Glob(filepath.Join(filepath.Dir(t.library), fmt.Sprintf("libnvrtc-builtins.so.%d.*", t.major)))
+		for _, half := range halves {
+			_ = dylib.Load(&struct{}{}, half) // if it is the one needed, compiling says so
+		}
+		if err := dylib.Load(&nvrtc, t.library); err != nil {
+			loaded.err = errs.WithHint(fmt.Errorf("no CUDA compiler: %w", err), installNVRTC)
+		}
+	})
+	return loaded.err
+}
 
 func (r nvrtcResult) check() error {
 	if r == 0 {
@@ -63,33 +94,60 @@ func BuiltinPTX(name, source string) (string, error) {
 	if version := fmt.Sprintf("%d.%d", major, minor); version != builtinCompiler {
 		return "", fmt.Errorf("the built-in kernels take NVRTC %s, not %s", builtinCompiler, version)
 	}
-	return compilePTX(name, source, "--gpu-architecture="+builtinArchitecture)
+	out, err := compile(name, source, "", "--gpu-architecture="+builtinArchitecture)
+	return out.ptx, err
 }
 
-func compilePTX(name, source string, options ...string) (string, error) {
+// output is what one compilation gives. There is a cubin only for a real architecture.
+type output struct {
+	ptx, log string
+	cubin    []byte
+	lowered  string // the symbol of the template's instance
+}
+
+// compile runs NVRTC, which is loaded. instance names a template to instantiate, or is "".
+func compile(name, source, instance string, options ...string) (out output, err error) {
 	var p nvrtcProgram
 	if err := nvrtc.CreateProgram(&p, source, name, 0, nil, nil).check(); err != nil {
-		return "", err
+		return out, err
 	}
 	defer nvrtc.DestroyProgram(&p)
+	if instance != "" {
+		if err := nvrtc.AddNameExpression(p, instance).check(); err != nil {
+			return out, err
+		}
+	}
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	pointers := make([]*byte, len(options))
-	for i, option := range options {
-		pointers[i] = dylib.CString(option)
-		pinner.Pin(pointers[i])
+	failure := nvrtc.CompileProgram(p, int32(len(options)), dylib.CStrings(&pinner, options)).check()
+	fetch := func(getSize func(nvrtcProgram, *int) nvrtcResult, get func(nvrtcProgram, *byte) nvrtcResult) []byte {
+		var size int
+		if err = cmp.Or(err, getSize(p, &size).check()); size == 0 {
+			return nil
+		}
+		data := make([]byte, size)
+		err = cmp.Or(err, get(p, &data[0]).check())
+		return data
 	}
-	if err := nvrtc.CompileProgram(p, int32(len(pointers)), unsafe.SliceData(pointers)).check(); err != nil {
-		log, _ := fetch(p, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog)
-		return "", fmt.Errorf("%w\n%s", err, log)
+	out.log = strings.TrimSpace(dylib.Text(fetch(nvrtc.GetProgramLogSize, nvrtc.GetProgramLog)))
+	if failure != nil {
+		return out, &kernel.CompileError{Label: name, Log: cmp.Or(out.log, failure.Error())}
 	}
-	return fetch(p, nvrtc.GetPTXSize, nvrtc.GetPTX)
+	out.ptx, out.cubin = dylib.Text(fetch(nvrtc.GetPTXSize, nvrtc.GetPTX)), fetch(nvrtc.GetCUBINSize, nvrtc.GetCUBIN)
+	if instance != "" {
+		var symbol *byte
+		err = cmp.Or(err, nvrtc.GetLoweredName(p, instance, &symbol).check())
+		out.lowered = dylib.GoString(symbol)
+	}
+	return out, err
 }
 
-func fetch(p nvrtcProgram, getSize func(nvrtcProgram, *int) nvrtcResult, get func(nvrtcProgram, *byte) nvrtcResult) (string, error) {
-	var size int
-	r := getSize(p, &size)
-	text := make([]byte, size+1)
-	r = cmp.Or(r, get(p, &text[0]))
-	return dylib.Text(text), r.check()
+// architectures lists what the loaded NVRTC can compile for, in rising order.
+func architectures() ([]int32, error) {
+	var count int32
+	if err := nvrtc.GetNumSupportedArchs(&count).check(); err != nil {
+		return nil, err
+	}
+	all := make([]int32, count)
+	return all, nvrtc.GetSupportedArchs(unsafe.SliceData(all)).check()
 }

@@ -3,6 +3,7 @@ package cuda
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -10,6 +11,8 @@ import (
 	"unsafe"
 
 	"gpuarr/internal/backend/gpu"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
 )
 
 type queue struct {
@@ -57,27 +60,44 @@ func (q *queue) Launch(f gpu.Function, grid gpu.Grid, args ...any) error {
 	if grid.Groups > math.MaxInt32 {
 		return fmt.Errorf("a launch of %d blocks is over CUDA's limit", grid.Groups)
 	}
+	g, params := kernel.Line(grid.Groups, grid.GroupSize), make([]any, 0, len(args))
+	for _, arg := range args {
+		if size, ok := arg.(gpu.Local); ok {
+			g.Shared += int(size)
+		} else {
+			params = append(params, arg)
+		}
+	}
+	return q.Dispatch(f, g, params)
+}
+
+func (q *queue) Dispatch(f gpu.Function, g kernel.Geometry, args []any) error {
 	// The driver follows these pointers, and copies the values before it returns.
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	params, shared := make([]unsafe.Pointer, 0, len(args)), 0
-	for _, arg := range args {
+	params := make([]unsafe.Pointer, len(args))
+	for i, arg := range args {
 		var value []byte
 		switch arg := arg.(type) {
-		case gpu.Local:
-			shared += int(arg)
-			continue
+		case kernel.Null:
+			value = make([]byte, 8)
+		case kernel.Local:
+			// CLUDA's parameter is an offset into dynamic shared memory.
+			offset := layout.RoundUp(g.Shared, kernel.LocalAlignment)
+			value, g.Shared = binary.LittleEndian.AppendUint64(nil, uint64(offset)), offset+int(arg)
 		case gpu.Memory:
 			value = binary.LittleEndian.AppendUint64(nil, uint64(address(arg, 0)))
 		case []byte:
 			value = arg
+		default:
+			return errors.New("images and samplers need an OpenCL device")
 		}
 		pinner.Pin(&value[0])
-		params = append(params, unsafe.Pointer(&value[0]))
+		params[i] = unsafe.Pointer(&value[0])
 	}
 	return q.do("launching a kernel", func() result {
-		return cu.LaunchKernel(f.(function), uint32(grid.Groups), 1, 1, uint32(grid.GroupSize), 1, 1,
-			uint32(shared), q.stream, unsafe.SliceData(params), 0)
+		return cu.LaunchKernel(f.(function), uint32(g.Groups[0]), uint32(g.Groups[1]), uint32(g.Groups[2]),
+			uint32(g.Local[0]), uint32(g.Local[1]), uint32(g.Local[2]), uint32(g.Shared), q.stream, unsafe.SliceData(params), 0)
 	})
 }
 

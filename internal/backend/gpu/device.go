@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"gpuarr/internal/backend"
@@ -17,6 +18,8 @@ type Device struct {
 	lanes    chan *lane
 	builtins builtins
 	tilings  tilingCache
+	programs []Module      // the users', under builtins.mu
+	guards   atomic.Uint64 // counts guarded buffers
 }
 
 // More queues than this add nothing to a link that is already full.
@@ -50,6 +53,8 @@ type buffer struct {
 
 func (b *buffer) Size() int { return b.size }
 
+func (b *buffer) memory() Memory { return b.Memory }
+
 // Alloc implements backend.Backend.
 func (d *Device) Alloc(size int) (backend.Buffer, error) {
 	// The copy kernel reads whole vectors, the last one included.
@@ -61,7 +66,7 @@ func (d *Device) Alloc(size int) (backend.Buffer, error) {
 }
 
 // memoryOf returns the device memory behind a view.
-func memoryOf(v backend.View) Memory { return v.Buffer.(*buffer).Memory }
+func memoryOf(v backend.View) Memory { return v.Buffer.(interface{ memory() Memory }).memory() }
 
 // command puts work on a lane's queue without waiting for it.
 type command func(*lane) error
@@ -102,6 +107,9 @@ func (d *Device) Close() error {
 		err = cmp.Or(err, (<-d.lanes).close())
 	}
 	for _, module := range d.builtins.modules {
+		err = cmp.Or(err, module.Close())
+	}
+	for _, module := range d.programs {
 		err = cmp.Or(err, module.Close())
 	}
 	return cmp.Or(err, d.driver.Close())

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gpuarr/internal/backend"
+	"gpuarr/internal/kernel"
 )
 
 // Driver is one open device of CUDA or OpenCL. It deals in bytes and knows
@@ -15,10 +16,28 @@ type Driver interface {
 	Limits() Limits
 	// Alloc returns at least one byte of device memory, aligned to 16 bytes or more.
 	Alloc(size int) (Memory, error)
+	// Window returns part of an allocation as Memory of its own, which must be freed first.
+	Window(m Memory, offset, size int) (Memory, error)
+	Room() (backend.Room, error)
 	NewQueue() (Queue, error)
 	// Builtin loads one of gpuarr's own programs.
 	Builtin(p Builtin) (Module, error)
+	Compiler() Compiler
+	// Load loads what the Compiler made, in this process or in an earlier one.
+	Load(b *kernel.Binary) (Module, error)
 	Close() error
+}
+
+// Compiler builds users' programs for one device.
+type Compiler interface {
+	// Language is kernel.CUDA or kernel.OpenCL.
+	Language() kernel.Dialect
+	// Identity differs whenever the same source could give another binary. Its first
+	// line names the target. It is cheap, as a hit in the cache needs nothing else.
+	Identity() (string, error)
+	// Compile builds and links a program's units. For a compiled form there are
+	// none, and it only lists the kernels, whose parameters are then unknown.
+	Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binary, error)
 }
 
 // Limits are the properties of a device that kernels are fitted to.
@@ -38,6 +57,7 @@ type Memory interface {
 // Module is a loaded program.
 type Module interface {
 	Function(name string) (Function, error)
+	Limits(f Function) (kernel.Limits, error)
 	Close() error
 }
 
@@ -55,6 +75,9 @@ type Queue interface {
 	Copy(dst Memory, dstOffset int, src Memory, srcOffset, size int) error
 	// Launch starts a kernel. An argument is a Memory, a Local, or the []byte of a value.
 	Launch(f Function, grid Grid, args ...any) error
+	// Dispatch starts a user's kernel. An argument is a Memory, an Image, the
+	// []byte of a value, or a kernel.Null, kernel.Local or kernel.Sampler.
+	Dispatch(f Function, g kernel.Geometry, args []any) error
 	Wait() error
 	// Time calls enqueue, waits, and returns the device's time for what it queued.
 	Time(enqueue func() error) (time.Duration, error)
@@ -64,6 +87,12 @@ type Queue interface {
 // Grid is the shape of a launch.
 type Grid struct {
 	Groups, GroupSize int
+}
+
+// Image is an argument whose texels lie in Memory, in C order, before and after the launch.
+type Image struct {
+	Texels Memory
+	kernel.Image
 }
 
 // Local is an argument that asks for this many bytes of group-local memory.

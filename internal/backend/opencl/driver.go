@@ -3,13 +3,11 @@ package opencl
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"sync"
-	"unsafe"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/gpu"
-	"gpuarr/internal/dylib"
+	"gpuarr/internal/kernel"
 )
 
 type driver struct {
@@ -18,20 +16,45 @@ type driver struct {
 	// alone is held around every call on an emulated device. Those are not all
 	// safe from two threads, and have nothing to gain from them.
 	alone sync.Mutex
+	// fresh holds the programs that Compile has built, by *kernel.Binary, until Load takes them.
+	fresh sync.Map
 }
 
 // Open opens the device at a position in the list from Devices.
-func Open(position int) (gpu.Driver, error) {
+func Open(position int) (gpu.Driver, error) { return OpenPart(position, 0) }
+
+// OpenPart opens a sub-device of some compute units; zero stands for the whole device.
+func OpenPart(position, units int) (gpu.Driver, error) {
 	devices, err := discover()
 	if err != nil {
 		return nil, err
 	}
 	d := &driver{device: devices[position]}
+	if err := d.divide(units); err != nil {
+		return nil, err
+	}
 	var s status
 	if d.context = cl.CreateContext(0, 1, &d.id, 0, 0, &s); s != success {
 		return nil, s.check("opening " + d.info.ID)
 	}
 	return d, nil
+}
+
+func (d *device) divide(units int) error {
+	switch most, _ := d.id.query(deviceMaxSubDevices).number(); {
+	case units == 0 || units == d.info.ComputeUnits:
+		return nil
+	case units > d.info.ComputeUnits:
+		return fmt.Errorf("%s has %d compute units, not %d", d.info.ID, d.info.ComputeUnits, units)
+	case most < 2:
+		return fmt.Errorf("%s cannot be divided into sub-devices", d.info.ID)
+	}
+	var part deviceID
+	if s := cl.CreateSubDevices(d.id, &[4]int{partitionByCounts, units}, 1, &part, nil); s != success {
+		return s.check("dividing " + d.info.ID)
+	}
+	d.id, d.info.ComputeUnits = part, units
+	return nil
 }
 
 // do makes calls on the device.
@@ -68,6 +91,24 @@ func (d *driver) Alloc(size int) (gpu.Memory, error) {
 	return m, nil
 }
 
+func (d *driver) Window(whole gpu.Memory, offset, size int) (gpu.Memory, error) {
+	m := &memory{driver: d}
+	err := d.do("allocating", func() (s status) {
+		m.mem = cl.CreateSubBuffer(handle(whole), memReadWrite, bufferRegion, &[2]int{offset, size}, &s)
+		return s
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Room counts all memory as free, since OpenCL does not say how much is.
+func (d *driver) Room() (backend.Room, error) {
+	largest, s := d.id.query(deviceMaxAllocation).number()
+	return backend.Room{Free: d.info.MemoryBytes, Largest: largest, OnHost: d.limits.Emulated}, s.check("querying " + d.info.ID)
+}
+
 func (m *memory) Free() error {
 	return m.driver.do("freeing memory", func() status { return cl.ReleaseMem(m.mem) })
 }
@@ -77,48 +118,26 @@ func handle(m gpu.Memory) mem { return m.(*memory).mem }
 type program struct {
 	driver  *driver
 	id      programID
-	kernels []*kernel
+	kernels []*function
 }
 
-// kernel is a gpu.Function. Its arguments are state, so one launch sets and uses them at a time.
-type kernel struct {
+// function is a gpu.Function. Its arguments are state, so one launch sets and uses them at a time.
+type function struct {
 	sync.Mutex
 	id kernelID
 }
 
 func (d *driver) Builtin(b gpu.Builtin) (gpu.Module, error) {
-	p := &program{driver: d}
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	source := dylib.CString(b.Source())
-	pinner.Pin(source)
-	var log string
-	err := d.do("compiling kernels", func() (s status) {
-		if p.id = cl.CreateProgramWithSource(d.context, 1, &source, nil, &s); s != success {
-			return s
-		}
-		// Some platforms print their warnings on standard error.
-		if s = cl.BuildProgram(p.id, 1, &d.id, "-w", 0, 0); s != success {
-			log = p.log()
-			cl.ReleaseProgram(p.id)
-		}
-		return s
-	})
+	// Some platforms print their warnings on standard error.
+	p, _, err := d.build([]kernel.Unit{{Name: string(b), Text: b.Source()}}, "-w")
 	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, log)
+		return nil, err
 	}
 	return p, nil
 }
 
-func (p *program) log() string {
-	log, _ := query(func(room int, value unsafe.Pointer, size *int) status {
-		return cl.GetProgramBuildInfo(p.id, p.driver.id, programBuildLog, room, value, size)
-	}).text()
-	return log
-}
-
 func (p *program) Function(name string) (gpu.Function, error) {
-	k := &kernel{}
+	k := &function{}
 	err := p.driver.do("finding kernel "+name, func() (s status) {
 		if k.id = cl.CreateKernel(p.id, name, &s); s == success {
 			p.kernels = append(p.kernels, k)

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"gpuarr/internal/backend/gpu"
+	"gpuarr/internal/kernel"
 )
 
 type queue struct {
@@ -85,30 +86,53 @@ func (q *queue) Copy(dst gpu.Memory, dstOffset int, src gpu.Memory, srcOffset, s
 }
 
 func (q *queue) Launch(f gpu.Function, grid gpu.Grid, args ...any) error {
-	k := f.(*kernel)
+	return q.Dispatch(f, kernel.Line(grid.Groups, grid.GroupSize), args)
+}
+
+func (q *queue) Dispatch(f gpu.Function, g kernel.Geometry, args []any) error {
+	k := f.(*function)
 	k.Lock()
 	defer k.Unlock()
-	return q.enqueue("launching a kernel", func(done *event) status {
+	objects := textures{queue: q}
+	defer objects.release()
+	args, err := objects.create(args)
+	if err != nil {
+		return err
+	}
+	err = q.enqueue("launching a kernel", func(done *event) status {
 		for i, arg := range args {
 			if s := k.set(uint32(i), arg); s != success {
 				return s
 			}
 		}
-		items := grid.Groups * grid.GroupSize
-		return cl.NDRange(q.queue, k.id, 1, nil, &items, &grid.GroupSize, 0, nil, done)
+		items := g.Global()
+		return cl.NDRange(q.queue, k.id, uint32(g.Dims), &g.Offset[0], &items[0], &g.Local[0], 0, nil, done)
 	})
+	if err != nil {
+		return err
+	}
+	return objects.collect()
 }
 
-func (k *kernel) set(index uint32, arg any) status {
+func (k *function) set(index uint32, arg any) status {
+	var object uintptr
 	switch arg := arg.(type) {
 	case gpu.Local:
 		return cl.SetKernelArg(k.id, index, int(arg), nil)
+	case kernel.Local:
+		return cl.SetKernelArg(k.id, index, int(arg), nil)
+	case []byte:
+		return cl.SetKernelArg(k.id, index, len(arg), unsafe.Pointer(&arg[0]))
+	case kernel.Null:
+		return cl.SetKernelArg(k.id, index, int(unsafe.Sizeof(object)), nil)
 	case gpu.Memory:
-		m := handle(arg)
-		return cl.SetKernelArg(k.id, index, int(unsafe.Sizeof(m)), unsafe.Pointer(&m))
+		object = uintptr(handle(arg))
+	case mem:
+		object = uintptr(arg)
+	case samplerID:
+		object = uintptr(arg)
 	}
-	value := arg.([]byte)
-	return cl.SetKernelArg(k.id, index, len(value), unsafe.Pointer(&value[0]))
+	return cl.SetKernelArg(k.id, index, int(unsafe.Sizeof(object)), unsafe.Pointer(&object))
 }
 
 func (q *queue) Wait() error {

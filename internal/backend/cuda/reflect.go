@@ -1,0 +1,229 @@
+package cuda
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/kernel"
+)
+
+// reflect gives kernels their parameters, from the DWARF in the PTX of a debug build.
+// That is the compiler's own account, after macros, typedefs, namespaces and templates.
+func reflect(kernels []kernel.Signature, ptx string) error {
+	if len(kernels) == 0 {
+		return nil
+	}
+	data, err := dwarf.New(section(ptx, ".debug_abbrev"), nil, nil, section(ptx, ".debug_info"), nil, nil, nil, nil)
+	if err != nil {
+		return err
+	}
+	d := debugInfo{entries: map[dwarf.Offset]*entry{}, functions: map[string]*entry{}}
+	if err := d.read(data.Reader(), &entry{}); err != nil {
+		return err
+	}
+	for i, k := range kernels {
+		params, err := d.params(d.functions[plainName(k.Symbol)])
+		if err == nil {
+			kernels[i], err = k.With(params)
+		}
+		if err != nil {
+			kernels[i].Unusable = err.Error()
+		}
+	}
+	return nil
+}
+
+// section assembles a section that PTX spells as lines like ".b8 1,2". A label is an address, which no type needs.
+func section(ptx, name string) (data []byte) {
+	inside := false
+	for line := range strings.Lines(ptx) {
+		fields := strings.Fields(strings.ReplaceAll(line, ",", " "))
+		switch {
+		case len(fields) < 2:
+		case fields[0] == ".section":
+			inside = fields[1] == name
+		case inside && strings.HasPrefix(fields[0], ".b"):
+			bits, _ := strconv.Atoi(fields[0][2:])
+			for _, field := range fields[1:] {
+				if strings.HasPrefix(field, "//") {
+					break
+				}
+				value, _ := strconv.ParseInt(field, 0, 64)
+				data = append(data, binary.LittleEndian.AppendUint64(nil, uint64(value))[:min(bits/8, 8)]...)
+			}
+		}
+	}
+	return data
+}
+
+type entry struct {
+	*dwarf.Entry
+	children []*entry
+}
+
+func (e *entry) name() string {
+	name, _ := e.Val(dwarf.AttrName).(string)
+	return name
+}
+
+func (e *entry) number(attribute dwarf.Attr) int {
+	n, _ := e.Val(attribute).(int64)
+	return int(n)
+}
+
+type debugInfo struct {
+	entries   map[dwarf.Offset]*entry
+	functions map[string]*entry // by plainName
+}
+
+func (d debugInfo) read(r *dwarf.Reader, parent *entry) error {
+	const mipsLinkageName = 0x2007
+	for {
+		next, err := r.Next()
+		if err != nil || next == nil || next.Tag == 0 {
+			return err
+		}
+		e := &entry{Entry: next}
+		d.entries[e.Offset], parent.children = e, append(parent.children, e)
+		if e.Tag == dwarf.TagSubprogram && e.Val(dwarf.AttrLowpc) != nil {
+			symbol, _ := cmp.Or(e.Val(mipsLinkageName), e.Val(dwarf.AttrLinkageName), e.Val(dwarf.AttrName)).(string)
+			d.functions[plainName(symbol)] = e
+		}
+		if e.Children {
+			if err := d.read(r, e); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// typeOf returns nil for void.
+func (d debugInfo) typeOf(e *entry) *entry {
+	if offset, ok := e.Val(dwarf.AttrType).(dwarf.Offset); ok {
+		return d.entries[offset]
+	}
+	return nil
+}
+
+// bare looks through qualifiers and typedefs. It returns the names on the way, the outermost first.
+func (d debugInfo) bare(t *entry) (bare *entry, names []string, constant bool) {
+	for ; t != nil; t = d.typeOf(t) {
+		if name := t.name(); name != "" && t.Tag != dwarf.TagPointerType {
+			names = append(names, name)
+		}
+		constant = constant || t.Tag == dwarf.TagConstType
+		if !slices.Contains([]dwarf.Tag{dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType}, t.Tag) {
+			break
+		}
+	}
+	return t, names, constant
+}
+
+func (d debugInfo) params(function *entry) (params []kernel.Param, err error) {
+	if function == nil {
+		return nil, errors.New("the compiler did not describe its parameters")
+	}
+	for _, e := range function.children {
+		if e.Tag != dwarf.TagFormalParameter {
+			continue
+		}
+		p, t := kernel.Param{Name: e.name(), Kind: kernel.KindValue}, d.typeOf(e)
+		if _, taken := (kernel.Signature{Params: params}).Param(p.Name); p.Name == "" || taken {
+			p.Name = fmt.Sprint(cmp.Or(p.Name, "arg"), len(params))
+		}
+		if bare, _, _ := d.bare(t); bare != nil && (bare.Tag == dwarf.TagPointerType || bare.Tag == dwarf.TagReferenceType) {
+			p.Kind, t = kernel.KindPointer, d.typeOf(bare)
+			if name, shared := strings.CutPrefix(p.Name, "ga_shared_"); shared {
+				p.Kind, p.Name = kernel.KindLocal, name
+			}
+		}
+		count := 0
+		if p.Type, count, p.ReadOnly = d.elements(t); count > 1 { // a pointer to rows: float x[][16]
+			p.Type = kernel.Struct(fmt.Sprintf("%s[%d]", p.Type.Name, count), count*p.Type.Size, []kernel.Field{{Name: "row", Count: count, Type: p.Type}})
+		}
+		if p.Type.Pointers && p.Kind != kernel.KindValue && p.Type.Fields == nil {
+			return nil, fmt.Errorf("%s is a pointer to pointers, which no array can stand for", p.Name)
+		}
+		params = append(params, p)
+	}
+	return params, nil
+}
+
+// elements returns the type of an array's elements and their number, or any other type and one.
+func (d debugInfo) elements(t *entry) (element kernel.Type, count int, constant bool) {
+	bare, names, constant := d.bare(t)
+	if bare == nil || bare.Tag != dwarf.TagArrayType {
+		return d.convert(bare, names), 1, constant
+	}
+	element, count, inner := d.elements(d.typeOf(bare))
+	for _, axis := range bare.children {
+		count *= cmp.Or(axis.number(dwarf.AttrCount), axis.number(dwarf.AttrUpperBound)+1)
+	}
+	return element, count, constant || inner
+}
+
+func (d debugInfo) convert(t *entry, names []string) kernel.Type {
+	if t == nil || t.name() == "void" {
+		return kernel.Type{Name: "void"}
+	}
+	name, size := cmp.Or(append(names, "struct")...), t.number(dwarf.AttrByteSize)
+	if t.Tag == dwarf.TagPointerType {
+		return kernel.Type{Name: "void*", Size: 8, Pointers: true}
+	}
+	for _, alias := range names {
+		// A user's own typedef may take a well-known name for something else, so only the libraries' count.
+		ours := strings.HasPrefix(alias, "ga_") || strings.HasPrefix(alias, "cu") || alias == t.name() && t.Tag != dwarf.TagBaseType
+		if known, ok := kernel.Named(alias, kernel.CUDA); ok && ours && known.Size == size {
+			known.Name = name
+			return known
+		}
+	}
+	switch {
+	case t.Tag == dwarf.TagBaseType:
+		kinds := map[int]dtype.Kind{2: dtype.KindBool, 4: dtype.KindFloat, 5: dtype.KindInt, 6: dtype.KindInt, 7: dtype.KindUint, 8: dtype.KindUint}
+		if scalar := (dtype.DType{Kind: kinds[t.number(dwarf.AttrEncoding)], Size: size}); scalar.IsNumeric() {
+			return kernel.Number(name, scalar)
+		}
+	case t.Tag == dwarf.TagEnumerationType:
+		if under, _, _ := d.elements(d.typeOf(t)); under.Size == size {
+			return kernel.Number(name, under.Scalar)
+		}
+		return kernel.Number(name, dtype.DType{Kind: dtype.KindInt, Size: size})
+	case !strings.HasPrefix(t.name(), "__nv_"): // bfloat16 and fp8 are not the integers that they are kept in
+		return kernel.Struct(name, size, d.fields(t, 0))
+	}
+	return kernel.Type{Name: name, Size: size}
+}
+
+// fields returns nil for a struct with bit fields.
+func (d debugInfo) fields(t *entry, start int) (fields []kernel.Field) {
+	const plusConstant = 0x23
+	for _, member := range t.children {
+		if member.Tag != dwarf.TagMember && member.Tag != dwarf.TagInheritance || member.Val(dwarf.AttrDeclaration) != nil {
+			continue
+		}
+		if member.Val(dwarf.AttrBitSize) != nil {
+			return nil
+		}
+		f := kernel.Field{Name: member.name(), Offset: start + member.number(dwarf.AttrDataMemberLoc)}
+		if code, ok := member.Val(dwarf.AttrDataMemberLoc).([]byte); ok && len(code) > 1 && code[0] == plusConstant {
+			offset, _ := binary.Uvarint(code[1:])
+			f.Offset += int(offset)
+		}
+		// A base class and an anonymous struct bring their own members.
+		if base, _, _ := d.bare(d.typeOf(member)); base != nil && (f.Name == "" || strings.HasPrefix(f.Name, "__b_")) {
+			fields = append(fields, d.fields(base, f.Offset)...)
+			continue
+		}
+		f.Type, f.Count, _ = d.elements(d.typeOf(member))
+		fields = append(fields, f)
+	}
+	return fields
+}
