@@ -62,6 +62,8 @@ type Info struct {
 type Options struct {
 	Threads int      // the most CPU threads that the backend may keep busy
 	Profile *Profile // where to add the time of transfers, compilation and kernels; may be nil
+	// ComputeUnits asks for a part of an OpenCL device; zero for all of it.
+	ComputeUnits int
 }
 
 // Buffer is memory that a device can compute on.

@@ -83,7 +83,7 @@ func forBench() (choice, error) {
 		if infos, err := f.devices(); err != nil || len(infos) == 0 {
 			continue
 		}
-		if driver, err := f.open(0); err == nil {
+		if driver, err := f.open(0, 0); err == nil {
 			emulated := driver.Limits().Emulated
 			if driver.Close() == nil && !emulated {
 				return choice{name: f.name}, nil

@@ -37,6 +37,9 @@ func Main(args []string) int {
 	if err == nil {
 		return exitSuccess
 	}
+	if status := exitStatus(0); errors.As(err, &status) {
+		return int(status)
+	}
 	// Whoever closed the pipe has all that they wanted.
 	if !errors.Is(err, syscall.EPIPE) {
 		report(command, err)
@@ -49,6 +52,7 @@ func Main(args []string) int {
 
 // Abandon removes unfinished outputs. It is for a process that is about to die of a signal.
 func Abandon() {
+	abandonWorker()
 	store.Abandon()
 	stopProgress()
 }
@@ -72,7 +76,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return errs.Usagef("%w", err) })
 	root.AddCommand(
 		copyCommand(), reshapeCommand(), transposeCommand(), indexCommand(), concatenateCommand(), splitCommand(),
-		devicesCommand(), benchCommand(),
+		kernelCommand(), mapCommand(), cacheCommand(), devicesCommand(), benchCommand(),
 	)
 	return root
 }

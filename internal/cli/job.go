@@ -13,6 +13,7 @@ import (
 	"gpuarr/internal/errs"
 	"gpuarr/internal/exec"
 	"gpuarr/internal/host"
+	"gpuarr/internal/kernel"
 	"gpuarr/internal/npy"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
@@ -22,9 +23,12 @@ import (
 // job is one run of a command that writes arrays: the road from its graph to its files.
 type job struct {
 	jobFlags
-	inputs  store.Inputs
-	outputs store.Outputs
-	saved   []plan.Output
+	inputs   store.Inputs
+	outputs  store.Outputs
+	saved    []plan.Output
+	calls    []*ops.Call  // of kernels, which run even if nothing of theirs is saved
+	room     backend.Room // on the device, if there are any
+	finished bool         // building did all that was asked
 
 	backendOptions backend.Options
 	choice         choice
@@ -36,9 +40,12 @@ type job struct {
 func asJob(command *cobra.Command, build func(j *job, args []string) error) *cobra.Command {
 	j := &job{}
 	j.register(command.Flags())
-	command.RunE = func(_ *cobra.Command, args []string) error {
+	command.RunE = func(command *cobra.Command, args []string) error {
 		started := time.Now()
 		j.outputs.Inputs, j.outputs.Sync, j.backendOptions = &j.inputs, j.sync, j.options()
+		if units := command.Flags().Lookup(computeUnitsFlag); units != nil {
+			j.backendOptions.ComputeUnits = int(*units.Value.(*countFlag))
+		}
 		if j.profile {
 			j.backendOptions.Profile = new(backend.Profile)
 		}
@@ -47,10 +54,15 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		if err := j.check(); err != nil {
 			return err
 		}
-		if err := build(j, args); err != nil {
-			return err
+		err := build(j, args)
+		if err == nil && !j.finished {
+			err = j.run(started)
 		}
-		return j.run(started)
+		// A driver that is still starting must not meet the end of the process.
+		if err != nil && j.device != nil && !j.explain {
+			_, _ = j.device()
+		}
+		return err
 	}
 	return command
 }
@@ -103,18 +115,35 @@ func (j *job) startDevice(auto chooser) (err error) {
 	return nil
 }
 
+// programmable waits for the job's device, which must be able to run a program.
+func (j *job) programmable(p *kernel.Program) (backend.Programmable, error) {
+	if !j.choice.discrete() {
+		return nil, errs.WithHint(fmt.Errorf("device %s runs no kernels (%s)", j.choice.name, j.choice.reason),
+			"use --device cuda or opencl; PoCL is an OpenCL for the CPU")
+	}
+	if !p.Dialect.RunsOn(j.choice.language()) {
+		return nil, errs.WithHint(fmt.Errorf("%s is %s, which device %s cannot run (%s)", p.Label(), p.Dialect, j.choice.name, j.choice.reason),
+			"--device auto picks one that can; a kernel in CLUDA runs on both")
+	}
+	device, err := j.device()
+	if err != nil {
+		return nil, err
+	}
+	return device.(backend.Programmable), nil
+}
+
 func (j *job) run(started time.Time) error {
 	if err := j.startDevice(forMoves); err != nil {
 		return err
 	}
 	limits := plan.Limits{
 		Memory: int(j.memory), DeviceMemory: int(j.deviceMemory),
-		Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(),
+		Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(), Room: j.room,
 	}
 	if limits.Memory == 0 {
 		limits.Memory = max(host.FreeMemory()/2, minBudget)
 	}
-	p, err := plan.New(j.saved, limits)
+	p, err := plan.New(j.saved, limits, j.calls...)
 	if err != nil {
 		return err
 	}
@@ -132,10 +161,7 @@ func (j *job) run(started time.Time) error {
 		ScratchDir: cmp.Or(j.tmpdir, j.outputs.Dir()), Profile: j.backendOptions.Profile, Progress: &done,
 	})
 	stopProgress()
-	if err != nil {
-		// A driver that is still starting must not meet the end of the process.
-		_, _ = j.device()
-	} else if j.profile {
+	if err == nil && j.profile {
 		printProfile(j.backendOptions.Profile, time.Since(started), p.Bytes())
 	}
 	return err

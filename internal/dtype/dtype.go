@@ -120,3 +120,6 @@ var kindNames = map[Kind]string{
 	KindBool: "bool", KindUint: "uint", KindInt: "int", KindFloat: "float", KindComplex: "complex",
 	KindDate: "datetime", KindDuration: "timedelta",
 }
+
+// Word is the place of one number within a record.
+type Word struct{ Offset, Size int }

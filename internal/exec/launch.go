@@ -66,7 +66,7 @@ func (r *run) launch(step plan.Launch) error {
 	case err != nil && c.Label != "":
 		return fmt.Errorf("with %s: %w", c.Label, err)
 	case err == nil && c.Report != nil:
-		c.Report(outcome)
+		return c.Report(outcome)
 	}
 	return err
 }

@@ -21,8 +21,8 @@ type Call struct {
 	Repeats int
 	// Rivals should leave the same results as this call. They are run for their Outcome alone.
 	Rivals []*Call
-	// Report, if set, is told how the call went.
-	Report func(Outcome)
+	// Report, if set, is told how the call went. An error ends the run.
+	Report func(Outcome) error
 }
 
 // Outcome is what became of a Call that ran.

@@ -12,15 +12,17 @@ import (
 )
 
 // Ints reads a shape or a list of axes: 2,3 or (2, 3) or [2,3] or 2x3.
-func Ints(text string) ([]int, error) {
+func Ints(text string) ([]int, error) { return scope{}.ints(text) }
+
+func (s scope) ints(text string) ([]int, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("it is empty; () stands for no axes")
 	}
 	// In this form 0x3 is a shape, not a hexadecimal number.
-	if strings.Trim(text, "0123456789-xX× ") == "" {
+	if strings.Trim(text, "0123456789-xX× ") == "" && (s.lookup == nil || isDigit(strings.TrimSpace(text)[0])) {
 		text = strings.NewReplacer("x", ",", "X", ",", "×", ",").Replace(text)
 	}
-	v, err := evaluate(text, (*parser).expression)
+	v, err := s.evaluate(text, (*parser).expression)
 	if err != nil {
 		return nil, err
 	}
@@ -36,15 +38,20 @@ func Key(text string) ([]ops.Selector, error) {
 	if err != nil {
 		return nil, err
 	}
-	items, isTuple := v.(Tuple)
 	if _, isList := v.(List); isList {
 		inner := strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "["), "]"))
 		return nil, errs.WithHint(fmt.Errorf("ambiguous between a[%s] and a[[%[1]s]]", inner),
 			"write %s for the first or [%[1]s], for the second", inner)
-	} else if !isTuple {
+	}
+	return toKey(v)
+}
+
+func toKey(v Value) (key []ops.Selector, err error) {
+	items, isTuple := v.(Tuple)
+	if !isTuple {
 		items = Tuple{v}
 	}
-	key := make([]ops.Selector, len(items))
+	key = make([]ops.Selector, len(items))
 	for i, item := range items {
 		if key[i], err = toSelector(item); err != nil {
 			return nil, err

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math/big"
 
+	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
 )
 
 // Value is the result of an expression: a *big.Int, float64, complex128, bool
-// or string, or one of the types below.
+// or string; an ops.Array, a dtype.DType or a kernel.Sampler; or one of the types below.
 type Value any
 
 type (
@@ -22,6 +25,13 @@ type (
 	List []Value
 	// Slice is start:stop:step, with None for an omitted part.
 	Slice [3]Value
+	// localArray is local(n): group-local memory for this many elements.
+	localArray int
+	// keyword is name=value among the arguments of a call.
+	keyword struct {
+		name  string
+		value Value
+	}
 )
 
 // describe names a value for a message.
@@ -37,6 +47,12 @@ func describe(v Value) string {
 		return "a list"
 	case Slice:
 		return "a slice"
+	case ops.Array:
+		return "an array"
+	case localArray:
+		return "local memory"
+	case kernel.Sampler:
+		return "a sampler"
 	case bool:
 		return "a boolean"
 	case string:
@@ -50,7 +66,9 @@ func describe(v Value) string {
 // toInt returns a value that is an integer, and small enough to be a length or an index.
 func toInt(v Value) (int, error) {
 	n, ok := v.(*big.Int)
-	switch {
+	switch f, isFloat := v.(float64); {
+	case isFloat:
+		return 0, errs.WithHint(fmt.Errorf("the float %v is not an integer", f), "/ gives a float; // gives an integer")
 	case !ok:
 		return 0, fmt.Errorf("%s is not an integer", describe(v))
 	case n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0:
@@ -59,14 +77,38 @@ func toInt(v Value) (int, error) {
 	return int(n.Int64()), nil
 }
 
+// toFloat returns a real number, rounded to the nearest float.
+func toFloat(v Value) (float64, bool) {
+	if n, ok := v.(*big.Int); ok {
+		f, _ := n.Float64()
+		return f, true
+	}
+	f, ok := v.(float64)
+	return f, ok
+}
+
+func toComplex(v Value) (complex128, bool) {
+	if f, ok := toFloat(v); ok {
+		return complex(f, 0), true
+	}
+	z, ok := v.(complex128)
+	return z, ok
+}
+
+// sequence returns the items of a tuple or a list.
+func sequence(v Value) ([]Value, bool) {
+	if list, ok := v.(List); ok {
+		return list, true
+	}
+	tuple, ok := v.(Tuple)
+	return tuple, ok
+}
+
 // toInts returns an integer, or the integers of a tuple or a list.
 func toInts(v Value) ([]int, error) {
-	items := []Value{v}
-	switch v := v.(type) {
-	case Tuple:
-		items = v
-	case List:
-		items = v
+	items, ok := sequence(v)
+	if !ok {
+		items = []Value{v}
 	}
 	ints := make([]int, len(items))
 	for i, item := range items {

@@ -111,6 +111,10 @@ func (c compiler) options(p *kernel.Program, linked bool) ([]string, error) {
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(o, prefix) })
 		})
 	}
+	// A constexpr function or a constant is often left unmarked.
+	if option := "--device-as-default-execution-space"; !given("-default-device", option) {
+		options = append(options, option)
+	}
 	if !given("-arch", "--gpu-architecture") {
 		target, err := c.target()
 		if err != nil {
@@ -142,7 +146,7 @@ func compileUnit(p *kernel.Program, u kernel.Unit, options, headers []string) (o
 	}
 	source := u.Text
 	out, err := compile(u.Name, source, instance, options...)
-	if err != nil && p.Dialect == kernel.CUDA && hasHostCode(source, out.log, u) {
+	if err != nil && p.Dialect == kernel.CUDA && hasHostCode(u) {
 		source = kernel.WithoutHostCode(source, instance)
 		out, err = compile(u.Name, source, instance, options...)
 	}
@@ -166,13 +170,17 @@ func compileUnit(p *kernel.Program, u kernel.Unit, options, headers []string) (o
 }
 
 // hasHostCode reports whether a source that NVRTC refused is a program, and not just a kernel with a mistake.
-func hasHostCode(source, log string, u kernel.Unit) bool {
-	return len(u.Ignored) > 0 || strings.Contains(log, "JIT mode") || kernel.Mentions(source, "main")
+func hasHostCode(u kernel.Unit) bool {
+	return len(u.Ignored) > 0 || strings.Contains(u.Text, "<<<") || kernel.Mentions(u.Text, "main", "cudaMalloc", "cudaError_t", "cudaStream_t")
 }
 
 // forDebugging asks for debugging information in PTX, which spares the time of making machine code.
 func forDebugging(options []string) []string {
 	debug := []string{"--device-debug"}
+	if major, minor, _ := version(); major == 12 && minor < 4 {
+		// Unless it optimizes, NVRTC 12.0 fails on a call within a function that a macro defines.
+		debug = append(debug, "--dopt=on")
+	}
 	for _, o := range options {
 		if name, _, _ := strings.Cut(strings.TrimLeft(o, "-"), "="); !slices.Contains([]string{"G", "device-debug", "lineinfo", "generate-line-info", "dopt"}, name) {
 			debug = append(debug, strings.Replace(o, "=sm_", "=compute_", 1))
@@ -191,8 +199,8 @@ func advise(err error, log string, u kernel.Unit, headers []string) error {
 		return errs.WithHint(err, "-I adds a folder of headers; CUDA's own were looked for in %s", headers[0])
 	case strings.Contains(log, "is undefined") && len(u.Ignored) > 0:
 		return errs.WithHint(err, "functions without __device__ were left out as the host's, and so were these headers: %s", strings.Join(u.Ignored, ", "))
-	case strings.Contains(log, "is undefined"):
-		return errs.WithHint(err, "functions without __device__ are left out as the host's")
+	case strings.Contains(log, "is undefined") && hasHostCode(u):
+		return errs.WithHint(err, "functions without __device__ were left out as the host's")
 	}
 	return err
 }

@@ -62,6 +62,11 @@ func entries(ptx string) (kernels []kernel.Signature) {
 // an image, so this is also where one that was cut short is stopped.
 func cubinEntries(cubin []byte) (kernels []kernel.Signature, err error) {
 	const isEntry = 0x10
+	// CUDA puts its own version where package elf insists on ELF's.
+	const versionAt = 20
+	if cubin = bytes.Clone(cubin); len(cubin) > versionAt+4 {
+		binary.LittleEndian.PutUint32(cubin[versionAt:], uint32(elf.EV_CURRENT))
+	}
 	f, err := elf.NewFile(bytes.NewReader(cubin))
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -87,8 +88,8 @@ func BuiltinPTX(name, source string) (string, error) {
 	if err := LoadNVRTC(); err != nil {
 		return "", err
 	}
-	var major, minor int32
-	if err := nvrtc.Version(&major, &minor).check(); err != nil {
+	major, minor, err := version()
+	if err != nil {
 		return "", err
 	}
 	if version := fmt.Sprintf("%d.%d", major, minor); version != builtinCompiler {
@@ -129,7 +130,7 @@ func compile(name, source, instance string, options ...string) (out output, err 
 		err = cmp.Or(err, get(p, &data[0]).check())
 		return data
 	}
-	out.log = strings.TrimSpace(dylib.Text(fetch(nvrtc.GetProgramLogSize, nvrtc.GetProgramLog)))
+	out.log = tidy(dylib.Text(fetch(nvrtc.GetProgramLogSize, nvrtc.GetProgramLog)))
 	if failure != nil {
 		return out, &kernel.CompileError{Label: name, Log: cmp.Or(out.log, failure.Error())}
 	}
@@ -140,6 +141,19 @@ func compile(name, source, instance string, options ...string) (out output, err 
 		out.lowered = dylib.GoString(symbol)
 	}
 	return out, err
+}
+
+func version() (major, minor int32, err error) {
+	err = nvrtc.Version(&major, &minor).check()
+	return major, minor, err
+}
+
+// tidy drops the messages that a user can do nothing about: libcu++ defines some of the host's macros again.
+func tidy(log string) string {
+	messages := slices.DeleteFunc(strings.Split(log, "\n\n"), func(message string) bool {
+		return strings.HasPrefix(message, "Remark:") || strings.Contains(message, "redefinition of macro") && strings.Contains(message, "<host ")
+	})
+	return strings.TrimSpace(strings.Join(messages, "\n\n"))
 }
 
 // architectures lists what the loaded NVRTC can compile for, in rising order.

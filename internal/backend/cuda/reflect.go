@@ -180,7 +180,7 @@ func (d debugInfo) convert(t *entry, names []string) kernel.Type {
 	for _, alias := range names {
 		// A user's own typedef may take a well-known name for something else, so only the libraries' count.
 		ours := strings.HasPrefix(alias, "ga_") || strings.HasPrefix(alias, "cu") || alias == t.name() && t.Tag != dwarf.TagBaseType
-		if known, ok := kernel.Named(alias, kernel.CUDA); ok && ours && known.Size == size {
+		if known, ok := kernel.Named(alias, kernel.CUDA); ok && ours && (known.Size == size || size == 0) {
 			known.Name = name
 			return known
 		}
@@ -194,6 +194,10 @@ func (d debugInfo) convert(t *entry, names []string) kernel.Type {
 	case t.Tag == dwarf.TagEnumerationType:
 		if under, _, _ := d.elements(d.typeOf(t)); under.Size == size {
 			return kernel.Number(name, under.Scalar)
+		}
+		// Without its underlying type, an enum is an int unless it was made narrower, and so at least holds its own values.
+		if size < 4 && !slices.ContainsFunc(t.children, func(e *entry) bool { return e.number(dwarf.AttrConstValue) < 0 }) {
+			return kernel.Number(name, dtype.DType{Kind: dtype.KindUint, Size: size})
 		}
 		return kernel.Number(name, dtype.DType{Kind: dtype.KindInt, Size: size})
 	case !strings.HasPrefix(t.name(), "__nv_"): // bfloat16 and fp8 are not the integers that they are kept in

@@ -129,19 +129,17 @@ func (c Cache) List() []CachedKernel {
 }
 
 // Trim removes the entries that were used longest ago until at most limit bytes are left.
-func (c Cache) Trim(limit int) (removed int, err error) {
+func (c Cache) Trim(limit int) (err error) {
 	for _, info := range c.files() {
 		if limit -= max(int(info.Size()), 1); limit >= 0 {
 			continue
 		}
 		path := filepath.Join(c.Dir, info.Name())
-		if failure := os.Remove(path); failure == nil {
-			removed++
-		} else if !errors.Is(failure, fs.ErrNotExist) {
+		if failure := os.Remove(path); failure != nil && !errors.Is(failure, fs.ErrNotExist) {
 			err = cmp.Or(err, errs.File(path, failure))
 		}
 	}
-	return removed, err
+	return err
 }
 
 // cacheEntry is the place of one program in the cache. The zero value holds nothing and keeps nothing.
@@ -210,5 +208,5 @@ func (e cacheEntry) store(b *kernel.Binary) {
 	if cmp.Or(err, part.Close()) != nil || os.Rename(part.Name(), e.path) != nil {
 		_ = os.Remove(part.Name())
 	}
-	_, _ = e.cache.Trim(e.cache.Limit)
+	_ = e.cache.Trim(e.cache.Limit)
 }

@@ -77,12 +77,16 @@ func (d *driver) Close() error {
 type memory struct {
 	driver *driver
 	mem    mem
+	// A window lies at an offset in its parent; other memory is its own parent.
+	parent mem
+	offset int
 }
 
 func (d *driver) Alloc(size int) (gpu.Memory, error) {
 	m := &memory{driver: d}
 	err := d.do("allocating", func() (s status) {
 		m.mem = cl.CreateBuffer(d.context, memReadWrite, size, 0, &s)
+		m.parent = m.mem
 		return s
 	})
 	if err != nil {
@@ -92,7 +96,7 @@ func (d *driver) Alloc(size int) (gpu.Memory, error) {
 }
 
 func (d *driver) Window(whole gpu.Memory, offset, size int) (gpu.Memory, error) {
-	m := &memory{driver: d}
+	m := &memory{driver: d, parent: handle(whole), offset: offset}
 	err := d.do("allocating", func() (s status) {
 		m.mem = cl.CreateSubBuffer(handle(whole), memReadWrite, bufferRegion, &[2]int{offset, size}, &s)
 		return s
@@ -114,6 +118,11 @@ func (m *memory) Free() error {
 }
 
 func handle(m gpu.Memory) mem { return m.(*memory).mem }
+
+// locate returns a place in the buffer that holds m. Transfers go by that, as PoCL mishandles some on a sub-buffer.
+func locate(m gpu.Memory, offset int) (mem, int) {
+	return m.(*memory).parent, m.(*memory).offset + offset
+}
 
 type program struct {
 	driver  *driver

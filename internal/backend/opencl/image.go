@@ -103,7 +103,8 @@ func (t *textures) image(image gpu.Image) (mem, error) {
 			return s
 		}
 		t.images = append(t.images, made)
-		return cl.BufferToImage(q.queue, handle(image.Texels), made.mem, 0, &[3]int{}, &made.region, 0, nil, nil)
+		texels, offset := locate(image.Texels, 0)
+		return cl.BufferToImage(q.queue, texels, made.mem, offset, &[3]int{}, &made.region, 0, nil, nil)
 	})
 	return made.mem, err
 }
@@ -130,7 +131,8 @@ func (t *textures) collect() (err error) {
 	for _, image := range t.images {
 		if image.Written {
 			err = cmp.Or(err, t.queue.do("reading an image", func() status {
-				return cl.ImageToBuffer(t.queue.queue, image.mem, handle(image.Texels), &[3]int{}, &image.region, 0, 0, nil, nil)
+				texels, offset := locate(image.Texels, 0)
+				return cl.ImageToBuffer(t.queue.queue, image.mem, texels, &[3]int{}, &image.region, offset, 0, nil, nil)
 			}))
 		}
 	}

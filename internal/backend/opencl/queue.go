@@ -68,20 +68,24 @@ func (q *queue) enqueue(doing string, command func(done *event) status) error {
 }
 
 func (q *queue) Upload(dst gpu.Memory, offset int, src []byte) error {
+	to, offset := locate(dst, offset)
 	return q.enqueue("uploading", func(done *event) status {
-		return cl.WriteBuffer(q.queue, handle(dst), nonBlocking, offset, len(src), &src[0], 0, nil, done)
+		return cl.WriteBuffer(q.queue, to, nonBlocking, offset, len(src), &src[0], 0, nil, done)
 	})
 }
 
 func (q *queue) Download(dst []byte, src gpu.Memory, offset int) error {
+	from, offset := locate(src, offset)
 	return q.enqueue("downloading", func(done *event) status {
-		return cl.ReadBuffer(q.queue, handle(src), nonBlocking, offset, len(dst), &dst[0], 0, nil, done)
+		return cl.ReadBuffer(q.queue, from, nonBlocking, offset, len(dst), &dst[0], 0, nil, done)
 	})
 }
 
 func (q *queue) Copy(dst gpu.Memory, dstOffset int, src gpu.Memory, srcOffset, size int) error {
+	to, dstOffset := locate(dst, dstOffset)
+	from, srcOffset := locate(src, srcOffset)
 	return q.enqueue("copying", func(done *event) status {
-		return cl.CopyBuffer(q.queue, handle(src), handle(dst), srcOffset, dstOffset, size, 0, nil, done)
+		return cl.CopyBuffer(q.queue, from, to, srcOffset, dstOffset, size, 0, nil, done)
 	})
 }
 

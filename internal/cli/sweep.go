@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/script"
+)
+
+const (
+	// sweepRepeats is how often each combination is timed unless --time says.
+	sweepRepeats    = 10
+	maxCombinations = 4096
+	maxSweptNames   = 8
+)
+
+// plan builds the call of each combination of swept values; without a sweep there is one, of no values.
+// A combination that the compiler or the device refuses is left out, unless all are.
+func (k *kernelRun) plan() error {
+	combinations, err := k.combinations()
+	if err != nil {
+		return err
+	}
+	var (
+		first   *ops.Call
+		saves   []script.Binding
+		refusal error
+	)
+	report := &timing{json: k.json}
+	for _, values := range combinations {
+		var label []string
+		for _, v := range values {
+			label = append(label, v.Name+"="+v.Text)
+		}
+		c, own, err := k.callWith(values)
+		if err != nil {
+			refusal = cmp.Or(refusal, err)
+			report.skip(strings.Join(label, " "), err)
+			continue
+		}
+		if c.Label, c.Repeats = strings.Join(label, " "), int(k.repeats); len(values) > 0 {
+			c.Repeats = cmp.Or(c.Repeats, sweepRepeats)
+		}
+		if c.Repeats > 0 {
+			report.watch(c)
+		}
+		if first == nil {
+			first, saves = c, own
+		} else {
+			first.Rivals = append(first.Rivals, c)
+		}
+	}
+	if first == nil {
+		return refusal
+	}
+	return k.submit(first, saves)
+}
+
+func (k *kernelRun) combinations() ([][]script.Binding, error) {
+	all := [][]script.Binding{nil}
+	for _, text := range k.sweeps {
+		sweep, ok := script.SplitBinding(text)
+		values := script.Alternatives(sweep.Text)
+		switch {
+		case !ok || slices.Contains(values, ""):
+			return nil, errs.Usagef("--sweep %q is not NAME=A,B,...", text)
+		case slices.ContainsFunc(all[0], func(b script.Binding) bool { return b.Name == sweep.Name }):
+			return nil, errs.Usagef("%s is swept twice", sweep.Name)
+		case len(all)*len(values) > maxCombinations || len(all[0]) == maxSweptNames:
+			return nil, errs.Usagef("a sweep may have %d names and %d combinations", maxSweptNames, maxCombinations)
+		case !k.uses(sweep.Name):
+			return nil, fmt.Errorf("--sweep: %s appears neither in %s nor in an expression", sweep.Name, k.program.Label())
+		}
+		var longer [][]script.Binding
+		for _, start := range all {
+			for _, v := range values {
+				longer = append(longer, append(slices.Clone(start), script.Binding{Name: sweep.Name, Text: v}))
+			}
+		}
+		all = longer
+	}
+	return all, nil
+}
+
+// launchPart returns the part of an invocation that a swept name stands for, or nil.
+func launchPart(in *script.Invocation, name string) *string {
+	return map[string]*string{"local": &in.Local, "block": &in.Local, "global": &in.Global, "grid": &in.Grid, "shared": &in.Shared}[name]
+}
+
+// uses reports whether sweeping a name could change anything.
+func (k *kernelRun) uses(name string) bool {
+	in := k.invocation
+	texts := []string{in.Global, in.Local, in.Grid, in.Offset, in.Shared, k.signature}
+	for _, text := range k.sweeps {
+		_, values, _ := strings.Cut(text, "=")
+		texts = append(texts, values)
+	}
+	for _, b := range in.Bindings {
+		texts = append(texts, b.Text)
+	}
+	open := false
+	if k.program.Dialect.IsSource() {
+		for _, u := range k.program.Units(k.choice.language()) {
+			texts, open = append(texts, u.Text), open || u.Open
+		}
+	}
+	return open || launchPart(&in, name) != nil || kernel.Mentions(strings.Join(texts, "\n"), name)
+}
+
+func (k *kernelRun) callWith(values []script.Binding) (*ops.Call, []script.Binding, error) {
+	in := k.invocation
+	in.Constants = slices.Concat(in.Constants, values)
+	var named []script.Binding
+	for _, v := range values {
+		if part := launchPart(&in, v.Name); part != nil {
+			*part = v.Text
+		} else {
+			named = append(named, v)
+		}
+	}
+	if in.Global != "" && in.Grid != "" {
+		return nil, nil, errs.Usagef("give one of global and grid")
+	}
+	f, bound, err := k.functionWith(named)
+	if err != nil {
+		return nil, nil, err
+	}
+	in.Bindings = slices.Concat(bound, slices.DeleteFunc(slices.Clone(in.Bindings), func(b script.Binding) bool {
+		return slices.ContainsFunc(bound, func(swept script.Binding) bool { return swept.Name == b.Name })
+	}))
+	return k.call(f, in)
+}
+
+// functionWith compiles the kernel with swept names as macros, except those that are its
+// parameters, which it returns. Only the compiler can tell which those are, and a parameter's
+// name breaks the source as a macro, so ever more names are tried as parameters.
+func (k *kernelRun) functionWith(values []script.Binding) (*kernel.Function, []script.Binding, error) {
+	subsets := make([]uint, 1<<len(values))
+	for i := range subsets {
+		subsets[i] = uint(i)
+	}
+	slices.SortStableFunc(subsets, func(a, b uint) int { return bits.OnesCount(a) - bits.OnesCount(b) })
+	var refusal error
+	for _, subset := range slices.Concat([]uint{k.sweptParams}, slices.DeleteFunc(subsets, func(s uint) bool { return s == k.sweptParams })) {
+		var defines []string
+		for i, v := range values {
+			if subset>>i&1 == 0 && k.program.Dialect.IsSource() {
+				defines = append(defines, v.Name+"="+v.Text)
+			}
+		}
+		f, err := k.function(defines)
+		if refusal = cmp.Or(refusal, err); err != nil {
+			if k.sweptKnown || !errors.As(err, new(*kernel.CompileError)) {
+				break
+			}
+			continue
+		}
+		bound := slices.DeleteFunc(slices.Clone(values), func(v script.Binding) bool {
+			_, isParam := f.Param(v.Name)
+			return !isParam
+		})
+		if len(bound)+len(defines) == len(values) || !k.program.Dialect.IsSource() {
+			k.sweptParams, k.sweptKnown = subset, true
+			return f, bound, nil
+		}
+	}
+	return nil, nil, cmp.Or(refusal, errors.New("a swept name is both a macro and a parameter"))
+}

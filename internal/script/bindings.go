@@ -1,0 +1,123 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/ops"
+)
+
+// Binding is NAME=VALUE on a command line. The value is an input, or an expression over the other names.
+type Binding struct{ Name, Text string }
+
+// SplitBinding reads NAME=VALUE, and reports false for any other text.
+func SplitBinding(text string) (Binding, bool) {
+	name, value, found := strings.Cut(text, "=")
+	return Binding{name, value}, found && IsName(name)
+}
+
+// IsName reports whether a text is an identifier.
+func IsName(text string) bool {
+	return text != "" && !isDigit(text[0]) && strings.TrimFunc(text, isNamePart) == ""
+}
+
+// Alternatives cuts a text at the commas that are outside its brackets.
+func Alternatives(text string) (all []string) {
+	depth, start := 0, 0
+	for i, r := range text + "," {
+		switch {
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case r == ',' && depth <= 0 || i == len(text):
+			all, start = append(all, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return all
+}
+
+// Opener opens an input by name.
+type Opener func(name string) (*ops.Source, error)
+
+// environment evaluates bindings when they are first needed, so that they may come in any order.
+type environment struct {
+	bindings []Binding
+	open     Opener
+	values   map[string]Value
+	pending  []string // the names being evaluated
+	// element returns the dtype of arrays made for a name, if it has one.
+	element func(name string) dtype.DType
+	// unbound returns the value of a name that has no binding, or nil.
+	unbound func(name string) (Value, error)
+}
+
+// bindingError says which binding a failure is in, once, however many others led to it.
+type bindingError struct {
+	Binding
+	err error
+}
+
+func (e *bindingError) Error() string { return fmt.Sprintf("%s=%.60s: %v", e.Name, e.Text, e.err) }
+
+func (e *bindingError) Unwrap() error { return e.err }
+
+func (e *environment) binding(name string) (Binding, bool) {
+	if i := slices.IndexFunc(e.bindings, func(b Binding) bool { return b.Name == name }); i >= 0 {
+		return e.bindings[i], true
+	}
+	return Binding{}, false
+}
+
+func (e *environment) lookup(name string) (v Value, err error) {
+	if v, done := e.values[name]; done {
+		return v, nil
+	}
+	if slices.Contains(e.pending, name) {
+		return nil, fmt.Errorf("%s is defined in terms of itself", name)
+	}
+	e.pending = append(e.pending, name)
+	defer func() { e.pending = e.pending[:len(e.pending)-1] }()
+	switch b, bound := e.binding(name); {
+	case !bound:
+		v, err = e.unbound(name)
+	case e.isInput(b):
+		v, err = e.open(b.Text)
+	case strings.TrimSpace(b.Text) == "":
+		err = fmt.Errorf("%s= has no value", name)
+	default:
+		v, err = scope{e.lookup, e.element(name)}.evaluate(b.Text, (*parser).expression)
+		if err != nil && !errors.As(err, new(*bindingError)) {
+			err = &bindingError{b, err}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.values[name] = v
+	return v, nil
+}
+
+// isInput tells a file's name from an expression. A number is never a file; after that an existing
+// file wins; and a name that is meant for one is treated so, for the sake of "no such file".
+func (e *environment) isInput(b Binding) bool {
+	if v, err := evaluate(b.Text, (*parser).expression); err == nil {
+		if _, isNumber := toComplex(v); isNumber {
+			return false
+		}
+	}
+	if info, err := os.Stat(b.Text); err == nil && !info.IsDir() || b.Text == "-" {
+		return true
+	}
+	if strings.Contains(b.Text, ".np") && !strings.Contains(b.Text, "(") {
+		return true
+	}
+	first := b.Text[:len(b.Text)-len(strings.TrimLeftFunc(b.Text, isNamePart))]
+	_, isName := e.binding(first)
+	isPath := strings.HasPrefix(b.Text, "/") || strings.HasPrefix(b.Text, "./") || strings.HasPrefix(b.Text, "../")
+	return isPath || e.element(b.Name).Size > 0 && first != "" && first != "None" && (!isName || first == b.Name) && !strings.ContainsAny(b.Text, "([")
+}

@@ -1,0 +1,133 @@
+package script
+
+import (
+	bytes "encoding/binary"
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/x448/float16"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/units"
+)
+
+// encode returns the bytes of a value of a C type. A vector, a struct or an array
+// within one takes a tuple with an item for each of its parts.
+func encode(v Value, t kernel.Type) ([]byte, error) {
+	data := make([]byte, t.Size)
+	if _, none := v.(None); none && t.Pointers {
+		return data, nil
+	}
+	if t.Lanes == 1 {
+		if items, ok := sequence(v); ok && len(items) == 1 {
+			v = items[0]
+		}
+		return encodeNumber(v, t.Scalar)
+	}
+	fields := t.Fields
+	for i := range t.Lanes {
+		fields = append(fields, kernel.Field{Offset: i * t.Scalar.Size, Count: 1, Type: kernel.Number(t.Name, t.Scalar)})
+	}
+	if z, ok := v.(complex128); ok {
+		v = Tuple{real(z), imag(z)}
+	}
+	if len(fields) == 0 {
+		return nil, fmt.Errorf("%s cannot be typed out; give a .npy file with one record of %d bytes", t.Name, t.Size)
+	}
+	items, err := parts(v, len(fields), t.Name)
+	if err != nil {
+		return nil, err
+	}
+	for i, f := range fields {
+		elements := []Value{items[i]}
+		if f.Count != 1 {
+			if elements, err = parts(items[i], f.Count, f.Name); err != nil {
+				return nil, err
+			}
+		}
+		for j, element := range elements {
+			part, err := encode(element, f.Type)
+			if err != nil {
+				return nil, err
+			}
+			copy(data[f.Offset+j*f.Type.Size:], part)
+		}
+	}
+	return data, nil
+}
+
+func parts(v Value, count int, of string) ([]Value, error) {
+	if items, ok := sequence(v); ok && len(items) == count {
+		return items, nil
+	}
+	return nil, fmt.Errorf("%s takes a tuple of %s", of, units.Count(count, "item", "items"))
+}
+
+// encodeNumber returns a number as a native type, if it is in that type's range. Floats are rounded once.
+func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
+	if b, ok := v.(bool); ok {
+		v = integer(0)
+		if b {
+			v = integer(1)
+		}
+	}
+	z, isNumber := toComplex(v)
+	switch _, isComplex := v.(complex128); {
+	case !isNumber:
+		return nil, fmt.Errorf("%s is not a number", describe(v))
+	case !t.IsNumeric():
+		return nil, fmt.Errorf("%v holds no number", t)
+	case t.Kind == dtype.KindComplex:
+		re, err := encodeNumber(real(z), t.Component())
+		if err != nil {
+			return nil, err
+		}
+		im, err := encodeNumber(imag(z), t.Component())
+		return append(re, im...), err
+	case isComplex:
+		return nil, fmt.Errorf("%v is complex, and does not fit in %v", v, t)
+	case t.Kind == dtype.KindFloat:
+		return encodeFloat(v, real(z), t)
+	}
+	n, isInteger := v.(*big.Int)
+	if f := real(z); !isInteger && (f != math.Trunc(f) || math.IsInf(f, 0)) {
+		return nil, fmt.Errorf("%v is not a whole number, as %v needs", f, t)
+	} else if !isInteger {
+		n, _ = big.NewFloat(f).Int(nil)
+	}
+	low, bits := new(big.Int), uint(8*t.Size)
+	switch t.Kind {
+	case dtype.KindBool:
+		bits = 1
+	case dtype.KindInt:
+		bits--
+		low.Lsh(big.NewInt(-1), bits)
+	}
+	high := new(big.Int).Lsh(big.NewInt(1), bits)
+	if high.Sub(high, big.NewInt(1)); n.Cmp(low) < 0 || n.Cmp(high) > 0 {
+		return nil, fmt.Errorf("%.40s does not fit in %v, which holds %v to %v", n.String(), t, low, high)
+	}
+	word := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
+	return bytes.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
+}
+
+func encodeFloat(v Value, f float64, t dtype.DType) ([]byte, error) {
+	word, rounded := math.Float64bits(f), f
+	switch single := float32(f); t.Size {
+	case 4:
+		word, rounded = uint64(math.Float32bits(single)), float64(single)
+	case 2:
+		// Rounding to an odd float32 first keeps the two roundings from adding up.
+		if float64(single) != f && math.Float32bits(single)&1 == 0 && !math.IsNaN(f) {
+			single = math.Nextafter32(single, float32(math.Copysign(math.Inf(1), f-float64(single))))
+		}
+		half := float16.Fromfloat32(single)
+		word, rounded = uint64(half.Bits()), float64(half.Float32())
+	}
+	if _, isFloat := v.(float64); math.IsInf(rounded, 0) && !(isFloat && math.IsInf(f, 0)) {
+		return nil, fmt.Errorf("%.40s is too large for %v", fmt.Sprint(v), t)
+	}
+	return bytes.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
+}

@@ -1,0 +1,126 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+)
+
+// Map evaluates the bindings of some C statements that run once for each element. It returns
+// the source of their kernel, and the Invocation that calls it. A zero dtype means the promoted one.
+func Map(statements string, bindings []Binding, outputs []string, to dtype.DType, open Opener) (string, Invocation, error) {
+	e := environment{
+		bindings: bindings, open: open, values: map[string]Value{},
+		element: func(string) dtype.DType { return dtype.DType{} }, unbound: func(string) (Value, error) { return nil, nil },
+	}
+	arrays, err := e.mapped()
+	if err != nil {
+		return "", Invocation{}, err
+	}
+	m := kernel.Map{Statements: statements, Outputs: outputs}
+	var types []dtype.DType
+	for _, a := range arrays {
+		if m.Shape, err = broadcast(m.Shape, a, arrays); err != nil {
+			return "", Invocation{}, err
+		}
+		types = append(types, a.DType())
+		m.Arrays = append(m.Arrays, kernel.MapInput{Name: a.Name, Type: a.DType().Native(), Shape: a.Shape()})
+	}
+	promoted, _ := dtype.Promote(types...)
+	m.Result = cmp.Or(to, promoted)
+	in := Invocation{given: e.values}
+	for _, b := range bindings {
+		if v := e.values[b.Name]; !slices.ContainsFunc(arrays, func(a ops.Named) bool { return a.Name == b.Name }) {
+			t, err := weakType(v, promoted)
+			if err != nil {
+				return "", in, &bindingError{b, err}
+			}
+			m.Scalars = append(m.Scalars, kernel.MapInput{Name: b.Name, Type: t})
+		}
+	}
+	in.given[kernel.MapCount] = integer(m.Shape.Size())
+	for _, name := range outputs {
+		in.Outputs = append(in.Outputs, kernel.MapOutput(name))
+		if in.given[kernel.MapOutput(name)], err = ops.Zeros(m.Shape, m.Result); err != nil {
+			return "", in, err
+		}
+	}
+	source, err := m.Source()
+	return source, in, err
+}
+
+// mapped evaluates every binding and returns those that are arrays.
+func (e *environment) mapped() (arrays []ops.Named, err error) {
+	for _, b := range e.bindings {
+		if first, _ := e.binding(b.Name); first != b || slices.ContainsFunc(arrays, func(a ops.Named) bool { return a.Name == b.Name }) {
+			return nil, errs.Usagef("%s is given twice", b.Name)
+		}
+		v, err := e.lookup(b.Name)
+		if err != nil {
+			return nil, err
+		}
+		if a, ok := v.(ops.Array); ok && !a.DType().IsNumeric() {
+			return nil, &bindingError{b, fmt.Errorf("it is %v, and map takes numbers", a.DType())}
+		} else if ok {
+			arrays = append(arrays, ops.Named{Array: a, Name: b.Name})
+		}
+	}
+	if arrays == nil {
+		return nil, errs.WithHint(errors.New("no array is given to map over"), "an output can be given a shape: z='zeros(1000)'")
+	}
+	return arrays, nil
+}
+
+// broadcast returns the shape that a and a shape so far, which is that of earlier arrays, broadcast to.
+func broadcast(shape layout.Shape, a ops.Named, all []ops.Named) (layout.Shape, error) {
+	own := a.Shape()
+	joint := slices.Concat(slices.Repeat(layout.Shape{1}, max(len(own)-len(shape), 0)), shape)
+	for i, n := range own {
+		switch axis := len(joint) - len(own) + i; {
+		case joint[axis] == 1:
+			joint[axis] = n
+		case n != 1 && n != joint[axis]:
+			other := all[slices.IndexFunc(all, func(b ops.Named) bool {
+				at := len(b.Shape()) - len(own) + i
+				return at >= 0 && b.Shape()[at] == joint[axis]
+			})]
+			return nil, fmt.Errorf("%s has shape %v and %s has %v, which do not broadcast", other.Name, other.Shape(), a.Name, own)
+		}
+	}
+	return joint, joint.Check(1)
+}
+
+// weakType gives a number a C type that, as in NumPy, does not widen the arrays' arithmetic.
+func weakType(v Value, arrays dtype.DType) (dtype.DType, error) {
+	single := arrays.Component().Kind == dtype.KindFloat && arrays.Component().Size <= 4
+	switch v := v.(type) {
+	case bool:
+		return dtype.Bool, nil
+	case *big.Int:
+		if v.BitLen() < 32 {
+			return dtype.Int32, nil
+		} else if !v.IsInt64() {
+			return dtype.Uint64, nil
+		}
+		return dtype.Int64, nil
+	case float64:
+		if single {
+			return dtype.Float32, nil
+		}
+		return dtype.Float64, nil
+	case complex128:
+		if single {
+			return dtype.Complex64, nil
+		}
+		return dtype.Complex128, nil
+	}
+	return dtype.DType{}, fmt.Errorf("%s is neither a number nor an array", describe(v))
+}
