@@ -49,15 +49,37 @@ func WithoutHostCode(source, wanted string) string {
 	}
 	text := []byte(source)
 	for _, d := range dropped {
-		for _, t := range d.tokens {
-			for i := t.at; i < t.end(); i++ {
-				if text[i] != '\n' {
-					text[i] = ' '
-				}
+		blank(text, d.tokens)
+	}
+	return string(text)
+}
+
+// WithoutMacroBodies returns a CUDA C++ source in which the functions that macros define do nothing.
+func WithoutMacroBodies(source string) string {
+	tokens, text := scan(source), []byte(source)
+	marks := deviceMarks(macros(tokens))
+	for _, t := range tokens {
+		name, body := t.directive()
+		for i := 1; name == "define" && i < len(body); i++ {
+			if body[i].text == "{" && has(body[i-1:i], ")", "const") && has(body[:i], marks...) {
+				end := max(closing(body, i), i+1)
+				blank(text[t.at+1:], body[i+1:end])
+				i = end
 			}
 		}
 	}
 	return string(text)
+}
+
+// blank turns tokens into spaces.
+func blank(text []byte, tokens []token) {
+	for _, t := range tokens {
+		for i := t.at; i < t.end(); i++ {
+			if text[i] != '\n' {
+				text[i] = ' '
+			}
+		}
+	}
 }
 
 // deviceMarks returns the words that put a declaration on the device, macros included.

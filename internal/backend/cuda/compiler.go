@@ -153,10 +153,18 @@ func compileUnit(p *kernel.Program, u kernel.Unit, options, headers []string) (o
 	if err != nil {
 		return out, nil, advise(err, out.log, u, headers)
 	}
-	debug, err := compile(u.Name, source, instance, forDebugging(options)...)
 	kernels := entries(out.ptx)
-	if err == nil {
-		err = reflect(kernels, debug.ptx)
+	// NVRTC 12.0 fails, noisily, to describe a call within a function that a macro defines.
+	attempts := []string{source, kernel.WithoutMacroBodies(source)}
+	if major, minor, _ := version(); major == 12 && minor == 0 {
+		slices.Reverse(attempts)
+	}
+	for _, attempt := range slices.Compact(attempts) {
+		var debug output
+		if debug, err = compile(u.Name, attempt, instance, forDebugging(options)...); err == nil {
+			err = reflect(kernels, debug.ptx)
+			break
+		}
 	}
 	for i := range kernels {
 		if err != nil {
@@ -177,10 +185,6 @@ func hasHostCode(u kernel.Unit) bool {
 // forDebugging asks for debugging information in PTX, which spares the time of making machine code.
 func forDebugging(options []string) []string {
 	debug := []string{"--device-debug"}
-	if major, minor, _ := version(); major == 12 && minor < 4 {
-		// Unless it optimizes, NVRTC 12.0 fails on a call within a function that a macro defines.
-		debug = append(debug, "--dopt=on")
-	}
 	for _, o := range options {
 		if name, _, _ := strings.Cut(strings.TrimLeft(o, "-"), "="); !slices.Contains([]string{"G", "device-debug", "lineinfo", "generate-line-info", "dopt"}, name) {
 			debug = append(debug, strings.Replace(o, "=sm_", "=compute_", 1))
