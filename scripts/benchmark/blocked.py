@@ -14,7 +14,7 @@ BLOCK_BYTES = 1 << 18
 
 def copy(out: NDArray[Any], view: NDArray[Any]) -> None:
     if view.nbytes <= BLOCK_BYTES:
-        out[...] = view
+        out[...] = view.copy(order="K")  # gathered first, so that rows do not evict one another
         return
     # Halve the axis that leaves the longest runs on both sides.
     reach = [(n > 1) * n * min(abs(s), t) for n, s, t in zip(view.shape, view.strides, out.strides, strict=True)]
