@@ -60,6 +60,9 @@ func TestConformanceUnderOclgrind(t *testing.T) {
 	log := filepath.Join(dir, "log")
 	child := exec.Command(os.Args[0], "-test.run=^TestConformanceOpenCL$", "-test.v")
 	child.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCLGRIND_LOG="+log, "OCLGRIND_DATA_RACES=1", testenv.RequireVariable+"=opencl")
+	// Where a vector is built and stored in one function, Oclgrind first stores an undefined
+	// one, and so sees a race where overlapping tiles write the same bytes.
+	child.Env = append(child.Env, "OCLGRIND_BUILD_OPTIONS=-Dalways_inline=noinline")
 	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "Oclgrind") {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -1,10 +1,8 @@
 package gpu
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"gpuarr/internal/layout"
 )
@@ -13,15 +11,19 @@ import (
 // two pointers they fit the 1024 bytes of arguments that every OpenCL device takes.
 type (
 	copyParams struct {
-		Dst, Src                         int64
-		Reads, Writes                    tileRows
-		Swizzle, ColumnAxes, GridAxes, _ uint32
-		Column                           [tileAxes]tileAxis
-		Grid                             [gridAxes]gridAxis
+		Dst, Src             int64
+		Reads, Writes        tileRows
+		Swizzle              swizzle
+		ColumnAxes, GridAxes uint32
+		Column               [tileAxes]tileAxis
+		Grid                 [gridAxes]gridAxis
 	}
 	tileRows struct {
 		Bytes, Vectors, Magic, Total, First, Axes uint32
 		Axis                                      [tileAxes]tileAxis
+	}
+	swizzle struct {
+		Shift, Mask uint32
 	}
 	tileAxis struct {
 		Magic      uint32
@@ -82,13 +84,22 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 		groups *= int(axis.Count)
 	}
 	if !limits.Emulated {
-		items := layout.CeilDiv(int(max(params.Reads.Total, params.Writes.Total)), batch)
-		size = min(layout.RoundUp(cmp.Or(tune.threads, items), warp), maxGroupSize)
+		size = groupSize(int(max(params.Reads.Total, params.Writes.Total)), p.Width)
 	}
 	return &tiling{
 		word: p.Width, grid: Grid{Groups: groups, GroupSize: min(size, limits.GroupSize)},
 		localBytes: t.localBytes, params: params, beyond: axes[params.GridAxes:],
 	}
+}
+
+// groupSize gives each work item one batch of vectors. It gives two where the group would
+// be large, and for bytes, whose gathering leaves no time to spare on more items' set-up.
+func groupSize(vectors, word int) int {
+	items := layout.CeilDiv(vectors, batch)
+	if word == 1 || items > maxGroupSize*3/4 {
+		items = layout.CeilDiv(items, 2)
+	}
+	return min(layout.RoundUp(items, warp), maxGroupSize)
 }
 
 func (s side) params() tileRows {
@@ -110,7 +121,9 @@ func (t *tile) describe(out *[tileAxes]tileAxis, axes []int, strides func(axis i
 	return count
 }
 
-// gridAxes describes the grid of tiles, fastest axis first.
+// gridAxes describes the grid of tiles in the target's order, so that tiles which
+// share a line of the target run together and the cache merges their writes.
+// A halo is on the first axis, where the kernel and not the host steps along it.
 func (p *problem) gridAxes(t *tile) []gridAxis {
 	var axes []gridAxis
 	for i, d := range p.Dims {
@@ -128,15 +141,6 @@ func (p *problem) gridAxes(t *tile) []gridAxis {
 			axis.Halo = 1
 		}
 		axes = append(axes, axis)
-	}
-	key := func(a gridAxis) int64 {
-		src := max(a.SrcStep, -a.SrcStep)
-		return [...]int64{min(a.DstStep, src), a.DstStep, src}[tune.order]
-	}
-	slices.SortStableFunc(axes, func(a, b gridAxis) int { return cmp.Compare(key(a), key(b)) })
-	// Only the kernel can act on a halo, so that axis is never left to the host.
-	if i := slices.IndexFunc(axes, func(a gridAxis) bool { return a.Halo != 0 }); i >= gridAxes {
-		axes[i], axes[gridAxes-1] = axes[gridAxes-1], axes[i]
 	}
 	return axes
 }

@@ -24,7 +24,8 @@ func TestTilingsOfExtremeShapes(t *testing.T) {
 		src.Shape = shape.Reversed()
 		slices.Reverse(src.Strides)
 		tiling := new(tilingCache).get(layout.Collapse(layout.Dense(src.Shape, 1), src), limits)
-		copied := len(tiling.launches(tiling.beyond, 0, 0)) * tiling.grid.Groups * int(tiling.params.Writes.Total) * vector
+		rows := tiling.params.Writes
+		copied := len(tiling.launches(tiling.beyond, 0, 0)) * tiling.grid.Groups * int(rows.Total/rows.Vectors*rows.Bytes)
 		if tiling.grid.Groups >= 1<<31 || tiling.localBytes > limits.LocalBytes || copied < src.Bytes() || copied > src.Bytes()*3/2 {
 			t.Errorf("%v: %+v covers %d bytes of %d with %d of local memory", shape, tiling.grid, copied, src.Bytes(), tiling.localBytes)
 		}

@@ -1,20 +1,30 @@
 package gpu
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
-// bestSwizzle picks which three address bits the kernel XORs into a vector's
-// position within its line, by playing the first warps' reads against the banks
-// of local memory. dst and src are the offsets of the first tile.
-func bestSwizzle(p *copyParams, word, dst, src int) uint32 {
-	const none = 28 // shifts every bit of an address away
+// bestSwizzle picks the address bits that the kernel XORs into a position within
+// its line, by playing the first warps' reads against the banks of local memory.
+// dst and src are the offsets of the first tile.
+func bestSwizzle(p *copyParams, word, dst, src int) (best swizzle) {
+	// Vectors can always change places. So can the quarters of a vector, where words are narrower still.
+	masks := []uint32{0x70}
+	if word < 4 {
+		masks = append(masks, 0x7c)
+	}
 	reads := sampleReads(p, word, dst, src)
-	best, least := none, conflicts(reads, word, none)
-	for swizzle := 3; swizzle <= 9; swizzle++ {
-		if n := conflicts(reads, word, swizzle); n < least {
-			best, least = swizzle, n
+	least := conflicts(reads, word, best)
+	for _, mask := range masks {
+		// The bits must come from above the line, and lie within the largest tile.
+		for s := (swizzle{Shift: uint32(7 - bits.TrailingZeros32(mask)), Mask: mask}); s.Shift <= 10; s.Shift++ {
+			if n := conflicts(reads, word, s); n < least {
+				best, least = s, n
+			}
 		}
 	}
-	return uint32(best)
+	return best
 }
 
 // bankWidth returns the unit in which words of a size collide. Reads within one unit are served together.
@@ -52,14 +62,14 @@ func position(axes []tileAxis, n int) (global, local int) {
 }
 
 // conflicts counts the cycles that local memory takes to serve some reads.
-func conflicts(reads [][]int, word, swizzle int) (cycles int) {
+func conflicts(reads [][]int, word int, s swizzle) (cycles int) {
 	width := bankWidth(word)
 	cells := make([]int, 0, warp)
 	for _, together := range reads {
 		cells = cells[:0]
 		var load [warp]int
 		for _, at := range together {
-			if cell := (at ^ at>>swizzle&0x70) / width; !slices.Contains(cells, cell) {
+			if cell := (at ^ at>>s.Shift&int(s.Mask)) / width; !slices.Contains(cells, cell) {
 				cells = append(cells, cell)
 				load[cell%(line/width)]++
 			}

@@ -1,11 +1,9 @@
 package gpu
 
 import (
-	"math"
 	"slices"
 
 	"gpuarr/internal/layout"
-	"gpuarr/internal/units"
 )
 
 const (
@@ -49,8 +47,17 @@ type side struct {
 	align int // every row starts at a multiple of this, which is at most a line
 }
 
+// span returns the bytes that a row takes up once its ends are padded to multiples of unit, on average.
+func (s side) span(unit int) int {
+	align := min(s.align, unit)
+	return layout.RoundUp(s.bytes, align) + unit - align
+}
+
 // vectors returns the most aligned vectors that a row can touch.
-func (s side) vectors() int { return layout.CeilDiv(s.bytes+vector-min(s.align, vector), vector) }
+func (s side) vectors() int { return layout.CeilDiv(s.span(vector), vector) }
+
+// ragged reports whether rows may start or end inside a vector.
+func (s side) ragged() bool { return (s.align|s.bytes)%vector != 0 }
 
 // tile is the block of elements that one work group copies.
 type tile struct {
@@ -73,20 +80,19 @@ func (p *problem) count(t *tile, axis int) int {
 	return layout.CeilDiv(p.Dims[axis].N-t.extent[axis], t.step[axis]) + 1
 }
 
-// measure lays out the tile that advances by the given steps.
-func (p *problem) measure(step []int) *tile {
+// measure lays out the tile that advances by the given steps, with a halo if one is wanted and possible.
+func (p *problem) measure(step []int, halo bool) *tile {
 	t := &tile{extent: slices.Clone(step), step: step, halo: -1, local: make([]int, len(step))}
 	target := func(d layout.Dim) int { return d.Dst }
 	t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
-	if cut := t.dst.dims - 1; cut >= 0 && t.dst.align < vector && t.dst.bytes >= 2*vector && p.Width <= tune.haloWord {
+	if cut := t.dst.dims - 1; halo && cut >= 0 && t.dst.bytes >= 2*vector {
 		if extent := step[cut] + layout.CeilDiv(vector-p.Width, p.Dims[cut].Dst); extent < p.Dims[cut].N {
 			t.halo, t.extent[cut] = cut, extent
 			t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
 		}
 	}
 	t.src = p.side(t, p.bySource, func(d layout.Dim) int { return d.Src }, p.lowestSource(t), sector)
-	align := min(t.src.align, vector)
-	t.localBytes = layout.RoundUp(t.src.bytes, align) + vector - align
+	t.localBytes = t.src.span(vector)
 	for rank, axis := range p.bySource {
 		stride := layout.Abs(p.Dims[axis].Src)
 		if rank >= t.src.dims && t.extent[axis] > 1 {
@@ -98,7 +104,7 @@ func (p *problem) measure(step []int) *tile {
 			t.local[axis] = -stride
 		}
 	}
-	t.localBytes = layout.RoundUp(t.localBytes+vector-align, line)
+	t.localBytes = layout.RoundUp(t.localBytes+vector-min(t.src.align, vector), line)
 	return t
 }
 
@@ -130,23 +136,6 @@ func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offs
 	return s
 }
 
-var tune = struct {
-	haloWord, localBytes, order, threads int
-	srcRow, dstRow, group                float64
-}{haloWord: 4, localBytes: 20 * units.KiB, srcRow: 24, dstRow: 24, group: 1024}
-
-// cost estimates a tile's time for the whole copy, in bytes of memory traffic.
-func (p *problem) cost(t *tile) float64 {
-	rows := func(s side, start float64) float64 {
-		return float64(s.rows) * (float64(layout.RoundUp(s.bytes, sector)+max(2*sector-s.align, 0)/2) + start)
-	}
-	cost := rows(t.src, tune.srcRow) + rows(t.dst, tune.dstRow) + tune.group
-	for axis := range p.Dims {
-		cost *= float64(p.count(t, axis))
-	}
-	return cost
-}
-
 // maxCount bounds a tile's words and vectors, so that the kernel's divisions are exact.
 const maxCount = 46340
 
@@ -154,84 +143,4 @@ const maxCount = 46340
 func (t *tile) fits(localBytes int) bool {
 	return t.localBytes <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
 		max(layout.Shape(t.extent).Size(), t.dst.rows*t.dst.vectors()) <= maxCount
-}
-
-// choose returns the cheapest tile that fits the device.
-func (p *problem) choose(limits Limits) *tile {
-	var best *tile
-	least := math.Inf(1)
-	for _, t := range p.candidates(min(tune.localBytes, limits.LocalBytes)) {
-		if cost := p.cost(t); cost < least {
-			best, least = t, cost
-		}
-	}
-	return best
-}
-
-// candidates returns the tiles worth weighing. Each is the union of a stretch of
-// the source and a stretch of the target, so that it has long rows on both sides.
-func (p *problem) candidates(localBytes int) []*tile {
-	words := localBytes / p.Width
-	if p.Bytes() <= localBytes/2 {
-		whole := make([]int, len(p.Dims))
-		for axis, d := range p.Dims {
-			whole[axis] = d.N
-		}
-		if t := p.measure(whole); t.fits(localBytes) {
-			return []*tile{t}
-		}
-	}
-	var tiles []*tile
-	targets := p.stretches(p.byTarget, words)
-	for _, source := range p.stretches(p.bySource, words) {
-		var previous []int
-		for _, target := range targets {
-			step := make([]int, len(source))
-			for axis := range step {
-				step[axis] = max(source[axis], target[axis])
-			}
-			if layout.Shape(step).Size() > words || slices.Equal(step, previous) {
-				continue
-			}
-			previous = step
-			if t := p.measure(step); t.fits(localBytes) {
-				tiles = append(tiles, t)
-			}
-		}
-	}
-	return tiles
-}
-
-// stretches lists blocks of at most the given number of words that are whole
-// along the first axes of order, cut along the next, and flat along the rest.
-func (p *problem) stretches(order []int, words int) [][]int {
-	block := slices.Repeat([]int{1}, len(order))
-	list := [][]int{slices.Clone(block)}
-	for _, axis := range order {
-		n := p.Dims[axis].N
-		for _, block[axis] = range cuts(n, words) {
-			list = append(list, slices.Clone(block))
-		}
-		if n > words {
-			break
-		}
-		words /= n
-	}
-	return list
-}
-
-// cuts lists lengths, from 2 to limit, to cut an axis of length n into: round
-// numbers, which keep rows aligned, and even shares, which leave little overlap.
-func cuts(n, limit int) []int {
-	var lengths []int
-	for power := 2; power < 2*n && power <= limit; power *= 2 {
-		for _, round := range []int{power, power + power/4, power + power/2, power + 3*power/4} {
-			lengths = append(lengths, min(round, n))
-			if shares := layout.CeilDiv(n, round); shares < 16 {
-				lengths = append(lengths, layout.CeilDiv(n, shares))
-			}
-		}
-	}
-	slices.Sort(lengths)
-	return slices.DeleteFunc(slices.Compact(lengths), func(length int) bool { return length < 2 || length > limit })
 }

@@ -40,8 +40,8 @@ typedef struct {
 typedef struct {
     i64 dst, src; // offsets of the first tile
     tile_rows reads, writes;
-    u32 swizzle; // picks the address bits that scatter vectors over the banks
-    u32 column_axes, grid_axes, unused;
+    u32 swizzle_shift, swizzle_mask; // pick the address bits that scatter a line over the banks
+    u32 column_axes, grid_axes;
     tile_axis column[TILE_AXES]; // the words of a target row
     grid_axis grid[GRID_AXES];
 } copy_params;
@@ -77,7 +77,15 @@ INLINE origin locate(const copy_params p) {
 // Exact while n times the divisor is under 2^31.
 INLINE u32 divide(u32 n, u32 magic) { return MUL_HIGH(2 * n, magic); }
 
-INLINE u32 swizzled(u32 at, u32 shift) { return at ^ (at >> shift & 0x70); }
+INLINE u32 swizzled(u32 at, const copy_params p) { return at ^ (at >> p.swizzle_shift & p.swizzle_mask); }
+
+// Puts the quarters of a vector where the swizzled place of its first byte says that they go.
+INLINE uint4 reordered(uint4 v, u32 place) {
+    bool odd = place & 4, high = place & 8;
+    u32 x = odd ? v.y : v.x, y = odd ? v.x : v.y, z = odd ? v.w : v.z, w = odd ? v.z : v.w;
+    v.x = high ? z : x, v.y = high ? w : y, v.z = high ? x : z, v.w = high ? y : w;
+    return v;
+}
 
 // One of a tile's vectors.
 typedef struct {
@@ -98,7 +106,7 @@ INLINE vector find(const tile_rows rows, u32 number, i64 base, u32 local_base) {
     return v;
 }
 
-INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
+INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
     for (u32 first = ITEM; first < p.reads.total; first += BATCH * GROUP_SIZE) {
         uint4 data[BATCH];
         u32 place[BATCH];
@@ -107,11 +115,11 @@ INLINE void read_tile(LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params
             u32 number = first + i * GROUP_SIZE;
             vector v = find(p.reads, number, o.src, (u32)o.src & 15);
             wanted[i] = number < p.reads.total && v.at < (int)p.reads.bytes;
-            place[i] = swizzled(v.place + v.at, p.swizzle) / 16;
+            place[i] = swizzled(v.place + v.at, p);
             if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(src + v.row + v.at);
         }
         EACH(i, 0, BATCH, BATCH) {
-            if (wanted[i]) tile[place[i]] = data[i];
+            if (wanted[i]) tile[place[i] / 16] = word < 4 ? reordered(data[i], place[i]) : data[i];
         }
     }
 }
@@ -122,7 +130,7 @@ INLINE void place_words(u32 *places, const u32 count, u32 row, u32 column, const
     EACH(i, 1, p.column_axes, TILE_AXES) {
         EACH(w, 0, count, 16) places[w] += divide(column + w, p.column[i].magic) * p.column[i].local_jump;
     }
-    EACH(w, 0, count, 16) places[w] = swizzled(places[w], p.swizzle);
+    EACH(w, 0, count, 16) places[w] = swizzled(places[w], p);
 }
 
 INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
@@ -174,7 +182,7 @@ INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, con
                                const copy_params p LOCAL_PARAMETER(tile)) {            \
         LOCAL_DECLARATION(tile);                                                       \
         origin o = locate(p);                                                          \
-        read_tile(tile, src, p, o);                                                    \
+        read_tile(word, tile, src, p, o);                                              \
         BARRIER();                                                                     \
         write_tile(word, dst, (LOCAL const u8 *)tile, p, o);                           \
     }
