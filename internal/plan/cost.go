@@ -11,7 +11,7 @@ import (
 // they decide which axis of a tile grows next, and when growth stops paying.
 const (
 	byteCost       = 0.15
-	touchCost      = 60   // starting a run in memory: cache and TLB misses before the prefetcher catches on
+	touchCost      = 200  // starting a run in memory: cache and TLB misses before the prefetcher catches on
 	readCost       = 1500 // one pread
 	writeCost      = 6000 // one pwrite, with the small pages that it leaves behind
 	tileCost       = 5e3

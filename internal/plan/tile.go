@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// A tile stops growing once doubling it saves less than this share of the time.
-	minGain = 0.02
+	// A smaller tile is preferred while it is slower by no more than this share.
+	tolerance = 0.04
 	// A tile this small is not worth planning or sharing among workers.
 	smallTile = 256 * units.KiB
 	// Workers finish together only if each has several tiles.
@@ -74,7 +74,8 @@ func (p *planner) detour(pass *Pass, share int) *Pass {
 
 // grow starts from one element and keeps doubling whichever axis saves the most
 // time, which is the one that lengthens the dearer of the read and write runs.
-// It leaves at least minTiles tiles. With inOrder set each tile is a contiguous
+// It returns the first tile that is nearly as good as any, and leaves at least minTiles tiles.
+// With inOrder set each tile is a contiguous
 // stretch of the target.
 func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
 	if m.target.Bytes() <= smallTile {
@@ -83,28 +84,36 @@ func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
 		}
 	}
 	maxBytes := max(m.target.Bytes()/max(minTiles, 1), smallTile)
-	current := m.estimate(slices.Repeat(layout.Shape{1}, len(m.shape)))
+	// Growth goes all the way, since a step that gains nothing may open the way to one that does.
+	path := []estimate{m.estimate(slices.Repeat(layout.Shape{1}, len(m.shape)))}
+	least := path[0].time
 	for {
-		best := current
-		for axis, n := range slices.Backward(m.shape) {
-			if current.tile[axis] == n {
-				continue
-			}
-			tile := slices.Clone(current.tile)
-			tile[axis] = doubled(tile[axis], n)
-			// Between near equals the innermost axis wins, for its longer writes.
-			if e := m.estimate(tile); e.time < best.time*0.999 && e.workspace <= workspace && tile.Size()*m.target.Width <= maxBytes {
-				best = e
-			}
-			if inOrder {
-				break
-			}
+		next, ok := m.double(path[len(path)-1].tile, workspace, maxBytes, inOrder)
+		if !ok {
+			return path[slices.IndexFunc(path, func(e estimate) bool { return e.time <= least*(1+tolerance) })]
 		}
-		if best.time > current.time*(1-minGain) {
-			return current
-		}
-		current = best
+		path, least = append(path, next), min(least, next.time)
 	}
+}
+
+// double returns the best tile that is twice as long along one axis, if any fits.
+func (m *model) double(from layout.Shape, workspace, maxBytes int, inOrder bool) (best estimate, ok bool) {
+	for axis, n := range slices.Backward(m.shape) {
+		if from[axis] == n {
+			continue
+		}
+		tile := slices.Clone(from)
+		tile[axis] = doubled(tile[axis], n)
+		e := m.estimate(tile)
+		// Between near equals the innermost axis wins, for its longer writes.
+		if e.workspace <= workspace && tile.Size()*m.target.Width <= maxBytes && (!ok || e.time < best.time*0.999) {
+			best, ok = e, true
+		}
+		if inOrder {
+			break
+		}
+	}
+	return best, ok
 }
 
 // doubled returns twice a tile's length, or all n of the axis where that would leave only a sliver.
