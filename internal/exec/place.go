@@ -95,6 +95,7 @@ func (r *run) eachSection(storages []ops.Storage, do func(*store.Mapping, int)) 
 			}
 		}
 	}
+	// A page that faults here faults again in its tile, which reports it.
 	_ = share(r.plan.Threads, len(sections), func(_, i int) error {
 		phase := backend.PhaseRead
 		if sections[i].output != nil {

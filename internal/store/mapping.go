@@ -17,29 +17,40 @@ type Mapping struct {
 	writable bool
 }
 
-// A multiple of the huge page size, so that no two threads contend for a page.
-const sectionSize = 8 * units.MiB
+const (
+	hugePage = 2 * units.MiB
+	// Sections are whole huge pages, so that no two threads contend for one.
+	sectionSize = 4 * hugePage
+)
 
 // Sections returns the number of sections.
 func (m *Mapping) Sections() int { return layout.CeilDiv(len(m.whole), sectionSize) }
 
 // Load brings in the pages of one section. For a cold input that is one long
 // read, where faults in the order of a transposition would be many short ones.
+// An output must not have been written yet.
 func (m *Mapping) Load(section int) {
-	if m.writable {
-		m.advise(section, unix.MADV_POPULATE_WRITE)
-	} else {
+	if !m.writable {
 		m.advise(section, unix.MADV_POPULATE_READ)
+		return
 	}
+	// Populating locks the whole address space, which holds up a GPU driver that is
+	// starting meanwhile. A fault does not, and with huge pages leaves nothing to populate.
+	for at, pages := 0, m.section(section); at < len(pages); at += hugePage {
+		pages[at] = 0
+	}
+	m.advise(section, unix.MADV_POPULATE_WRITE)
 }
 
 // Drop hands one section's pages back to the page cache, written data included.
 func (m *Mapping) Drop(section int) { m.advise(section, unix.MADV_DONTNEED) }
 
 // advise ignores failure: page faults and Close then do the same work.
-func (m *Mapping) advise(section, advice int) {
-	rest := m.whole[section*sectionSize:]
-	_ = unix.Madvise(rest[:min(len(rest), sectionSize)], advice)
+func (m *Mapping) advise(section, advice int) { _ = unix.Madvise(m.section(section), advice) }
+
+func (m *Mapping) section(number int) []byte {
+	rest := m.whole[number*sectionSize:]
+	return rest[:min(len(rest), sectionSize)]
 }
 
 // Close removes the mapping.
