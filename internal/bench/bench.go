@@ -29,7 +29,7 @@ const (
 
 // Run measures a case and checks every element of its result.
 func Run(device backend.Backend, c Case, threads int) (r Result, err error) {
-	size := c.transposed.Bytes()
+	size := c.Shape.Size() * c.view.Width
 	if info := device.Info(); size > info.MemoryBytes/2 {
 		return r, fmt.Errorf("it needs twice %s, and %s has %s", units.Format(size), info.ID, units.Format(info.MemoryBytes))
 	}
@@ -38,28 +38,28 @@ func Run(device backend.Backend, c Case, threads int) (r Result, err error) {
 		return r, err
 	}
 	defer func() { err = cmp.Or(err, src.Free()) }()
-	dst, err := device.Alloc(size)
+	dst, err := device.Alloc(c.view.Bytes())
 	if err != nil {
 		return r, err
 	}
 	defer func() { err = cmp.Or(err, dst.Free()) }()
 
-	p := pattern{device: device, width: c.transposed.Width, threads: threads}
+	p := pattern{device: device, width: c.view.Width, threads: threads}
 	if err := p.fill(src); err != nil {
 		return r, err
 	}
 	// The transposition comes last, over a plain copy that it must wholly replace.
-	plain := timer{dst: backend.Whole(dst), src: backend.Whole(src)}
+	plain := timer{dst: backend.Whole(dst), src: backend.Span(src, 0, dst.Size())}
 	permuted := timer{
-		dst: backend.View{Buffer: dst, Layout: layout.Dense(c.transposed.Shape, p.width)},
-		src: backend.View{Buffer: src, Layout: c.transposed},
+		dst: backend.View{Buffer: dst, Layout: layout.Dense(c.view.Shape, p.width)},
+		src: backend.View{Buffer: src, Layout: c.view},
 	}
 	for range 1 + rounds {
 		if err := cmp.Or(plain.round(device), permuted.round(device)); err != nil {
 			return r, err
 		}
 	}
-	return Result{Case: c, GBps: permuted.speed(), CopyGBps: plain.speed()}, p.check(dst, c.transposed)
+	return Result{Case: c, GBps: permuted.speed(), CopyGBps: plain.speed()}, p.check(dst, c.view)
 }
 
 // timer times one copy. Its first round only warms up and sets the number of repeats.

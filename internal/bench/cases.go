@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	_ "embed" // for the default cases
 	"errors"
 	"fmt"
@@ -18,19 +19,23 @@ import (
 //go:embed cases.tsv
 var DefaultCases string
 
-// Case is a C-order array and the axes that it is transposed by.
+// Case is a C-order array, perhaps a key that it is indexed by, and the axes that it is then transposed by.
 type Case struct {
 	Set   string       `json:"set,omitempty"`
 	DType string       `json:"dtype"`
 	Shape layout.Shape `json:"shape"`
+	Key   string       `json:"key,omitempty"`
 	Axes  []int        `json:"axes"`
 
-	transposed layout.Layout
+	view layout.Layout
 }
 
+// KeyParser reads an index key.
+type KeyParser func(text string) ([]ops.Selector, error)
+
 // ParseCases reads tab-separated cases. The first line that is not blank or a
-// comment names the columns: dtype, shape, axes and, if wanted, set.
-func ParseCases(text string) ([]Case, error) {
+// comment names the columns: dtype, shape, axes and, if wanted, key and set.
+func ParseCases(text string, parseKey KeyParser) ([]Case, error) {
 	var (
 		cases   []Case
 		columns []string
@@ -51,7 +56,7 @@ func ParseCases(text string) ([]Case, error) {
 			}
 			continue
 		}
-		c, err := parseCase(func(name string) string {
+		c, err := parseCase(parseKey, func(name string) string {
 			if at := slices.Index(columns, name); at >= 0 && at < len(fields) {
 				return fields[at]
 			}
@@ -68,12 +73,12 @@ func ParseCases(text string) ([]Case, error) {
 	return cases, nil
 }
 
-func parseCase(field func(name string) string) (Case, error) {
+func parseCase(parseKey KeyParser, field func(name string) string) (Case, error) {
 	t, err := dtype.Parse(field("dtype"))
 	if err != nil {
 		return Case{}, err
 	}
-	c := Case{Set: field("set"), DType: t.String()}
+	c := Case{Set: field("set"), DType: t.String(), Key: field("key")}
 	if c.Shape, err = parseList("shape", field("shape")); err != nil {
 		return c, err
 	}
@@ -83,14 +88,21 @@ func parseCase(field func(name string) string) (Case, error) {
 	if err := c.Shape.Check(t.Size); err != nil {
 		return c, err
 	}
-	a, err := ops.Transpose(ops.Dense(nil, t, c.Shape), c.Axes)
+	key, err := parseKey(cmp.Or(c.Key, "..."))
+	if err != nil {
+		return c, fmt.Errorf("key %q: %w", c.Key, err)
+	}
+	a, err := ops.Index(ops.Dense(nil, t, c.Shape), key)
+	if err == nil {
+		a, err = ops.Transpose(a, c.Axes)
+	}
 	if err != nil {
 		return c, err
 	}
 	if !t.IsNumeric() || ops.Bytes(a) == 0 {
 		return c, errors.New("the array must be numeric and not empty")
 	}
-	c.transposed = a.(*ops.Source).Layout
+	c.view = a.(*ops.Source).Layout
 	return c, nil
 }
 

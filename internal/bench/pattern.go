@@ -68,7 +68,7 @@ func (p pattern) fill(b backend.Buffer) error {
 func (p pattern) check(b backend.Buffer, view layout.Layout) error {
 	last := len(view.Shape) - 1
 	return p.inParts(b, p.device.Download, func(chunk []byte, at int) error {
-		index, offset := make([]int, len(view.Shape)), 0
+		index, offset := make([]int, len(view.Shape)), view.Offset
 		for axis, rest := last, at/p.width; axis >= 0; axis-- {
 			index[axis], rest = rest%view.Shape[axis], rest/view.Shape[axis]
 			offset += index[axis] * view.Strides[axis]

@@ -12,6 +12,7 @@ import (
 	"gpuarr/internal/bench"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/script"
 )
 
 func benchCommand() *cobra.Command {
@@ -23,7 +24,8 @@ no file involved. Speeds count bytes read plus bytes written, and every element
 of every result is checked. With auto, the device is the first GPU, or else the CPU.
 
 A file of cases has tab-separated columns named dtype, shape and axes in its first
-line; shapes and axes are written as 64,3,224,224, and # starts a comment line.`,
+line; shapes and axes are written as 64,3,224,224, and # starts a comment line.
+A column named key may index each array first, as in ::-1,::2.`,
 		Example: "  gpuarr bench\n  gpuarr bench -d cuda --cases cases.tsv --json",
 		Args:    takes(0, 0),
 	}
@@ -68,13 +70,13 @@ line; shapes and axes are written as 64,3,224,224, and # starts a comment line.`
 
 func readCases(file string) ([]bench.Case, error) {
 	if file == "" {
-		return bench.ParseCases(bench.DefaultCases)
+		return bench.ParseCases(bench.DefaultCases, script.Key)
 	}
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return bench.ParseCases(string(text))
+	return bench.ParseCases(string(text), script.Key)
 }
 
 // forBench is the chooser for work that stays in a device's memory, where any GPU wins.
@@ -100,10 +102,17 @@ func commas(list []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ",")
 }
 
+func indexed(c bench.Case) string {
+	if c.Key == "" {
+		return commas(c.Shape)
+	}
+	return commas(c.Shape) + " [" + c.Key + "]"
+}
+
 func newBenchTable(cases []bench.Case) benchTable {
 	t := benchTable{len("SHAPE"), len("AXES")}
 	for _, c := range cases {
-		t.shape, t.axes = max(t.shape, len(commas(c.Shape))), max(t.axes, len(commas(c.Axes)))
+		t.shape, t.axes = max(t.shape, len(indexed(c))), max(t.axes, len(commas(c.Axes)))
 	}
 	return t
 }
@@ -114,7 +123,7 @@ func (t benchTable) heading() string {
 
 func (t benchTable) row(r bench.Result) string {
 	return fmt.Sprintf("%-10s  %-*s  %-*s  %8.1f  %9.1f  %6.0f%%\n",
-		r.DType, t.shape, commas(r.Shape), t.axes, commas(r.Axes), r.GBps, r.CopyGBps, 100*r.GBps/r.CopyGBps)
+		r.DType, t.shape, indexed(r.Case), t.axes, commas(r.Axes), r.GBps, r.CopyGBps, 100*r.GBps/r.CopyGBps)
 }
 
 func benchSummary(results []bench.Result) string {

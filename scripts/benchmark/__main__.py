@@ -18,7 +18,13 @@ import files
 import report
 from common import ROOT, Bench, Results
 
-SECTIONS = {"device": device.measure, "process": files.whole_process, "files": files.beside_cp, "scaling": files.scaling}
+SECTIONS = {
+    "device": device.measure,
+    "layouts": device.layouts,
+    "process": files.whole_process,
+    "files": files.beside_cp,
+    "scaling": files.scaling,
+}
 
 
 def main() -> None:

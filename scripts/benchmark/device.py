@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from common import CASES, Bench, Case, Row, cases
+from common import CASES, ROOT, Bench, Case, Row, cases
 
 
 def measure(bench: Bench) -> list[Row]:
@@ -28,6 +28,18 @@ def measure(bench: Bench) -> list[Row]:
         for row, line in zip(rows, out.splitlines(), strict=True):
             row |= json.loads(line)
     return rows
+
+
+def layouts(bench: Bench) -> list[Row]:
+    """Gives the same for slices and other layouts, with no peers."""
+    rows: dict[str, Row] = {}
+    for backend in bench.gpus():
+        for r in bench.json("bench", "-d", backend, "--cases", str(ROOT / "scripts" / "layouts.tsv")):
+            name = str(Case("", r["dtype"], tuple(r["shape"]), tuple(r["axes"])))
+            if "key" in r:
+                name = f"{name.split(' by ')[0]} `[{r['key']}]`"
+            rows.setdefault(name, {"case": name}).update({backend: r["gbps"], f"{backend} copy": r["copy_gbps"]})
+    return list(rows.values())
 
 
 def seconds(launch: Callable[[], Any], wait: Callable[[Any], Any]) -> float:

@@ -153,7 +153,7 @@ def whole_process(bench: Bench) -> list[Row]:
         contenders.append(Contender("cp", ["cp", "--reflink=never", "in.npy", "out.npy"], checked=False))
         for device in "cpu", "auto", *bench.gpus():
             contenders.append(Contender(device, [bench.gpuarr, "transpose", "in.npy", "-o", "out.npy", "-d", device]))
-        rows.append({"case": "x".join(map(str, shape)), **race(bench, contenders, None if large else 2 * bench.repeats)})
+        rows.append({"case": "x".join(map(str, shape)), **race(bench, contenders, None if large else bench.repeats + 1)})
     return rows
 
 

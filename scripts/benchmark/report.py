@@ -36,11 +36,13 @@ def device_tables(rows: list[Row]) -> dict[str, str]:
         mean = geometric_mean(row[name] for row in rows)
         summary.append([ON_DEVICE[name], f"{median(shares):.1%}", f"{min(shares):.1%}", f"{mean:.0f}", *versus])
     heading = ["", "Median of copy", "Worst", "Geometric mean, GB/s", "Lead of gpuarr on cuda", "Cases won against it"]
-    each = ([row["case"], f"{row['cuda copy']:.0f}", *(f"{of_copy(row, n):.0%}" for n in names)] for row in rows)
-    return {
-        "device": table(heading, summary),
-        "device-cases": table(["Case", "Copy, GB/s", *(ON_DEVICE[n] for n in names)], each),
-    }
+    return {"device": table(heading, summary), "device-cases": cases_table(rows)}
+
+
+def cases_table(rows: list[Row]) -> str:
+    names = present(rows, ON_DEVICE)
+    lines = ([row["case"], f"{row['cuda copy']:.0f}", *(f"{of_copy(row, n):.0%}" for n in names)] for row in rows)
+    return table(["Case", "Copy, GB/s", *(ON_DEVICE[n] for n in names)], lines)
 
 
 def files_table(rows: list[Row]) -> str:
@@ -68,7 +70,7 @@ def tables(results: Results) -> dict[str, str]:
         if section == "device":
             made |= device_tables(rows)
         else:
-            made[section] = files_table(rows) if section == "files" else times_table(rows)
+            made[section] = {"files": files_table, "layouts": cases_table}.get(section, times_table)(rows)
         made[section] += f"\n\nMeasured on {result['machine']}."
     return made
 
