@@ -104,19 +104,22 @@ func share(workers, n int, work func(worker, number int) error) error {
 		failure atomic.Pointer[error]
 		group   sync.WaitGroup
 	)
-	for worker := range min(workers, n) {
-		group.Go(func() {
-			for failure.Load() == nil {
-				number := int(next.Add(1)) - 1
-				if number >= n {
-					return
-				}
-				if err := host.Guard(func() error { return work(worker, number) }); err != nil {
-					failure.CompareAndSwap(nil, &err)
-				}
+	serve := func(worker int) {
+		for failure.Load() == nil {
+			number := int(next.Add(1)) - 1
+			if number >= n {
+				return
 			}
-		})
+			if err := host.Guard(func() error { return work(worker, number) }); err != nil {
+				failure.CompareAndSwap(nil, &err)
+			}
+		}
 	}
+	// The caller is one of them, so a small job starts no thread.
+	for worker := 1; worker < min(workers, n); worker++ {
+		group.Go(func() { serve(worker) })
+	}
+	serve(0)
 	group.Wait()
 	if err := failure.Load(); err != nil {
 		return *err

@@ -46,7 +46,7 @@ def main() -> None:
             bench = Bench(os.path.abspath(args.gpuarr), Path(folder), args.repeats, not args.no_peers)
             for name in args.only:
                 print(f"measuring: {name}", file=sys.stderr)
-                results[name] = {"machine": bench.machine(), "rows": SECTIONS[name](bench)}
+                results[name] = {"machine": bench.machine, "rows": SECTIONS[name](bench)}
                 if args.save:
                     args.save.write_text(json.dumps(results))
     tables = report.tables(results)

@@ -66,6 +66,7 @@ class Bench:
     def gpu_peers(self) -> list[str]:
         return [m for m in ("cupy", "torch", "jax") if self.peers and self.gpus() and util.find_spec(m)]
 
+    @cached_property
     def machine(self) -> str:
         parts = [f"{len(os.sched_getaffinity(0))} cores of {self.devices['cpu']['name']}"]
         parts += [self.devices[b]["name"] for b in self.gpus()[:1]]
