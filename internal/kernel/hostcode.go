@@ -40,7 +40,7 @@ func WithoutHostCode(source, wanted string) string {
 		return d.tokens[0].text == "using" && has(d.tokens, "namespace") && !has(d.tokens, "std", "thrust") ||
 			slices.ContainsFunc(d.names, func(name string) bool { return used[name] })
 	}
-	dropped := declarations(code(tokens))
+	dropped := declarations(tokens)
 	for i := 0; i >= 0; {
 		if i = slices.IndexFunc(dropped, needed); i >= 0 {
 			use(dropped[i].tokens)
@@ -84,7 +84,11 @@ func blank(text []byte, tokens []token) {
 
 // deviceMarks returns the words that put a declaration on the device, macros included.
 func deviceMarks(bodies map[string][]token) []string {
-	marks := []string{"__global__", "__device__", "__constant__", "__shared__", "__managed__"}
+	return standingFor(bodies, "__global__", "__device__", "__constant__", "__shared__", "__managed__")
+}
+
+// standingFor returns some tokens, and the macros that expand to any of them.
+func standingFor(bodies map[string][]token, marks ...string) []string {
 	for grown := true; grown; {
 		grown = false
 		for name, body := range bodies {
@@ -107,11 +111,19 @@ func (d declaration) head() []token {
 // declarations cuts a source up, looking into namespaces and extern "C" blocks, whose own brackets are in no declaration.
 func declarations(tokens []token) []declaration {
 	var all []declaration
-	for len(tokens) > 0 {
+	// A macro that brings its own semicolon or body is a whole declaration.
+	whole := standingFor(macros(tokens), ";", "}")
+	for tokens = code(tokens); len(tokens) > 0; {
 		head := declaration{tokens: tokens}.head()
 		switch {
 		case tokens[0].text == "}" || tokens[0].text == ";":
 			tokens = tokens[1:]
+		case slices.Contains(whole, tokens[0].text):
+			end := 1
+			if has(tokens[1:min(2, len(tokens))], "(") {
+				end = closing(tokens, 1) + 1
+			}
+			all, tokens = append(all, declaration{tokens: tokens[:end]}), tokens[end:]
 		case len(head) < len(tokens) && opensScope(head):
 			tokens = tokens[len(head)+1:]
 		default:
@@ -221,7 +233,7 @@ func words(tokens []token) (all []string) {
 
 // Templates names the kernels of a CUDA C++ source that are templates.
 func Templates(source string) (names []string) {
-	for _, d := range declarations(code(scan(source))) {
+	for _, d := range declarations(scan(source)) {
 		if d.function && len(d.names) > 0 && has(d.head(), "template") && has(d.head(), "__global__", "KERNEL") {
 			names = append(names, d.names[0])
 		}

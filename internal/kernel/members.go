@@ -16,7 +16,7 @@ type Member struct {
 // stand for. OpenCL has no way to ask for them, so these are only the questions
 // to put to the compiler, which then gives each one's type and place.
 func Members(source, name string) []Member {
-	all := declarations(code(scan(source)))
+	all := declarations(scan(source))
 	bodies := macros(scan(source))
 	for range 16 { // typedefs of typedefs
 		name = name[strings.LastIndex(name, " ")+1:]
@@ -63,11 +63,16 @@ func members(body []token) []Member {
 	return all
 }
 
-// Texel returns what Param.Texel says of an image: how the calls that name it
-// treat it, or else how all calls in the source treat theirs.
-func Texel(source, image string) byte {
-	tokens := scan(source)
-	for _, body := range macros(tokens) {
+// Texel returns what Param.Texel says of a kernel's image: how the calls that name
+// it treat it, or else how all calls outside other kernels treat theirs.
+func Texel(source, kernel, image string) byte {
+	var tokens []token
+	for _, d := range declarations(scan(source)) {
+		if head := d.head(); has(head, kernel) || !has(head, "kernel", "__kernel", "KERNEL") {
+			tokens = append(tokens, d.tokens...)
+		}
+	}
+	for _, body := range macros(scan(source)) {
 		tokens = append(tokens, body...)
 	}
 	named, all := map[byte]bool{}, map[byte]bool{}

@@ -87,9 +87,10 @@ func tokenLength(text string) (tokenKind, int) {
 		return tokenQuoted, through(text, open, ")"+text[2:max(open-1, 2)]+`"`)
 	case first == '"' || first == '\'':
 		for ; n < len(text) && text[n] != '\n'; n++ {
-			if text[n] == first {
+			switch text[n] {
+			case first:
 				return tokenQuoted, n + 1
-			} else if text[n] == '\\' {
+			case '\\':
 				n++
 			}
 		}

@@ -164,7 +164,7 @@ func oneWord(name string) string {
 
 // CLUDAName returns CLUDA's name for a native numeric type.
 func CLUDAName(t dtype.DType) string {
-	names := scalarNames[t]
-	name, _, _ := strings.Cut(names[strings.Index(names, "ga_"):], " ")
-	return name
+	_, names, _ := strings.Cut(scalarNames[t], "ga_")
+	name, _, _ := strings.Cut(names, " ")
+	return "ga_" + name
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gpuarr/internal/units"
@@ -43,6 +45,33 @@ func (p *Program) Units(language Dialect) []Unit {
 // Folders returns where the compiler should look for the headers of an Open unit.
 func (p *Program) Folders(u Unit) []string {
 	return slices.Concat([]string{filepath.Dir(u.Name)}, p.Includes)
+}
+
+// WithoutLineMarks returns the unit's text for a compiler that would not heed its #line
+// marks, and a function that puts the user's files and lines into that compiler's log.
+func (u Unit) WithoutLineMarks() (text string, locate func(log string) string) {
+	mark := regexp.MustCompile(`^#line (\d+) "(.*)"$`)
+	lines := strings.Split(u.Text, "\n")
+	places := make([]string, len(lines))
+	file, next := u.Name, 1
+	for i, line := range lines {
+		places[i] = fmt.Sprint(file, ":", next)
+		next++
+		if m := mark.FindStringSubmatch(line); m != nil {
+			next, _ = strconv.Atoi(m[1])
+			file, lines[i] = m[2], ""
+		}
+	}
+	// The text goes by a name of the compiler's making, such as <kernel>; any other is a header.
+	place := regexp.MustCompile(`(?m)(?:<[a-z ]+>|\S+\.cl|^):(\d+):`)
+	return strings.Join(lines, "\n"), func(log string) string {
+		return place.ReplaceAllStringFunc(log, func(found string) string {
+			if n, _ := strconv.Atoi(place.FindStringSubmatch(found)[1]); n >= 1 && n <= len(places) {
+				return places[n-1] + ":"
+			}
+			return found
+		})
+	}
 }
 
 // Past this size, headers that include one another are left to the compiler.

@@ -14,12 +14,7 @@ import (
 )
 
 // argument returns what a parameter gets for a value: an item of ops.Call.Args.
-func argument(v Value, p kernel.Param, s scope) (arg any, err error) {
-	if _, isList := sequence(v); isList && p.IsArray() {
-		if v, err = s.array(v, None{}); err != nil {
-			return nil, err
-		}
-	}
+func argument(v Value, p kernel.Param) (any, error) {
 	a, isArray := v.(ops.Array)
 	_, isNone := v.(None)
 	count, isLocal := v.(localArray)

@@ -62,7 +62,12 @@ type bindingError struct {
 	err error
 }
 
-func (e *bindingError) Error() string { return fmt.Sprintf("%s=%.60s: %v", e.Name, e.Text, e.err) }
+func (e *bindingError) Error() string {
+	if e.Text == "" {
+		return fmt.Sprintf("%s: %v", e.Name, e.err)
+	}
+	return fmt.Sprintf("%s=%.60s: %v", e.Name, e.Text, e.err)
+}
 
 func (e *bindingError) Unwrap() error { return e.err }
 
@@ -90,7 +95,11 @@ func (e *environment) lookup(name string) (v Value, err error) {
 	case strings.TrimSpace(b.Text) == "":
 		err = fmt.Errorf("%s= has no value", name)
 	default:
-		v, err = scope{e.lookup, e.element(name)}.evaluate(b.Text, (*parser).expression)
+		s := scope{e.lookup, e.element(name)}
+		v, err = s.evaluate(b.Text, (*parser).expression)
+		if _, isList := sequence(v); isList && s.element.Size > 0 {
+			v, err = s.array(v, None{})
+		}
 		if err != nil && !errors.As(err, new(*bindingError)) {
 			err = &bindingError{b, err}
 		}

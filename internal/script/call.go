@@ -178,8 +178,8 @@ func (b *binder) arguments(c *ops.Call) (r kernel.Request, err error) {
 			arg, r.Shared = kernel.Local(r.Shared), 0
 		} else if v, err := b.lookup(p.Name); err != nil {
 			return r, err
-		} else if arg, err = argument(v, p, scope{element: b.elementOf(p.Name)}); err != nil {
-			return r, &bindingError{Binding{p.Name, cmp.Or(binding.Text, "zeros")}, err}
+		} else if arg, err = argument(v, p); err != nil {
+			return r, &bindingError{Binding{p.Name, binding.Text}, err}
 		}
 		switch arg := arg.(type) {
 		case *ops.Operand:

@@ -3,6 +3,7 @@ package cuda
 
 import (
 	"fmt"
+	"os"
 	"sync"
 	"unsafe"
 
@@ -106,10 +107,16 @@ var cu struct {
 		s stream, params *unsafe.Pointer, extra uintptr) result `sym:"cuLaunchKernel"`
 }
 
+const connectionsVariable = "CUDA_DEVICE_MAX_CONNECTIONS"
+
 // start loads and initialises the driver, once.
 var start = sync.OnceValue(func() error {
 	if err := dylib.Load(&cu, "libcuda.so.1"); err != nil {
 		return errs.WithHint(fmt.Errorf("no CUDA driver: %w", err), "install NVIDIA's GPU driver, version 525 or later")
+	}
+	// The driver sets up eight hardware queues unless told otherwise, which takes a tenth of a second.
+	if _, chosen := os.LookupEnv(connectionsVariable); !chosen {
+		_ = os.Setenv(connectionsVariable, "1") // only a malformed name can fail
 	}
 	if r := cu.Init(0); r != success {
 		return errs.WithHint(r.check("starting the CUDA driver"), "check that nvidia-smi lists a GPU and that CUDA_VISIBLE_DEVICES does not hide it")

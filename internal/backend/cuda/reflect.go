@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/kernel"
 )
@@ -70,7 +72,8 @@ type entry struct {
 
 func (e *entry) name() string {
 	name, _ := e.Val(dwarf.AttrName).(string)
-	return name
+	// NVRTC 12 mangles the name of a template or of a type in a namespace.
+	return demangle.Filter(name)
 }
 
 func (e *entry) number(attribute dwarf.Attr) int {
@@ -180,7 +183,7 @@ func (d debugInfo) convert(t *entry, names []string) kernel.Type {
 	for _, alias := range names {
 		// A user's own typedef may take a well-known name for something else, so only the libraries' count.
 		ours := strings.HasPrefix(alias, "ga_") || strings.HasPrefix(alias, "cu") || alias == t.name() && t.Tag != dwarf.TagBaseType
-		if known, ok := kernel.Named(alias, kernel.CUDA); ok && ours && (known.Size == size || size == 0) {
+		if known, ok := kernel.Named(alias[strings.LastIndex(alias, ":")+1:], kernel.CUDA); ok && ours && (known.Size == size || size == 0) {
 			known.Name = name
 			return known
 		}

@@ -72,8 +72,8 @@ func libraries() iter.Seq[string] {
 func libraryPatterns(yield func(string) bool) {
 	const name = "libnvrtc.so.*"
 	if named := os.Getenv(NVRTCVariable); named != "" {
-		real, _ := filepath.EvalSymlinks(named)
-		_ = yield(filepath.Join(named, name)) && yield(real)
+		target, _ := filepath.EvalSymlinks(named)
+		_ = yield(filepath.Join(named, name)) && yield(target)
 		return
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")) {
@@ -127,9 +127,9 @@ func newestFirst(pattern string) []string {
 // headers returns the folders of the toolkit's own headers: those installed with
 // the library, which are of its version, or else the first others.
 func (t toolkit) headers() []string {
-	real, _ := filepath.EvalSymlinks(t.library)
+	target, _ := filepath.EvalSymlinks(t.library)
 	var patterns []string
-	for _, library := range []string{real, t.library} {
+	for _, library := range []string{target, t.library} {
 		prefix := filepath.Dir(filepath.Dir(library))
 		patterns = append(patterns, prefix+"/include", prefix+"/targets/*/include", prefix+"/../cuda_runtime/include")
 	}

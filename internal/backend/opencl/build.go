@@ -15,6 +15,8 @@ import (
 	"gpuarr/internal/kernel"
 )
 
+const argInfoOption = "-cl-kernel-arg-info"
+
 // compiler is the platform's own.
 type compiler struct{ *driver }
 
@@ -56,7 +58,7 @@ func (c compiler) Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binar
 func (c compiler) options(p *kernel.Program, units []kernel.Unit) string {
 	var options []string
 	if p.Dialect.IsSource() {
-		options = append(options, "-cl-kernel-arg-info")
+		options = append(options, argInfoOption)
 	}
 	if p.Dialect == kernel.CLUDA {
 		// Only these two vendors say how many items run in step.
@@ -118,6 +120,10 @@ func (d *driver) build(units []kernel.Unit, options string) (p *program, log str
 		}()
 		for _, u := range units {
 			label = u.Name
+			locate := func(log string) string { return log }
+			if d.isNVIDIA() { // its messages ignore #line
+				u.Text, locate = u.WithoutLineMarks()
+			}
 			if p.id = cl.CreateProgramWithSource(d.context, 1, dylib.CStrings(&pinner, []string{u.Text}), nil, &s); s != success {
 				return s
 			}
@@ -126,7 +132,7 @@ func (d *driver) build(units []kernel.Unit, options string) (p *program, log str
 			} else {
 				s = cl.CompileProgram(p.id, 1, &d.id, options, 0, 0, 0, 0, 0)
 			}
-			if log += p.log(); s != success || len(units) > 1 {
+			if log += locate(p.log()); s != success || len(units) > 1 {
 				parts = append(parts, p.id)
 			}
 			if s != success || len(units) == 1 {
@@ -134,9 +140,14 @@ func (d *driver) build(units []kernel.Unit, options string) (p *program, log str
 			}
 		}
 		label = "the linked program"
-		if p.id = cl.LinkProgram(d.context, 1, &d.id, "", uint32(len(parts)), &parts[0], 0, 0, &s); p.id != 0 {
-			if log += p.log(); s != success {
-				parts = append(parts, p.id)
+		// PoCL forgets the parameters unless its linker has the option too, which another linker may refuse.
+		for _, option := range []string{argInfoOption, ""} {
+			if p.id = cl.LinkProgram(d.context, 1, &d.id, option, uint32(len(units)), &parts[0], 0, 0, &s); s == success {
+				break
+			} else if p.id != 0 {
+				if parts = append(parts, p.id); option == "" {
+					log += p.log()
+				}
 			}
 		}
 		return s
@@ -246,7 +257,7 @@ func (p *program) Limits(f gpu.Function) (l kernel.Limits, err error) {
 		required, s := ask(kernelCompileWorkGroupSize).sizes()
 		shape, t := d.id.query(deviceMaxWorkItemSizes).sizes()
 		l.Required, l.GroupShape = required, shape
-		if d.number(deviceWarpSizeNV) > 0 {
+		if d.isNVIDIA() {
 			// NVIDIA answers 256 for every kernel but launches larger groups, and counts a byte that it does not take.
 			l.Usual, l.GroupSize, l.LocalBytes = l.GroupSize, d.limits.GroupSize, l.LocalBytes&^1
 		}

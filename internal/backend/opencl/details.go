@@ -29,6 +29,8 @@ func (d *device) has(extension string) bool {
 	return slices.Contains(strings.Fields(d.text(deviceExtensions)), extension)
 }
 
+func (d *device) isNVIDIA() bool { return d.has("cl_nv_device_attribute_query") }
+
 func (d *device) platform() string {
 	name, _ := query(func(room int, value unsafe.Pointer, size *int) status {
 		return cl.GetPlatformInfo(platformID(d.number(devicePlatform)), platformName, room, value, size)

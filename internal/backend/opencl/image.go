@@ -15,11 +15,9 @@ import (
 type (
 	imageFormat struct{ order, channel uint32 }
 	imageDesc   struct {
-		kind                         uint32
-		size                         [3]int
-		layers, rowPitch, slicePitch int
-		levels, samples              uint32
-		buffer                       mem
+		kind uint32
+		size [3]int
+		_    [5]int // layers, pitches, levels and a buffer, all zero
 	}
 )
 

@@ -57,7 +57,7 @@ func (c compiler) reflect(built *program, kernels []kernel.Signature, units []ke
 			case p.Kind == kernel.KindImage && p.Type.Name != "image2d_t" && p.Type.Name != "image3d_t", p.Type.Name == "pipe":
 				k.Unusable = fmt.Sprintf("%s is %s, and only image2d_t and image3d_t can be bound", p.Name, p.Type.Name)
 			case p.Kind == kernel.KindImage:
-				k.Params[j].Texel = kernel.Texel(units[home].Text, p.Name)
+				k.Params[j].Texel = kernel.Texel(units[home].Text, k.Name, p.Name)
 			case p.Kind == kernel.KindSampler:
 			case ok && !p.hidden:
 				k.Params[j].Type = known
