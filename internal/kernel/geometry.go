@@ -45,6 +45,9 @@ func (g Geometry) Empty() bool { return slices.Contains(g.Groups[:], 0) }
 
 func (g Geometry) String() string {
 	items := g.Global()
+	if g.Dims == 1 {
+		return fmt.Sprintf("%s in groups of %d", units.Count(items[0], "item", "items"), g.Local[0])
+	}
 	return fmt.Sprintf("%s items in groups of %s", Extent(items[:g.Dims]), Extent(g.Local[:g.Dims]))
 }
 
