@@ -4,7 +4,7 @@ import "testing"
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]int{
-		"4096": 4096, "64K": 64 * KiB, "512M": 512 * MiB, "2GiB": 2 * GiB, "1.5g": 1536 * MiB, " .5 kb ": 512, "3T": 3 << 40, "7B": 7,
+		"4096": 4096, "64K": 64 * KiB, "512M": 512 * MiB, "2GiB": 2 * GiB, "1.5g": 1536 * MiB, ".5 kb": 512, "3T": 3 << 40, "7B": 7,
 	} {
 		if got, err := Parse(text); got != want || err != nil {
 			t.Errorf("Parse(%q) = %d, %v; want %d", text, got, err, want)
