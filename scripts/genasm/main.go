@@ -7,8 +7,8 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // avo is written as a language
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // avo is written as a language
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive
 	"github.com/mmcloughlin/avo/reg"
 )
 
