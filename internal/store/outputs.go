@@ -6,7 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npy"
@@ -22,13 +25,18 @@ type Outputs struct {
 
 	all    []*Output
 	paths  map[string]bool
-	stages map[string]*stage // by the folder that they are in
+	swept  map[string]bool
+	stages []*stage
 	staged int
 }
 
 // Up to this many outputs are nameless files, which not even SIGKILL can leave
 // behind but which each hold a descriptor. More wait in a stage.
 const maxNameless = 32
+
+// A stage holds a descriptor too, so past this many, folders on one file system share one.
+// Until then each has its own, whose files inherit the folder's group and access list.
+const maxStages = 16
 
 // Add checks that an output can be written and returns it, not yet created.
 func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
@@ -51,7 +59,7 @@ func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
 		}
 	}
 	if s.paths == nil {
-		s.paths, s.stages = map[string]bool{}, map[string]*stage{}
+		s.paths, s.swept = map[string]bool{}, map[string]bool{}
 	}
 	s.all, s.paths[key] = append(s.all, o), true
 	return o, nil
@@ -70,8 +78,8 @@ func (s *Outputs) create(o *Output) (err error) {
 	names.Lock()
 	defer names.Unlock()
 	dir := filepath.Dir(o.path)
-	if _, seen := s.stages[dir]; !seen {
-		s.stages[dir] = nil
+	if !s.swept[dir] {
+		s.swept[dir] = true
 		sweep(dir)
 	}
 	if len(s.all) <= maxNameless {
@@ -85,15 +93,26 @@ func (s *Outputs) create(o *Output) (err error) {
 	return err
 }
 
-// stagedName returns an unused name in dir's stage. The caller holds names.
-func (s *Outputs) stagedName(dir string) (name string, err error) {
-	if s.stages[dir] == nil {
-		if s.stages[dir], err = newStage(dir); err != nil {
+// stagedName returns an unused name in a stage from which a file can be renamed into dir.
+// The caller holds names.
+func (s *Outputs) stagedName(dir string) (string, error) {
+	var info unix.Stat_t
+	if err := unix.Stat(dir, &info); err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(s.stages, func(st *stage) bool {
+		return st.beside == dir || len(s.stages) >= maxStages && st.device == info.Dev
+	})
+	if i < 0 {
+		st, err := newStage(dir)
+		if err != nil {
 			return "", err
 		}
+		st.beside, st.device = dir, info.Dev
+		i, s.stages = len(s.stages), append(s.stages, st)
 	}
 	s.staged++
-	return filepath.Join(s.stages[dir].dir, strconv.Itoa(s.staged)), nil
+	return filepath.Join(s.stages[i].dir, strconv.Itoa(s.staged)), nil
 }
 
 // Commit makes every output appear. All of them have been finished.
@@ -161,10 +180,8 @@ func (s *Outputs) Close() {
 	names.Lock()
 	defer names.Unlock()
 	for _, stage := range s.stages {
-		if stage != nil {
-			stage.remove()
-			delete(names.stages, stage)
-		}
+		stage.remove()
+		delete(names.stages, stage)
 	}
-	clear(s.stages)
+	s.stages = nil
 }

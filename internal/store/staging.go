@@ -20,6 +20,9 @@ import (
 type stage struct {
 	dir  string
 	lock *os.File
+
+	beside string // the folder that it was made for
+	device uint64 // and that folder's file system
 }
 
 const lockName = "lock"
