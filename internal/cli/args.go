@@ -17,26 +17,27 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 	if len(args) == 0 {
 		return []string{} // given nil, cobra would read os.Args
 	}
-	command, _, err := root.Find(args[:1])
+	command, rest, err := root.Find(args)
 	if err != nil || command == root {
 		return args
 	}
+	path := strings.Fields(command.CommandPath())[1:]
 	var flags, positional []string
-	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
+	for ; len(rest) > 0; rest = rest[1:] {
 		switch arg := rest[0]; {
 		case arg == "--":
-			return slices.Concat(args[:1], flags, []string{"--"}, positional, rest[1:])
+			return slices.Concat(path, flags, []string{"--"}, positional, rest[1:])
 		case len(arg) < 2 || arg[0] != '-' || strings.Contains("0123456789.( ", arg[1:2]):
 			positional = append(positional, arg)
 		case !needsValue(command.Flags(), arg):
 			flags = append(flags, arg)
 		case len(rest) == 1:
-			return slices.Concat(args[:1], flags, rest) // for the flag parser to complain about
+			return slices.Concat(path, flags, rest) // for the flag parser to complain about
 		default:
 			flags, rest = append(flags, rest[:2]...), rest[1:]
 		}
 	}
-	return slices.Concat(args[:1], flags, []string{"--"}, positional)
+	return slices.Concat(path, flags, []string{"--"}, positional)
 }
 
 // needsValue reports whether arg is a flag whose value is the next argument.

@@ -24,7 +24,8 @@ func concatenateCommand() *cobra.Command {
   find parts -name '*.npy' | sort | gpuarr concatenate --files-from - -o all.npy`,
 	}
 	output := outputFlag(command)
-	axis := command.Flags().Int("axis", 0, "join along axis `N`")
+	var axis axisFlag
+	command.Flags().Var(&axis, "axis", "join along axis `N` (default 0)")
 	typeName := command.Flags().String("dtype", "", "give the result this `TYPE`; the cast must be of NumPy's same_kind")
 	list := command.Flags().String("files-from", "", "read more inputs' names from `LIST`, one a line")
 	return asJob(command, func(j *job, names []string) error {
@@ -40,7 +41,7 @@ func concatenateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := ops.Concatenate(arrays, *axis, to)
+		result, err := ops.Concatenate(arrays, int(axis), to)
 		if err != nil {
 			return err
 		}
@@ -67,6 +68,12 @@ func (j *job) openAll(names []string, list string) ([]ops.Named, error) {
 		in, err := j.inputs.Open(name)
 		if err != nil {
 			return nil, err
+		}
+		// Whoever names a stream twice expects a second array from it, not the first again.
+		if in.Data.(ops.File).Sequential() || name == store.StandardStream {
+			if slices.Contains(names[:i], name) {
+				return nil, errs.Usagef("%s is named twice, but can be read only once", in.Data.Name())
+			}
 		}
 		arrays[i] = ops.Named{Array: in, Name: in.Data.Name()}
 	}

@@ -98,6 +98,21 @@ func (c *countFlag) Set(text string) error {
 func (c *countFlag) String() string { return strconv.Itoa(int(*c)) }
 func (*countFlag) Type() string     { return "count" }
 
+// axisFlag is an integer in decimal; pflag's own would read 010 as eight.
+type axisFlag int
+
+func (a *axisFlag) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return errors.New("it must be a whole number")
+	}
+	*a = axisFlag(n)
+	return nil
+}
+
+func (a *axisFlag) String() string { return strconv.Itoa(int(*a)) }
+func (*axisFlag) Type() string     { return "axis" }
+
 type orderFlag string
 
 func (o *orderFlag) Set(text string) error {

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/script"
+	"gpuarr/internal/store"
 )
 
 // transform makes one array of another.
@@ -48,7 +52,11 @@ func copyCommand() *cobra.Command {
 		case command.Flags().Changed("output"):
 			return nil, errs.Usagef("the output is given twice: as %q and with -o", args[0])
 		}
-		return same, command.Flags().Set("output", args[0])
+		in, out := command.Flags().Arg(0), args[0]
+		if info, err := os.Stat(out); err == nil && info.IsDir() && in != store.StandardStream {
+			out += "/" + filepath.Base(in)
+		}
+		return same, command.Flags().Set("output", out)
 	})
 }
 

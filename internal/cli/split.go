@@ -27,10 +27,11 @@ pieces, so the command refuses to run while there are any.`,
 	flags.Var(&sections, "sections", "make `N` pieces of nearly equal length")
 	flags.Var(&size, "size", "make pieces of length `N`; the last may be shorter")
 	at := flags.String("at", "", "cut before the indices `I,J`")
-	axis := flags.Int("axis", 0, "cut along axis `N`")
+	var axis axisFlag
+	flags.Var(&axis, "axis", "cut along axis `N` (default 0)")
 	output := flags.StringP("output", "o", "", "name the pieces after `PATTERN`")
 	return asJob(command, func(j *job, args []string) error {
-		cut, err := splitRule(int(sections), int(size), *at, *axis)
+		cut, err := splitRule(int(sections), int(size), *at, int(axis))
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ package dtype
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Kind is NumPy's one-letter class of a type.
@@ -63,6 +64,11 @@ var Numeric = []DType{
 func (t DType) IsNumeric() bool {
 	_, ok := kindRank[t.Kind]
 	return ok && t.Component().Size <= 8
+}
+
+// IsPacked reports whether t is not a record with padding or with a big-endian field.
+func (t DType) IsPacked() bool {
+	return !strings.Contains(t.Fields, "('', '|V") && !strings.Contains(t.Fields, ", '>")
 }
 
 // Native returns t in native byte order.

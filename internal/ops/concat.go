@@ -79,10 +79,13 @@ func commonType(arrays []Named, chosen *dtype.DType) (dtype.DType, error) {
 	for i, a := range arrays {
 		types[i] = a.DType()
 		if _, ok := dtype.Promote(types[0], types[i]); !ok {
-			return dtype.DType{}, fmt.Errorf("%s has dtype %v but %s has %v; only numeric dtypes can be mixed", a.Name, types[i], first.Name, types[0])
+			return dtype.DType{}, fmt.Errorf("%s has dtype %v but %s has %v; gpuarr mixes only bool, integers, and floats and complex numbers up to double precision", a.Name, types[i], first.Name, types[0])
 		}
 	}
 	t, _ := dtype.Promote(types...)
+	if !t.IsPacked() {
+		return t, fmt.Errorf("%s has records with padding or big-endian fields, which NumPy would rewrite and gpuarr cannot join", first.Name)
+	}
 	return t, nil
 }
 

@@ -21,6 +21,9 @@ type Swap struct {
 // Convert is a.astype(to, casting="same_kind").
 func Convert(a Array, to dtype.DType) (Array, error) {
 	if from := a.DType(); from.Native() != to.Native() {
+		if !from.IsNumeric() || !to.IsNumeric() {
+			return nil, fmt.Errorf("cannot cast %v to %v: gpuarr casts only bool, integers, and floats and complex numbers up to double precision", from, to)
+		}
 		if !dtype.SameKind(from, to) {
 			return nil, fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
 		}

@@ -49,9 +49,11 @@ func (p *Plan) String() string {
 func (p *Plan) describeReads(pass *Pass) (lines string, bytes int) {
 	count := 0
 	for s := range ops.Sources(pass.Array) {
-		bytes += ops.Bytes(s)
+		// Short gaps are read through, so this can be far more than the elements.
+		size := s.Layout.Runs(p.Access[s.Data].MaxGap()).Bytes()
+		bytes += size
 		if count++; count <= shown {
-			lines += fmt.Sprintf("  read  %s\n", p.describe(s.Data, ops.Bytes(s)))
+			lines += fmt.Sprintf("  read  %s\n", p.describe(s.Data, size))
 		}
 	}
 	if count > shown {
