@@ -49,7 +49,7 @@ func TestScripts(t *testing.T) {
 			python, _ := testenv.Python()
 			env.Vars = append(env.Vars, "ROOT="+root, "DATA="+filepath.Join(root, "testdata"), "PYTHON="+python,
 				"XDG_CACHE_HOME="+cache, "CUDA_CACHE_PATH="+cache)
-			for _, name := range []string{"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "CONDA_PREFIX"} {
+			for _, name := range []string{"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "CONDA_PREFIX"} {
 				if value, ok := os.LookupEnv(name); ok {
 					env.Setenv(name, value)
 				}

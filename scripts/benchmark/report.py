@@ -29,11 +29,12 @@ def device_tables(rows: list[Row]) -> dict[str, str]:
     names = present(rows, ON_DEVICE)
     summary = []
     for name in names:
-        shares = [of_copy(row, name) for row in rows]
-        lead = geometric_mean(row["cuda"] / row[name] for row in rows)
-        wins = sum(row[name] > row["cuda"] for row in rows)
-        versus = ["", ""] if name == "cuda" else [f"{lead:.2f}x", f"{wins} of {len(rows)}"]
-        mean = geometric_mean(row[name] for row in rows)
+        ran = [row for row in rows if name in row]
+        shares = [of_copy(row, name) for row in ran]
+        lead = geometric_mean(row["cuda"] / row[name] for row in ran)
+        wins = sum(row[name] > row["cuda"] for row in ran)
+        versus = ["", ""] if name == "cuda" else [f"{lead:.2f}x", f"{wins} of {len(ran)}"]
+        mean = geometric_mean(row[name] for row in ran)
         summary.append([ON_DEVICE[name], f"{median(shares):.1%}", f"{min(shares):.1%}", f"{mean:.0f}", *versus])
     heading = ["", "Median of copy", "Worst", "Geometric mean, GB/s", "Lead of gpuarr on cuda", "Cases won against it"]
     return {"device": table(heading, summary), "device-cases": cases_table(rows)}
@@ -41,7 +42,9 @@ def device_tables(rows: list[Row]) -> dict[str, str]:
 
 def cases_table(rows: list[Row]) -> str:
     names = present(rows, ON_DEVICE)
-    lines = ([row["case"], f"{row['cuda copy']:.0f}", *(f"{of_copy(row, n):.0%}" for n in names)] for row in rows)
+    lines = (
+        [row["case"], f"{row['cuda copy']:.0f}", *(f"{of_copy(row, n):.0%}" if n in row else "" for n in names)] for row in rows
+    )
     return table(["Case", "Copy, GB/s", *(ON_DEVICE[n] for n in names)], lines)
 
 
@@ -83,8 +86,8 @@ def chart(path: Path, results: Results) -> None:
     left, right = figure.subplots(1, 2)
     rows = results["device"]["rows"]
     for name in present(rows, ON_DEVICE):
-        shares = sorted(of_copy(row, name) for row in rows)
-        left.plot(range(1, len(rows) + 1), shares, label=ON_DEVICE[name], linewidth=2.5 if name == "cuda" else 1.3)
+        shares = sorted(of_copy(row, name) for row in rows if name in row)
+        left.plot(range(1, len(shares) + 1), shares, label=ON_DEVICE[name], linewidth=2.5 if name == "cuda" else 1.3)
     left.set(title="On the GPU: speed as a share of a plain copy", xlabel="cases, slowest first", ylim=(0, 1.05))
     left.yaxis.set_major_formatter(PercentFormatter(1))
     rows = results["files"]["rows"]
