@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,25 +48,36 @@ func conform(t *testing.T, device *gpu.Device) {
 	conformance.Run(t, device, effort)
 }
 
-// Oclgrind checks every access and barrier. The loader reads its list of
-// platforms once, so the suite runs in a process of its own.
+// conformOn runs the suite on the platform in a library, whose device has the given name.
+// The loader reads its list of platforms once, so that takes a process of its own.
+func conformOn(t *testing.T, library, name string, env ...string) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "only.icd"), []byte(library), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	child := exec.Command(os.Args[0], "-test.run=^TestConformanceOpenCL$", "-test.v")
+	child.Env = slices.Concat(os.Environ(), env, []string{"OCL_ICD_VENDORS=" + dir, testenv.RequireVariable + "=opencl"})
+	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), name) {
+		t.Fatalf("%v\n%.3000s", err, out)
+	}
+}
+
+// Mesa's software device has no float64 and little local memory.
+func TestConformanceOnRusticl(t *testing.T) {
+	library, err := os.ReadFile("/etc/OpenCL/vendors/rusticl.icd")
+	testenv.Skip(t, "rusticl", err)
+	conformOn(t, string(library), "llvmpipe", "RUSTICL_ENABLE=llvmpipe", "LP_CL=1")
+}
+
+// Oclgrind checks every access and barrier.
 func TestConformanceUnderOclgrind(t *testing.T) {
 	const library = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 	_, err := os.Stat(library)
 	testenv.Skip(t, "oclgrind", err)
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(library), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	log := filepath.Join(dir, "log")
-	child := exec.Command(os.Args[0], "-test.run=^TestConformanceOpenCL$", "-test.v")
-	child.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCLGRIND_LOG="+log, "OCLGRIND_DATA_RACES=1", testenv.RequireVariable+"=opencl")
+	log := filepath.Join(t.TempDir(), "log")
 	// Where a vector is built and stored in one function, Oclgrind first stores an undefined
 	// one, and so sees a race where overlapping tiles write the same bytes.
-	child.Env = append(child.Env, "OCLGRIND_BUILD_OPTIONS=-Dalways_inline=noinline")
-	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "Oclgrind") {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	conformOn(t, library, "Oclgrind", "OCLGRIND_LOG="+log, "OCLGRIND_DATA_RACES=1", "OCLGRIND_BUILD_OPTIONS=-Dalways_inline=noinline")
 	// Oclgrind reports in its log alone; the exit status stays zero.
 	if faults, err := os.ReadFile(log); err != nil || len(faults) > 0 {
 		t.Errorf("%v\n%.3000s", err, faults)

@@ -16,6 +16,8 @@ type driver struct {
 	// alone is held around every call on an emulated device. Those are not all
 	// safe from two threads, and have nothing to gain from them.
 	alone sync.Mutex
+	// neverFlush is set for Rusticl, where, as of Mesa 22.3, clFinish does not wait for commands that were flushed.
+	neverFlush bool
 	// fresh holds the programs that Compile has built, by *kernel.Binary, until Load takes them.
 	fresh sync.Map
 }
@@ -30,6 +32,7 @@ func OpenPart(position, units int) (gpu.Driver, error) {
 		return nil, err
 	}
 	d := &driver{device: devices[position]}
+	d.neverFlush = d.platform() == "rusticl"
 	if err := d.divide(units); err != nil {
 		return nil, err
 	}

@@ -63,6 +63,9 @@ func (q *queue) enqueue(doing string, command func(done *event) status) error {
 		if q.timing {
 			q.events = append(q.events, *done)
 		}
+		if q.neverFlush {
+			return success
+		}
 		return cl.Flush(q.queue)
 	})
 }
