@@ -15,9 +15,10 @@ var layers = map[string]int{
 	"kernel": 2,
 	"ops":    3, "backend": 3, "npy": 3,
 	"plan": 4, "store": 4, "backend/cpu": 4, "backend/gpu": 4, "backend/conformance": 4,
-	"exec": 5, "bench": 5, "backend/cuda": 5, "backend/opencl": 5,
+	"exec": 5, "backend/cuda": 5, "backend/opencl": 5,
 	"script": 6,
-	"cli":    7,
+	"bench":  7,
+	"cli":    8,
 }
 
 func TestPackagesImportOnlyFromLowerLayers(t *testing.T) {

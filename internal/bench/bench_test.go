@@ -7,7 +7,6 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/cpu"
-	"gpuarr/internal/script"
 )
 
 // idle claims to copy, but does only the plain copies.
@@ -22,7 +21,7 @@ func (d idle) TimeCopy(dst, src backend.View, repeats int) (time.Duration, error
 
 func TestRunChecksTheResult(t *testing.T) {
 	// As a spreadsheet saves it.
-	cases, err := ParseCases("\ufeffAxes\tShape\tDType\tKey\r\n\t\t\r\n\"2,0,1\"\t\"700,61,50\"\tf2\r\n1,0\t33x7\tcomplex128\t::-2\r\n1,0\t(5, 3)\tu1\r\n", script.Key)
+	cases, err := ParseCases("\ufeffAxes\tShape\tDType\tKey\r\n\t\t\r\n\"2,0,1\"\t\"700,61,50\"\tf2\r\n1,0\t33x7\tcomplex128\t::-2\r\n1,0\t(5, 3)\tu1\r\n")
 	if err != nil || len(cases) != 3 {
 		t.Fatal(cases, err)
 	}
@@ -38,7 +37,7 @@ func TestRunChecksTheResult(t *testing.T) {
 }
 
 func TestParseCases(t *testing.T) {
-	if cases, err := ParseCases(DefaultCases, script.Key); err != nil || len(cases) == 0 {
+	if cases, err := ParseCases(DefaultCases); err != nil || len(cases) == 0 {
 		t.Errorf("the default cases: %v", err)
 	}
 	const heading = "dtype\tshape\taxes\n"
@@ -51,7 +50,7 @@ func TestParseCases(t *testing.T) {
 		heading + "f4\t2,-3\t1,0\n": "negative",
 		heading + "S3\t2,3\t1,0\n":  "numeric",
 	} {
-		if _, err := ParseCases(text, script.Key); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseCases(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
 		}
 	}

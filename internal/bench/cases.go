@@ -12,6 +12,7 @@ import (
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/script"
 )
 
 // DefaultCases is the text of the cases that run when no file is named.
@@ -30,12 +31,9 @@ type Case struct {
 	view layout.Layout
 }
 
-// KeyParser reads an index key.
-type KeyParser func(text string) ([]ops.Selector, error)
-
 // ParseCases reads tab-separated cases. The first line that is not blank or a
 // comment names the columns: dtype, shape, axes and, if wanted, key and set.
-func ParseCases(text string, parseKey KeyParser) ([]Case, error) {
+func ParseCases(text string) ([]Case, error) {
 	var (
 		cases   []Case
 		columns []string
@@ -56,7 +54,7 @@ func ParseCases(text string, parseKey KeyParser) ([]Case, error) {
 			}
 			continue
 		}
-		c, err := parseCase(parseKey, func(name string) string {
+		c, err := parseCase(func(name string) string {
 			if at := slices.Index(columns, name); at >= 0 && at < len(fields) {
 				return fields[at]
 			}
@@ -73,7 +71,7 @@ func ParseCases(text string, parseKey KeyParser) ([]Case, error) {
 	return cases, nil
 }
 
-func parseCase(parseKey KeyParser, field func(name string) string) (Case, error) {
+func parseCase(field func(name string) string) (Case, error) {
 	t, err := dtype.Parse(field("dtype"))
 	if err != nil {
 		return Case{}, err
@@ -88,7 +86,7 @@ func parseCase(parseKey KeyParser, field func(name string) string) (Case, error)
 	if err := c.Shape.Check(t.Size); err != nil {
 		return c, err
 	}
-	key, err := parseKey(cmp.Or(c.Key, "..."))
+	key, err := script.Key(cmp.Or(c.Key, "..."))
 	if err != nil {
 		return c, fmt.Errorf("key %q: %w", c.Key, err)
 	}

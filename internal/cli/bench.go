@@ -12,7 +12,6 @@ import (
 	"gpuarr/internal/bench"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/layout"
-	"gpuarr/internal/script"
 )
 
 func benchCommand() *cobra.Command {
@@ -70,13 +69,13 @@ A column named key may index each array first, as in ::-1,::2.`,
 
 func readCases(file string) ([]bench.Case, error) {
 	if file == "" {
-		return bench.ParseCases(bench.DefaultCases, script.Key)
+		return bench.ParseCases(bench.DefaultCases)
 	}
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return bench.ParseCases(string(text), script.Key)
+	return bench.ParseCases(string(text))
 }
 
 // forBench is the chooser for work that stays in a device's memory, where any GPU wins.
