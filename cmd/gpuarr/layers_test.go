@@ -12,13 +12,13 @@ import (
 var layers = map[string]int{
 	"errs": 0, "units": 0, "dtype": 0, "dylib": 0, "testenv": 0,
 	"layout": 1, "host": 1,
-	"kernel": 2,
-	"ops":    3, "backend": 3, "npy": 3,
-	"plan": 4, "store": 4, "backend/cpu": 4, "backend/gpu": 4, "backend/conformance": 4,
-	"exec": 5, "backend/cuda": 5, "backend/opencl": 5,
-	"script": 6,
-	"bench":  7,
-	"cli":    8,
+	"kernel": 2, "expr": 2,
+	"ops": 3, "backend": 3, "npy": 3, "pretty": 4, "npz": 4, "safetensors": 4,
+	"plan": 4, "store": 5, "backend/cpu": 4, "backend/gpu": 4, "backend/conformance": 4,
+	"exec": 6, "shard": 6, "inspect": 6, "backend/cuda": 5, "backend/opencl": 5,
+	"script": 7,
+	"bench":  8,
+	"cli":    9,
 }
 
 func TestPackagesImportOnlyFromLowerLayers(t *testing.T) {

@@ -76,8 +76,9 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return errs.Usagef("%w", err) })
 	root.AddCommand(
 		copyCommand(), reshapeCommand(), transposeCommand(), indexCommand(), concatenateCommand(), splitCommand(),
-		kernelCommand(), mapCommand(), cacheCommand(), devicesCommand(), benchCommand(),
+		kernelCommand(), mapCommand(), cacheCommand(),
 	)
+	root.AddCommand(fileCommands()...)
 	return root
 }
 

@@ -14,7 +14,6 @@ import (
 	"gpuarr/internal/exec"
 	"gpuarr/internal/host"
 	"gpuarr/internal/kernel"
-	"gpuarr/internal/npy"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
 	"gpuarr/internal/store"
@@ -28,6 +27,7 @@ type job struct {
 	saved    []plan.Output
 	calls    []*ops.Call  // of kernels, which run even if nothing of theirs is saved
 	room     backend.Room // on the device, if there are any
+	written  int          // bytes, by all passes so far
 	finished bool         // building did all that was asked
 
 	backendOptions backend.Options
@@ -56,7 +56,10 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		}
 		err := build(j, args)
 		if err == nil && !j.finished {
-			err = j.run(started)
+			err = j.run()
+		}
+		if err == nil && j.profile && j.written > 0 {
+			printProfile(j.backendOptions.Profile, time.Since(started), j.written)
 		}
 		// A driver that is still starting must not meet the end of the process.
 		if err != nil && j.device != nil && !j.explain {
@@ -65,31 +68,6 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		return err
 	}
 	return command
-}
-
-// outputFlag adds -o, for a command with one output.
-func outputFlag(command *cobra.Command) *string {
-	return command.Flags().StringP("output", "o", store.StandardStream, "write to `PATH`; - is standard output")
-}
-
-// fortran reports whether outputs are stored in Fortran order.
-func (j *job) fortran() bool { return j.order == "F" || j.order == "A" && j.inputs.FirstIsFortran() }
-
-// save adds an output.
-func (j *job) save(name string, a ops.Array) error {
-	if name == "" {
-		return errs.Usagef("the output's name is empty")
-	}
-	header := npy.Header{DType: a.DType(), Shape: a.Shape(), Fortran: j.fortran()}
-	file, err := j.outputs.Add(name, header)
-	if err != nil {
-		return err
-	}
-	if header.Fortran {
-		a = ops.T(a)
-	}
-	j.saved = append(j.saved, plan.Output{Array: a, File: file})
-	return nil
 }
 
 // startDevice chooses the device, unless that is done, and opens it in the
@@ -132,7 +110,22 @@ func (j *job) programmable(p *kernel.Program) (backend.Programmable, error) {
 	return device.(backend.Programmable), nil
 }
 
-func (j *job) run(started time.Time) error {
+// run writes what was saved, and makes it appear.
+func (j *job) run() error {
+	if err := j.compute(j.saved...); err != nil || j.explain {
+		return err
+	}
+	return j.commit()
+}
+
+// read returns the elements of an array that is small enough to hold, in C order.
+func (j *job) read(a ops.Array) ([]byte, error) {
+	data := make([]byte, ops.Bytes(a))
+	return data, j.compute(plan.Output{Array: a, File: ops.Buffer("a value", data)})
+}
+
+// compute writes some outputs now; with --explain it only describes that.
+func (j *job) compute(outputs ...plan.Output) error {
 	if err := j.startDevice(forMoves); err != nil {
 		return err
 	}
@@ -143,7 +136,7 @@ func (j *job) run(started time.Time) error {
 	if limits.Memory == 0 {
 		limits.Memory = max(host.FreeMemory()/2, minBudget)
 	}
-	p, err := plan.New(j.saved, limits, j.calls...)
+	p, err := plan.New(outputs, limits, j.calls...)
 	if err != nil {
 		return err
 	}
@@ -157,12 +150,10 @@ func (j *job) run(started time.Time) error {
 	var done atomic.Int64
 	startProgress(&done, p.Bytes())
 	err = exec.Run(p, exec.Env{
-		Device: j.device, Inputs: &j.inputs, Outputs: &j.outputs,
+		Device: j.device, Inputs: &j.inputs,
 		ScratchDir: cmp.Or(j.tmpdir, j.outputs.Dir()), Profile: j.backendOptions.Profile, Progress: &done,
 	})
 	stopProgress()
-	if err == nil && j.profile {
-		printProfile(j.backendOptions.Profile, time.Since(started), p.Bytes())
-	}
+	j.written += p.Bytes()
 	return err
 }

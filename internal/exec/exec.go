@@ -21,7 +21,6 @@ type Env struct {
 	// driver can start while files are opened, mapped and paged in.
 	Device     func() (backend.Backend, error)
 	Inputs     *store.Inputs
-	Outputs    *store.Outputs
 	ScratchDir string
 	Profile    *backend.Profile // may be nil
 	Progress   *atomic.Int64    // counts up to the plan's Bytes
@@ -34,7 +33,7 @@ type run struct {
 	workspaces []workspace
 }
 
-// Run carries out a plan and commits its outputs.
+// Run carries out a plan. Its outputs are then finished, but not committed.
 func Run(p *plan.Plan, env Env) error {
 	r := &run{Env: env, plan: p, places: map[ops.Storage]*place{}, workspaces: make([]workspace, p.Workers)}
 	err := r.steps()
@@ -47,14 +46,7 @@ func Run(p *plan.Plan, env Env) error {
 			return shrunk
 		}
 	}
-	if err == nil {
-		err = env.Inputs.Finish()
-	}
-	if err != nil {
-		return err
-	}
-	defer env.Profile.Start(backend.PhaseWrite)()
-	return env.Outputs.Commit()
+	return err
 }
 
 func (r *run) steps() error {

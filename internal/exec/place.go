@@ -40,12 +40,16 @@ func (r *run) prepare() error {
 func (r *run) openPlace(p *place, s ops.Storage) (err error) {
 	input, _ := s.(*store.Input)
 	p.output, _ = s.(*store.Output)
+	sink, _ := s.(*ops.Sink)
 	var resident []byte
 	switch access := r.plan.Access[s]; {
 	case access == plan.OnDevice:
 		return nil // until its call's Allocate step
 	case access == plan.Generated:
 		p.read = s.(*ops.Constant).ReadAt
+		return nil
+	case sink != nil:
+		p.write = sink.Receive
 		return nil
 	case access == plan.InScratch:
 		p.scratch, err = store.NewScratch(r.ScratchDir, s.Name(), s.Size())

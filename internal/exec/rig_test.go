@@ -102,8 +102,14 @@ func (r *rig) run(limits plan.Limits) (err error) {
 	var progress atomic.Int64
 	err = exec.Run(r.plan, exec.Env{
 		Device: func() (backend.Backend, error) { return r.device, nil },
-		Inputs: &r.inputs, Outputs: &r.outputs, ScratchDir: r.dir, Progress: &progress,
+		Inputs: &r.inputs, ScratchDir: r.dir, Progress: &progress,
 	})
+	if err == nil {
+		err = r.inputs.Finish()
+	}
+	if err == nil {
+		err = r.outputs.Commit()
+	}
 	taken := int(r.device.total.Load())
 	if limits.Discrete && limits.DeviceMemory > 0 && taken > limits.DeviceMemory {
 		return fmt.Errorf("took %d bytes of the device's %d", taken, limits.DeviceMemory)
