@@ -40,6 +40,7 @@ type jobFlags struct {
 	order                  orderFlag
 	memory, deviceMemory   budgetFlag
 	tmpdir                 string
+	shard                  shardFlag
 	sync, explain, profile bool
 }
 
@@ -50,6 +51,7 @@ func (f *jobFlags) register(flags *pflag.FlagSet) {
 	flags.Var(&f.memory, "memory", "keep resident memory under `SIZE` + 64 MiB (default: half of what is free)")
 	flags.Var(&f.deviceMemory, "device-memory", "take at most `SIZE` of the device's memory for arrays")
 	flags.StringVar(&f.tmpdir, "tmpdir", "", "`DIR` for scratch files (default: beside the output)")
+	flags.Var(&f.shard, "shard", "do one `PART` of the job: I/N, slurm or mpi; check lists the parts that are missing")
 	flags.BoolVar(&f.sync, "sync", false, "flush the output to disk before it appears")
 	flags.BoolVar(&f.explain, "explain", false, "print the device and the plan, and do nothing")
 	flags.BoolVar(&f.profile, "profile", false, "print where the time went, on standard error")

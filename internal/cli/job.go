@@ -30,6 +30,11 @@ type job struct {
 	written  int          // bytes, by all passes so far
 	finished bool         // building did all that was asked
 
+	// unrepeatable is why two runs would give different results, if they would. Such a job cannot be sharded.
+	unrepeatable string
+	// recipe is what decides the result apart from the command line and the inputs, such as a script's text.
+	recipe []string
+
 	backendOptions backend.Options
 	choice         choice
 	// device waits for the backend that startDevice began to open.
@@ -54,7 +59,7 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		if err := j.check(); err != nil {
 			return err
 		}
-		err := build(j, args)
+		err := j.buildShard(command, args, build)
 		if err == nil && !j.finished {
 			err = j.run()
 		}
@@ -80,6 +85,7 @@ func (j *job) startDevice(auto chooser) (err error) {
 	if j.choice, err = j.choose(auto); err != nil {
 		return err
 	}
+	j.takeOwnGPU()
 	j.device = sync.OnceValues(func() (device backend.Backend, err error) {
 		err = host.Guard(func() (err error) {
 			device, err = j.choice.open(j.backendOptions)
@@ -112,6 +118,9 @@ func (j *job) programmable(p *kernel.Program) (backend.Programmable, error) {
 
 // run writes what was saved, and makes it appear.
 func (j *job) run() error {
+	if j.shard.given() {
+		return j.runShard()
+	}
 	if err := j.compute(j.saved...); err != nil || j.explain {
 		return err
 	}

@@ -1,0 +1,285 @@
+package shard
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"gpuarr/internal/store"
+)
+
+// format begins the name of everything in a folder. It covers the names, the
+// receipt, the digests and the rule that cuts a file into parts.
+const format = "v1-"
+
+// folder is the hidden folder beside an output, as one job sees it:
+//
+//	.NAME.shards/
+//	    v1-RECIPE-INPUTS/DRAFT/   the job's draft, while it is unfinished
+//	    v1-RECIPE-INPUTS.receipt  which file the draft became
+//	    v1-tmp-RANDOM             something on its way in or out
+//
+// RECIPE and INPUTS are digests, so a task never opens the draft of another job. DRAFT
+// is random, so a task whose draft was removed cannot leave its mark in a later one.
+type folder struct {
+	output string
+	root   string
+	recipe string // the start of the names of the same command's entries, whatever its inputs were
+	job    string
+}
+
+const (
+	receiptSuffix = ".receipt"
+	tmpPrefix     = format + "tmp-"
+)
+
+func newFolder(output, recipe, inputs string) *folder {
+	dir, name := filepath.Split(output)
+	if longest := 255 - len("..shards"); len(name) > longest {
+		name = digest(name)
+	}
+	recipe = format + recipe + "-"
+	return &folder{output: output, root: filepath.Join(dir, "."+name+".shards"), recipe: recipe, job: recipe + inputs}
+}
+
+func (f *folder) path(names ...string) string { return filepath.Join(f.root, filepath.Join(names...)) }
+
+func (f *folder) tmp() string { return f.path(tmpPrefix + rand.Text()) }
+
+// checkOwn refuses a folder that is a link, or that someone else could have planted.
+func (f *folder) checkOwn() error {
+	if err := store.CheckOwn(f.root); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// list returns the names in a folder. Opening it makes NFS drop what it has cached of them, if they have changed.
+func list(dir string) ([]string, error) {
+	d, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.Readdirnames(0)
+}
+
+// entries returns the names of all jobs' files.
+func (f *folder) entries() (names []string) {
+	all, _ := list(f.root) // with no folder there are none
+	for _, name := range all {
+		if strings.HasPrefix(name, format) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// receipt identifies a finished file. Renaming it changes none of this.
+func receipt(info os.FileInfo) string {
+	s := stampOf(info)
+	return fmt.Sprintf("inode %d\nsize %d\nmodified %d\n", s.inode, s.size, s.modified)
+}
+
+// finished reports whether the output is the file that this job made, untouched since.
+func (f *folder) finished() bool {
+	// NFS remembers that a name was absent until its folder is opened again.
+	_, _ = freshStat(filepath.Dir(f.output))
+	_, _ = freshStat(f.root)
+	want, err := os.ReadFile(f.path(f.job + receiptSuffix))
+	if err != nil {
+		return false
+	}
+	info, err := freshStat(f.output)
+	return err == nil && receipt(info) == string(want)
+}
+
+// current returns the job's draft, not yet opened, or nil if there is none.
+func (f *folder) current() (*draft, error) {
+	names, err := list(f.path(f.job))
+	if gone(err) {
+		err = nil
+	}
+	if len(names) == 0 {
+		return nil, err
+	}
+	return &draft{dir: f.path(f.job, names[0])}, err
+}
+
+// join opens the job's draft, which it makes if need be. It returns nil if the job has finished meanwhile.
+func (f *folder) join(size int) (d *draft, err error) {
+	// A round ends without an answer only when another task has moved things on.
+	for range 100 {
+		if d, err = f.current(); err != nil {
+			return nil, err
+		}
+		if d != nil {
+			if err = d.open(size); err == nil {
+				return d, nil
+			}
+		}
+		switch {
+		case f.finished():
+			return nil, nil
+		case d == nil:
+			if err = f.begin(size); err != nil && !gone(err) && !errors.Is(err, fs.ErrExist) {
+				return nil, err
+			}
+		case gone(err):
+			f.discard(d.dir) // its marks speak of data that is no longer there
+		default:
+			return nil, err
+		}
+	}
+	return nil, errors.Join(errors.New("its parts keep being removed"), err)
+}
+
+// begin makes a draft out of sight and renames it into place. That fails, with
+// an error that is fs.ErrExist, if another task has done the same.
+func (f *folder) begin(size int) error {
+	if err := os.Mkdir(f.root, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := store.CheckOwn(f.root); err != nil {
+		return err
+	}
+	tmp := f.tmp()
+	err := os.Mkdir(tmp, 0o700)
+	if err == nil {
+		err = createDraft(filepath.Join(tmp, rand.Text()), size)
+	}
+	if err == nil {
+		// Unlike os.Rename, this may replace an empty folder.
+		err = syscall.Rename(tmp, f.path(f.job))
+	}
+	if err != nil {
+		_ = os.RemoveAll(tmp)
+		_ = os.Remove(f.root) // succeeds only if it is empty
+	}
+	return err
+}
+
+// publish makes a complete draft the output. Several tasks may do so at once. The
+// receipt comes first, so that however this ends the job is finished or can still be.
+func (f *folder) publish(d *draft) error {
+	data := filepath.Join(d.dir, dataName)
+	info, err := freshStat(data)
+	if err != nil {
+		return err
+	}
+	if old, err := os.Stat(f.output); err == nil {
+		inherit(data, old)
+	}
+	tmp := f.tmp()
+	if err = writeFlushed(tmp, receipt(info)); err == nil {
+		err = os.Rename(tmp, f.path(f.job+receiptSuffix))
+	}
+	if err != nil {
+		_ = os.Remove(tmp)
+		return err
+	}
+	if err := os.Rename(data, f.output); err != nil {
+		return err
+	}
+	flushFolder(filepath.Dir(f.output))
+	flushFolder(f.root)
+	f.remove(func(name string) bool { return name != f.job+receiptSuffix })
+	return nil
+}
+
+// inherit gives a file the owner and mode of the one it replaces, as far as that is allowed.
+func inherit(path string, old os.FileInfo) {
+	if stat := old.Sys().(*syscall.Stat_t); os.Chown(path, int(stat.Uid), int(stat.Gid)) != nil {
+		_ = os.Chown(path, -1, int(stat.Gid))
+	}
+	_ = os.Chmod(path, old.Mode().Perm())
+}
+
+func writeFlushed(path, text string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if _, err := f.WriteString(text); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// flushFolder makes renames durable where the file system can. One that is lost is only done again.
+func flushFolder(dir string) {
+	if d, err := os.Open(dir); err == nil {
+		_ = d.Sync()
+		_ = d.Close()
+	}
+}
+
+// tidy removes the draft of a job that has finished.
+func (f *folder) tidy() { f.remove(func(name string) bool { return name == f.job }) }
+
+// removeOutdated frees the space of what the same command made of inputs that have since changed.
+// Another command's draft stays until the output appears, so that a slip in typing costs no finished part.
+func (f *folder) removeOutdated() {
+	f.remove(func(name string) bool {
+		return strings.HasPrefix(name, f.recipe) && name != f.job && !strings.HasSuffix(name, receiptSuffix)
+	})
+}
+
+func (f *folder) remove(unwanted func(name string) bool) {
+	for _, name := range f.entries() {
+		if unwanted(name) {
+			f.discard(f.path(name))
+		}
+	}
+}
+
+// discard takes something out of every task's sight at once, and then deletes it.
+// What cannot be deleted yet, as NFS keeps a file that is open, goes when an output next appears.
+func (f *folder) discard(path string) {
+	tmp := f.tmp()
+	_ = os.Rename(path, tmp) // another task may have been quicker
+	_ = os.RemoveAll(tmp)
+}
+
+// marks returns the parts that are done.
+func (f *folder) marks() ([]Part, error) {
+	_, done, err := f.progress()
+	return done, err
+}
+
+// progress returns the parts that are done, and how many the latest run cut the job into, or zero if none has begun.
+func (f *folder) progress() (count int, done []Part, err error) {
+	d, err := f.current()
+	if d == nil {
+		return 0, nil, err
+	}
+	if _, err = freshStat(filepath.Join(d.dir, dataName)); err == nil {
+		done, err = d.marks()
+	}
+	if gone(err) {
+		return 0, nil, nil
+	}
+	return d.latestCount(), done, err
+}
+
+// whyNothing explains a job that has nothing to show, where the folder holds a clue.
+func (f *folder) whyNothing() (why string) {
+	for _, name := range f.entries() {
+		switch {
+		case name == f.job+receiptSuffix:
+			return ": the job did finish, but its output has since been changed or removed"
+		case name == f.job || strings.HasPrefix(name, tmpPrefix):
+		case strings.HasPrefix(name, f.recipe):
+			why = ": an input has changed since the job was run"
+		case why == "":
+			why = ": what is there was made by another command line"
+		}
+	}
+	return why
+}

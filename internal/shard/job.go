@@ -1,0 +1,196 @@
+// Package shard lets processes that share nothing but a file system write one output between them.
+//
+// Each writes its own pages of one hidden file, flushes them and leaves a mark, and whichever
+// then finds every mark renames the file into place. Safety rests on what NFS and Lustre
+// promise: names are made and renamed atomically, and opening a file shows what was flushed.
+package shard
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+)
+
+// Job is an output, and all that decides its bytes.
+type Job struct {
+	Name   string // of the output, for messages
+	Path   string // of the output, with links resolved
+	Header []byte
+	Array  ops.Array // whose elements follow the header in C order
+	// Recipe is the words that, with the inputs, decide the result.
+	Recipe []string
+	Inputs []Input
+}
+
+// Compute writes arrays to their files.
+type Compute func(...plan.Output) error
+
+func (j *Job) size() int { return len(j.Header) + ops.Bytes(j.Array) }
+
+// folder returns the job's view of the hidden folder beside its output.
+func (j *Job) folder() *folder {
+	stamps := make([]string, len(j.Inputs))
+	for i, in := range j.Inputs {
+		stamps[i] = stampOf(in.Info).String()
+	}
+	return newFolder(j.Path, digest(j.Recipe...), digest(append(stamps, string(j.Header))...))
+}
+
+func digest(words ...string) string {
+	h := sha256.New()
+	for _, word := range words {
+		fmt.Fprintf(h, "%d:%s", len(word), word)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:12])
+}
+
+// Do writes a part unless that is done, and makes the output appear if no other is missing.
+// It calls waiting before it waits for another process that is writing the same bytes.
+func (j *Job) Do(p Part, compute Compute, waiting func()) error {
+	f := j.folder()
+	if err := f.checkOwn(); err != nil {
+		return err
+	}
+	var err error
+	if !f.finished() {
+		err = j.attempt(f, p, compute, waiting)
+	}
+	// Whatever went wrong, another task may have finished the job and cleared its files away.
+	if f.finished() {
+		f.tidy()
+		return nil
+	}
+	if errors.Is(err, errRemoved) {
+		return errs.WithHint(fmt.Errorf("%s: %w", j.Name, err),
+			"a job with another command line, or that sees other inputs, is writing the same output")
+	}
+	return err
+}
+
+var errRemoved = errors.New("its parts were removed while this one was being written")
+
+// failure words a failed operation on the job's own files.
+func (j *Job) failure(err error) error {
+	if gone(err) {
+		return errRemoved
+	}
+	return errs.File(j.Name, err)
+}
+
+// gone reports whether err says that a file has been removed, here or by another host.
+func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESTALE) }
+
+func (j *Job) attempt(f *folder, p Part, compute Compute, waiting func()) error {
+	settle(j.Inputs)
+	// Only a task that sees the inputs as they are now may judge other parts to be stale.
+	if err := unchanged(j.Inputs); err != nil {
+		return err
+	}
+	f.removeOutdated()
+	d, err := f.join(j.size())
+	if d == nil {
+		return errs.File(j.Name, err)
+	}
+	defer d.close()
+	if err := d.begin(p.Count); err != nil {
+		return j.failure(err)
+	}
+	if err := d.lock(p.span(j.size()), waiting); err != nil {
+		return j.failure(err)
+	}
+	done, err := d.marks()
+	if err != nil {
+		return j.failure(err)
+	}
+	// A task that began just as the job ended has made a draft that nobody needs.
+	if f.finished() {
+		return nil
+	}
+	if !slices.Contains(done, p) {
+		if err := j.write(d, p.span(j.size()).without(done, j.size()), compute); err != nil {
+			return err
+		}
+		if err := d.mark(p); err != nil {
+			return j.failure(err)
+		}
+	}
+	d.close()
+	// Each task lists after it has marked, so of two that end together at least one sees both marks.
+	if done, err = d.marks(); err != nil || len(missing(done, p.Count)) > 0 {
+		return j.failure(err)
+	}
+	return j.failure(f.publish(d))
+}
+
+// write fills some spans of the draft and flushes them.
+func (j *Job) write(d *draft, spans []span, compute Compute) error {
+	write := func(p []byte, offset int) error {
+		_, err := d.data.WriteAt(p, int64(offset))
+		return j.failure(err)
+	}
+	for _, s := range spans {
+		if err := d.reserve(s); err != nil {
+			return j.failure(err)
+		}
+		if err := write(s.clip(j.Header, 0)); err != nil {
+			return err
+		}
+	}
+	if outputs := j.outputs(spans, write); len(outputs) > 0 {
+		if err := compute(outputs...); err != nil {
+			return err
+		}
+	}
+	if err := d.data.Sync(); err != nil {
+		return j.failure(err)
+	}
+	return unchanged(j.Inputs)
+}
+
+// outputs returns the arrays that fill some spans of the file. An element that
+// straddles the edge of a span is computed whole, and only its share is written.
+func (j *Job) outputs(spans []span, write func(p []byte, offset int) error) (list []plan.Output) {
+	header, width := len(j.Header), j.Array.DType().Size
+	for _, s := range spans {
+		if s.end <= header {
+			continue
+		}
+		elements := span{max(s.start-header, 0) / width, layout.CeilDiv(s.end-header, width)}
+		next := header + elements.start*width
+		for _, box := range boxes(j.Array.Shape(), elements) {
+			a, start := j.Array.View(box), next
+			next += ops.Bytes(a)
+			list = append(list, plan.Output{Array: a, File: &ops.Sink{
+				Label: j.Name, Bytes: ops.Bytes(a),
+				Receive: func(p []byte, offset int) error { return write(s.clip(p, start+offset)) },
+			}})
+		}
+	}
+	return list
+}
+
+// Rehearse returns the outputs that Do would compute, to describe and not to write, with the
+// bytes of the part and how many of them remain to be written. It changes nothing.
+func (j *Job) Rehearse(p Part) (outputs []plan.Output, size, left int, err error) {
+	f, whole := j.folder(), p.span(j.size())
+	if f.finished() {
+		return nil, whole.end - whole.start, 0, nil
+	}
+	done, err := f.marks()
+	spans := whole.without(done, j.size())
+	for _, s := range spans {
+		left += s.end - s.start
+	}
+	return j.outputs(spans, func([]byte, int) error { return os.ErrInvalid }), whole.end - whole.start, left, errs.File(j.Name, err)
+}

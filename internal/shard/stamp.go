@@ -1,0 +1,70 @@
+package shard
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"gpuarr/internal/errs"
+)
+
+// Input is a file that a job reads, as it was when it was opened.
+type Input struct {
+	Path string
+	Info os.FileInfo
+}
+
+// stamp tells one state of a file from another. It leaves out the device
+// number, which each client of a network file system makes up for itself.
+type stamp struct {
+	inode             uint64
+	size              int64
+	modified, changed int64 // in nanoseconds; the second is the one that no program can set back
+}
+
+func stampOf(info os.FileInfo) stamp {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stamp{stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}
+}
+
+func (s stamp) String() string { return fmt.Sprint(s.inode, s.size, s.modified, s.changed) }
+
+// freshStat asks the server about a file. NFS may answer a plain stat from a cache a minute old, but not an open.
+func freshStat(path string) (os.FileInfo, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Stat()
+}
+
+// unchanged returns an error if an input is no longer as it was.
+func unchanged(inputs []Input) error {
+	for _, in := range inputs {
+		now, err := freshStat(in.Path)
+		if err != nil {
+			return errs.File(in.Path, err)
+		}
+		if stampOf(now) != stampOf(in.Info) {
+			return errs.WithHint(fmt.Errorf("%s: changed while it was being read", in.Path), "run the job again once the file is at rest")
+		}
+	}
+	return nil
+}
+
+// settle waits until any further write to an input is sure to change its stamp. File times
+// advance in ticks, and on Lustre in whole seconds, so a write within the same tick would not.
+func settle(inputs []Input) {
+	for _, in := range inputs {
+		changed, tick := time.Unix(0, stampOf(in.Info).changed), 10*time.Millisecond
+		if changed.Nanosecond() == 0 {
+			tick += time.Second
+		}
+		// A time that is far ahead says only that the server's clock is.
+		if wait := time.Until(changed.Add(tick)); wait <= 2*tick {
+			time.Sleep(wait)
+		}
+	}
+}
