@@ -33,6 +33,7 @@ type DType struct {
 	BigEndian bool   // never set where byte order has no meaning
 	Unit      string // of a date or duration, with its brackets: "[ms]"
 	Fields    string // of a record: the list of its fields, as np.save prints it
+	Name      string // of a type that ml_dtypes adds, such as bfloat16
 }
 
 // The 14 numeric types, in native byte order.
@@ -97,9 +98,11 @@ func (t DType) hasByteOrder() bool {
 func (t DType) Code() string {
 	order, count := '|', t.Size
 	switch {
+	case t == Float8E5M2:
+		return "<f1" // which np.save writes, though np.load refuses it
 	case t.BigEndian:
 		order = '>'
-	case t.hasByteOrder():
+	case t.hasByteOrder() || t.Name != "":
 		order = '<'
 	}
 	if t.Kind == KindUnicode {
@@ -108,12 +111,14 @@ func (t DType) Code() string {
 	return fmt.Sprintf("%c%c%d%s", order, t.Kind, count, t.Unit)
 }
 
-// String returns NumPy's str(dtype). A record is shown as its file header spells it.
+// String returns NumPy's str(dtype).
 func (t DType) String() string {
 	name, named := kindNames[t.Kind]
 	switch {
-	case t.Fields != "":
-		return t.Fields
+	case t.IsRecord():
+		return t.recordString()
+	case t.Name != "":
+		return t.Name
 	case !named || t.BigEndian:
 		return t.Code()
 	case t.Kind == KindBool:

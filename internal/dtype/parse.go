@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gpuarr/internal/literal"
 )
 
 // ErrObject is the error for NumPy's object type, whose data is a pickle.
@@ -26,6 +28,8 @@ var names = map[string]string{
 	"csingle": "c8", "cdouble": "c16", "complex": "c16", "clongdouble": "c32",
 	"complex64": "c8", "complex128": "c16", "complex256": "c32",
 	"datetime64": "M8", "timedelta64": "m8", "object": "O", "object_": "O",
+	"bytes": "S0", "bytes_": "S0", "str": "U0", "str_": "U0", "unicode": "U0", "void": "V0",
+	"bf16": "bfloat16", "f1": "float8_e5m2",
 }
 
 // One-letter codes, where letter case matters.
@@ -33,6 +37,7 @@ var letters = map[string]string{
 	"?": "b1", "b": "i1", "B": "u1", "h": "i2", "H": "u2", "i": "i4", "I": "u4",
 	"l": "i8", "L": "u8", "q": "i8", "Q": "u8", "n": "i8", "N": "u8", "p": "i8", "P": "u8",
 	"e": "f2", "f": "f4", "d": "f8", "g": "f16", "F": "c8", "D": "c16", "G": "c32",
+	"c": "S1", "S": "S0", "U": "U0", "V": "V0", "M": "M8", "m": "m8",
 }
 
 // The sizes that each kind comes in; nil for any size.
@@ -42,11 +47,21 @@ var sizes = map[Kind][]int{
 	KindDate: {8}, KindDuration: {8}, KindBytes: nil, KindUnicode: nil, KindVoid: nil,
 }
 
-var timeUnits = strings.Fields("Y M W D h m s ms us ns ps fs as")
-
-// Parse reads a type as NumPy spells it: "float32", "f4", ">i2", "half", "M8[s]".
-// Names may be in any letter case.
+// Parse reads a type as NumPy spells it: "float32", "f4", ">i2", "half", "M8[s]", "bfloat16", and for
+// records "i4,3f8" or "[('id', 'i4'), ('xyz', 'f8', 3)]". Names may be in any letter case.
 func Parse(text string) (DType, error) {
+	if !strings.HasPrefix(strings.TrimSpace(text), "[") {
+		return FromDescr(text)
+	}
+	descr, err := literal.Parse(text)
+	if err != nil {
+		return DType{}, fmt.Errorf("bad list of fields: %w", err)
+	}
+	return FromDescr(descr)
+}
+
+// parseName reads a type that is not a record.
+func parseName(text string) (DType, error) {
 	code, unit := strings.TrimSpace(text), ""
 	big := strings.HasPrefix(code, ">")
 	if code != "" && strings.Contains("<>=|", code[:1]) {
@@ -63,11 +78,19 @@ func Parse(text string) (DType, error) {
 	if code == "O" || code == "O4" || code == "O8" {
 		return DType{}, ErrObject
 	}
+	for _, t := range namedTypes {
+		if strings.EqualFold(code, t.Name) && unit == "" && (!big || t.Size == 1) {
+			return t, nil
+		}
+	}
 	t, ok := parseCode(code)
-	if !ok || unit != "" && !t.takesUnit(unit) {
+	if ok && unit != "" {
+		t, ok = t.parseUnit(unit)
+	}
+	if !ok {
 		return DType{}, fmt.Errorf("unknown dtype %.40q", text)
 	}
-	t.Unit, t.BigEndian = unit, big && t.hasByteOrder()
+	t.BigEndian = big && t.hasByteOrder()
 	return t, nil
 }
 
@@ -78,15 +101,12 @@ func parseCode(code string) (DType, bool) {
 	}
 	count, err := strconv.ParseUint(code[1:], 10, 31)
 	t := DType{Kind: Kind(code[0]), Size: int(count)}
-	if t.Kind == KindUnicode {
+	switch t.Kind {
+	case KindUnicode:
 		t.Size *= 4
+	case 'a': // before NumPy 2, another letter for bytes
+		t.Kind = KindBytes
 	}
 	allowed, known := sizes[t.Kind]
 	return t, err == nil && known && t.Size <= MaxSize && (allowed == nil || slices.Contains(allowed, t.Size))
-}
-
-func (t DType) takesUnit(unit string) bool {
-	inner, closed := strings.CutSuffix(unit[1:], "]")
-	return closed && (t.Kind == KindDate || t.Kind == KindDuration) &&
-		slices.Contains(timeUnits, strings.TrimLeft(inner, "0123456789"))
 }

@@ -14,6 +14,7 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/literal"
 	"gpuarr/internal/units"
 )
 
@@ -47,13 +48,9 @@ func (h Header) Layout() layout.Layout {
 
 // Encode returns the bytes that np.save writes before the data.
 func (h Header) Encode() []byte {
-	descr := h.DType.Fields
-	if descr == "" {
-		descr = quote(h.DType.Code())
-	}
 	// Where both orders give the same bytes, NumPy says C.
 	fortran := h.Fortran && !h.Layout().IsDense()
-	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %v, }", descr, repr(fortran), h.Shape)
+	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %v, }", h.DType.Descr(), literal.Repr(fortran), h.Shape)
 	if len(h.Shape) > 0 {
 		slowest := h.Shape[0]
 		if fortran {
@@ -154,20 +151,32 @@ func parse(text []byte) (h Header, err error) {
 	if !utf8.Valid(text) {
 		return h, errors.New("not UTF-8")
 	}
-	v, err := parseLiteral(string(text))
+	v, err := literal.Parse(string(text))
 	if err != nil {
 		return h, err
 	}
-	d, ok := v.(dict)
+	d, ok := v.(literal.Dict)
 	if !ok || len(d) != 3 || d["descr"] == nil || d["shape"] == nil || d["fortran_order"] == nil {
 		return h, errors.New("its keys are not descr, fortran_order and shape")
 	}
 	if h.Fortran, ok = d["fortran_order"].(bool); !ok {
 		return h, errors.New("fortran_order is neither True nor False")
 	}
-	if h.DType, _, err = parseDescr(d["descr"]); err != nil {
+	if h.DType, err = dtype.FromDescr(d["descr"]); err != nil {
 		return h, err
 	}
 	h.Shape, err = parseShape(d["shape"], h.DType.Size)
 	return h, err
+}
+
+func parseShape(v any, width int) (layout.Shape, error) {
+	lengths, ok := v.(literal.Tuple)
+	shape := make(layout.Shape, len(lengths))
+	for i := 0; ok && i < len(lengths); i++ {
+		shape[i], ok = lengths[i].(int)
+	}
+	if !ok {
+		return nil, fmt.Errorf("shape %.40s is not a tuple of integers", literal.Repr(v))
+	}
+	return shape, shape.Check(width)
 }

@@ -85,7 +85,7 @@ func TestBadHeadersNameTheirFault(t *testing.T) {
 		"pickled":              with("[('a', '|O')]", "False", "()"),
 		"unknown dtype":        with("'<f3'", "False", "()"),
 		"not a record field":   with("[('a',)]", "False", "()"),
-		"a record may hold":    with("[('a', 'f8', (999999999,))]", "False", "()"),
+		"may hold at most":     with("[('a', 'f8', (999999999,))]", "False", "()"),
 		"neither True nor":     with("'<f4'", "0", "()"),
 		"shape [2] is not":     with("'<f4'", "False", "[2]"),
 		"shape 2 is not":       with("'<f4'", "False", "(2)"),

@@ -1,0 +1,223 @@
+// Package literal reads and prints the Python literals that .npy headers and record dtypes are written in.
+package literal
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A value is a string, an int, a bool or one of these.
+type (
+	// Tuple is Python's (a, b).
+	Tuple []any
+	// List is Python's [a, b].
+	List []any
+	// Dict is Python's {'a': b}. Only strings are keys.
+	Dict map[string]any
+)
+
+// maxDepth bounds nesting, so that a hostile header cannot exhaust the stack.
+const maxDepth = 100
+
+type parser struct {
+	rest string
+}
+
+// Parse reads text that holds one value.
+func Parse(text string) (any, error) {
+	p := parser{text}
+	v, err := p.value(0)
+	if p.skipSpace(); err == nil && p.rest != "" {
+		err = p.unexpected()
+	}
+	return v, err
+}
+
+func (p *parser) skipSpace() {
+	for p.rest != "" {
+		switch p.rest[0] {
+		case ' ', '\t', '\r', '\n', '\f':
+			p.rest = p.rest[1:]
+		case '#':
+			_, p.rest, _ = strings.Cut(p.rest, "\n")
+		default:
+			var continued bool
+			if p.rest, continued = strings.CutPrefix(p.rest, "\\\n"); !continued {
+				return
+			}
+		}
+	}
+}
+
+func (p *parser) take(token string) (found bool) {
+	p.skipSpace()
+	p.rest, found = strings.CutPrefix(p.rest, token)
+	return found
+}
+
+func (p *parser) unexpected() error {
+	if p.rest == "" {
+		return errors.New("unexpected end")
+	}
+	return fmt.Errorf("unexpected %.16q", p.rest)
+}
+
+func (p *parser) value(depth int) (any, error) {
+	var items []any
+	item := func() error {
+		v, err := p.value(depth + 1)
+		items = append(items, v)
+		return err
+	}
+	switch {
+	case depth > maxDepth:
+		return nil, fmt.Errorf("nested more than %d deep", maxDepth)
+	case p.take("True"):
+		return true, nil
+	case p.take("False"):
+		return false, nil
+	case p.take("{"):
+		return p.dict(depth)
+	case p.take("["):
+		_, err := p.sequence("]", item)
+		return List(items), err
+	case p.take("("):
+		comma, err := p.sequence(")", item)
+		if len(items) == 1 && !comma {
+			return items[0], err
+		}
+		return Tuple(items), err
+	case p.atText():
+		return p.texts()
+	}
+	return p.integer()
+}
+
+// sequence reads comma-separated items up to closer, and reports whether a comma came last.
+func (p *parser) sequence(closer string, item func() error) (comma bool, err error) {
+	for comma = true; !p.take(closer); comma = p.take(",") {
+		if !comma {
+			return false, p.unexpected()
+		}
+		if err := item(); err != nil {
+			return false, err
+		}
+	}
+	return comma, nil
+}
+
+func (p *parser) dict(depth int) (Dict, error) {
+	d := Dict{}
+	_, err := p.sequence("}", func() error {
+		key, err := p.value(depth + 1)
+		if err != nil {
+			return err
+		}
+		name, ok := key.(string)
+		if !ok || !p.take(":") {
+			return p.unexpected()
+		}
+		d[name], err = p.value(depth + 1)
+		return err
+	})
+	return d, err
+}
+
+// atText reports whether a string comes next.
+func (p *parser) atText() bool {
+	p.skipSpace()
+	rest := p.rest
+	if rest != "" && strings.Contains("uUrR", rest[:1]) {
+		rest = rest[1:]
+	}
+	return rest != "" && (rest[0] == '\'' || rest[0] == '"')
+}
+
+// texts reads strings for as long as they follow one another, and joins them.
+func (p *parser) texts() (string, error) {
+	var out []byte
+	for p.atText() {
+		raw := p.rest[0] == 'r' || p.rest[0] == 'R'
+		p.rest = strings.TrimLeft(p.rest, "uUrR")
+		mark := p.rest[:1]
+		if triple := mark + mark + mark; strings.HasPrefix(p.rest, triple) {
+			mark = triple
+		}
+		for p.rest = p.rest[len(mark):]; !strings.HasPrefix(p.rest, mark); {
+			switch {
+			case p.rest == "" || p.rest == `\` || p.rest[0] == '\n' && len(mark) == 1:
+				return "", p.unexpected()
+			case p.rest[0] != '\\':
+				out, p.rest = append(out, p.rest[0]), p.rest[1:]
+			case raw:
+				out, p.rest = append(out, p.rest[:2]...), p.rest[2:]
+			default:
+				var ok bool
+				if out, ok = p.escape(out); !ok {
+					return "", p.unexpected()
+				}
+			}
+		}
+		p.rest = p.rest[len(mark):]
+	}
+	return string(out), nil
+}
+
+// escape appends what the backslash at the front, which is not the last byte, stands for.
+func (p *parser) escape(out []byte) ([]byte, bool) {
+	c, rest := p.rest[1], p.rest[2:]
+	digits, base := "", 16
+	switch c {
+	case '\n':
+	case '\\', '\'', '"':
+		out = append(out, c)
+	case 'a', 'b', 'f', 'n', 'r', 't', 'v':
+		out = append(out, "\a\b\f\n\r\t\v"[strings.IndexByte("abfnrtv", c)])
+	case 'x', 'u', 'U':
+		n := 2 << strings.IndexByte("xuU", c)
+		if len(rest) < n {
+			return out, false
+		}
+		digits, rest = rest[:n], rest[n:]
+	case '0', '1', '2', '3', '4', '5', '6', '7':
+		digits = p.rest[1:min(4, len(p.rest))]
+		digits = digits[:len(digits)-len(strings.TrimLeft(digits, "01234567"))]
+		base, rest = 8, p.rest[1+len(digits):]
+	case 'N':
+		return out, false // characters by name
+	default:
+		out = append(out, '\\', c)
+	}
+	if digits != "" {
+		code, err := strconv.ParseUint(digits, base, 32)
+		if err != nil || code > utf8.MaxRune {
+			return out, false
+		}
+		out = AppendRune(out, rune(code))
+	}
+	p.rest = rest
+	return out, true
+}
+
+func (p *parser) integer() (int, error) {
+	sign := 1
+	if p.take("-") {
+		sign = -1
+	} else {
+		p.take("+")
+	}
+	p.skipSpace()
+	rest := strings.TrimLeft(p.rest, "0123456789abcdefABCDEFxXoO_")
+	digits := p.rest[:len(p.rest)-len(rest)]
+	n, err := strconv.ParseInt(digits, 0, 64)
+	// Go would read 010 as octal, and Python refuses it.
+	if err != nil || n != 0 && digits[0] == '0' && !strings.ContainsAny(digits[1:2], "xXoObB") {
+		return 0, p.unexpected()
+	}
+	p.rest = rest
+	p.take("L") // Python 2 marked long integers so
+	return sign * int(n), nil
+}

@@ -1,0 +1,119 @@
+package pretty
+
+import (
+	"math/big"
+	"strconv"
+	"strings"
+
+	"gpuarr/internal/dtype"
+)
+
+// maxPlaces is NumPy's default precision: the most digits after the point.
+const maxPlaces = 8
+
+// column is the one way that all the floats of an array are printed.
+type column struct {
+	of         dtype.DType
+	plus       string // the sign of a positive number
+	scientific bool
+	// The widths of the parts before the point, after it, and of the exponent's digits.
+	whole, fraction, exponent int
+}
+
+func newColumn(t dtype.DType, elements [][]byte, plus string) column {
+	c := column{of: t, plus: plus}
+	var finite []number
+	special := 0
+	for _, element := range elements {
+		x := newNumber(t, element)
+		if text := x.special(plus); text != "" {
+			special = max(special, len(text))
+		} else {
+			finite = append(finite, x)
+		}
+	}
+	c.scientific = spansWidely(t, finite)
+	for _, x := range finite {
+		whole, fraction, exponent := c.parts(x, 0, maxPlaces)
+		c.whole, c.fraction = max(c.whole, len(whole)), max(c.fraction, len(fraction))
+		c.exponent = max(c.exponent, 2, len(strconv.Itoa(max(exponent, -exponent))))
+	}
+	c.whole += max(special-c.width(), 0)
+	return c
+}
+
+func (c column) width() int {
+	if c.scientific {
+		return c.whole + len(".") + c.fraction + len("e+") + c.exponent
+	}
+	return c.whole + len(".") + c.fraction
+}
+
+// spansWidely reports whether some numbers are too large, too small or too unlike to print
+// without exponents. NumPy weighs that in the numbers' own precision.
+func spansWidely(t dtype.DType, finite []number) bool {
+	var least, most *big.Float
+	for _, x := range finite {
+		if x.isZero() {
+			continue
+		}
+		size := x.magnitude()
+		if least == nil || size.Cmp(least) < 0 {
+			least = size
+		}
+		if most == nil || size.Cmp(most) > 0 {
+			most = size
+		}
+	}
+	if most == nil {
+		return false
+	}
+	bits, _ := t.Precision()
+	own := func() *big.Float { return new(big.Float).SetPrec(uint(bits)) }
+	return most.Cmp(big.NewFloat(exactBelow(t, 1e8))) >= 0 || least.Cmp(own().SetFloat64(1e-4)) < 0 ||
+		own().Quo(most, least).Cmp(big.NewFloat(1000)) > 0
+}
+
+// exactBelow returns the power of ten from which a type's digits are not all meaningful; wide for float64 and above.
+func exactBelow(t dtype.DType, wide float64) float64 {
+	switch t.Size {
+	case 2:
+		return 1e3
+	case 4:
+		return 1e6
+	}
+	return wide
+}
+
+// parts returns x's shortest digits if between least and most of them follow the point, and otherwise rounds it to fit.
+func (c column) parts(x number, least, most int) (whole, fraction string, exponent int) {
+	spell := func(d decimal) {
+		if c.scientific {
+			whole, fraction, exponent = d.scientific()
+		} else {
+			whole, fraction = d.positional()
+		}
+	}
+	spell(x.shortest())
+	if places := min(max(len(fraction), least), most); places != len(fraction) {
+		format := byte('f')
+		if c.scientific {
+			format = 'e'
+		}
+		spell(x.rounded(format, places))
+	}
+	return x.sign(c.plus) + whole, fraction, exponent
+}
+
+func (c column) format(element []byte) string {
+	x := newNumber(c.of, element)
+	if text := x.special(c.plus); text != "" {
+		return padLeft(text, c.width())
+	}
+	if !c.scientific {
+		whole, fraction, _ := c.parts(x, 0, maxPlaces)
+		return padLeft(whole, c.whole) + "." + fraction + strings.Repeat(" ", c.fraction-len(fraction))
+	}
+	whole, fraction, exponent := c.parts(x, c.fraction, c.fraction)
+	return padLeft(whole, c.whole) + "." + fraction + strings.Repeat("0", c.fraction-len(fraction)) + exponentText(exponent, c.exponent)
+}
