@@ -60,6 +60,11 @@ func (j *job) buildShard(command *cobra.Command, args []string, build func(*job,
 	if !j.shard.given() {
 		return build(j, args)
 	}
+	// Without -o, only a script has a way to name an output. Any other command must not start, as every task would repeat it.
+	noOutput := errs.Usagef("--shard: this command makes no new .npy file")
+	if command.Flags().Lookup("output") == nil && command.Name() != "run" {
+		return noOutput
+	}
 	if err := j.shard.locate(); err != nil {
 		return err
 	}
@@ -69,7 +74,7 @@ func (j *job) buildShard(command *cobra.Command, args []string, build func(*job,
 	j.recipe = append(j.recipe, commandLine(command, args)...)
 	err := build(j, args)
 	if err == nil && j.finished {
-		return errs.Usagef("--shard: this command writes no .npy file")
+		return noOutput
 	}
 	return err
 }
@@ -144,7 +149,7 @@ func (j *job) shared() (*shard.Job, error) {
 	case len(j.saved) != 1:
 		return nil, errs.Usagef("there must be one output, and this command has %d", len(j.saved))
 	case j.unrepeatable != "":
-		return nil, errs.Usagef("the parts of %s would not belong to one result", j.unrepeatable)
+		return nil, errs.Usagef("every task must compute the same result, and %s does not", j.unrepeatable)
 	}
 	output, ok := j.saved[0].File.(*store.Output)
 	if !ok {

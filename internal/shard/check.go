@@ -13,7 +13,7 @@ import (
 // the parts that are missing, if any part has been begun. It changes nothing.
 func (j *Job) Check() ([]Part, error) {
 	f := j.folder()
-	count, done, err := f.progress()
+	count, done, err := f.progress(j.size())
 	// This comes second because the last task renames the output before it removes the marks.
 	if f.finished() {
 		return nil, nil

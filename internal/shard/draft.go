@@ -51,8 +51,8 @@ func noRoom(size int, err error) error {
 }
 
 // open opens the data. A file of another size has lost what its marks vouch for, and counts as gone.
-func (d *draft) open(size int) (err error) {
-	if d.data, err = os.OpenFile(filepath.Join(d.dir, dataName), os.O_RDWR, 0); err != nil {
+func (d *draft) open(flag, size int) (err error) {
+	if d.data, err = os.OpenFile(filepath.Join(d.dir, dataName), flag, 0); err != nil {
 		return err
 	}
 	info, err := d.data.Stat()
@@ -99,7 +99,12 @@ func (d *draft) reserve(s span) error {
 }
 
 // begin records how many parts the job is now cut into, for those who ask what is missing.
-func (d *draft) begin(count int) error { return d.touch(begunPrefix + strconv.Itoa(count)) }
+func (d *draft) begin(count int) error {
+	name := begunPrefix + strconv.Itoa(count)
+	err := d.touch(name)
+	_ = os.Chtimes(filepath.Join(d.dir, name), time.Time{}, time.Now()) // only finer than the time that it has
+	return err
+}
 
 // mark records that a part is done. Its data must have been flushed; a mark that a crash loses is only made again.
 func (d *draft) mark(p Part) error {

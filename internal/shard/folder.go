@@ -119,7 +119,7 @@ func (f *folder) join(size int) (d *draft, err error) {
 			return nil, err
 		}
 		if d != nil {
-			if err = d.open(size); err == nil {
+			if err = d.open(os.O_RDWR, size); err == nil {
 				return d, nil
 			}
 		}
@@ -172,6 +172,7 @@ func (f *folder) publish(d *draft) error {
 	if err != nil {
 		return err
 	}
+	settle(Input{data, info}) // so that no later write to the output can match the receipt
 	if old, err := os.Stat(f.output); err == nil {
 		inherit(data, old)
 	}
@@ -247,19 +248,14 @@ func (f *folder) discard(path string) {
 	_ = os.RemoveAll(tmp)
 }
 
-// marks returns the parts that are done.
-func (f *folder) marks() ([]Part, error) {
-	_, done, err := f.progress()
-	return done, err
-}
-
 // progress returns the parts that are done, and how many the latest run cut the job into, or zero if none has begun.
-func (f *folder) progress() (count int, done []Part, err error) {
+func (f *folder) progress(size int) (count int, done []Part, err error) {
 	d, err := f.current()
 	if d == nil {
 		return 0, nil, err
 	}
-	if _, err = freshStat(filepath.Join(d.dir, dataName)); err == nil {
+	if err = d.open(os.O_RDONLY, size); err == nil {
+		d.close()
 		done, err = d.marks()
 	}
 	if gone(err) {

@@ -92,7 +92,7 @@ func (j *Job) failure(err error) error {
 func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESTALE) }
 
 func (j *Job) attempt(f *folder, p Part, compute Compute, waiting func()) error {
-	settle(j.Inputs)
+	settle(j.Inputs...)
 	// Only a task that sees the inputs as they are now may judge other parts to be stale.
 	if err := unchanged(j.Inputs); err != nil {
 		return err
@@ -187,7 +187,7 @@ func (j *Job) Rehearse(p Part) (outputs []plan.Output, size, left int, err error
 	if f.finished() {
 		return nil, whole.end - whole.start, 0, nil
 	}
-	done, err := f.marks()
+	_, done, err := f.progress(j.size())
 	spans := whole.without(done, j.size())
 	for _, s := range spans {
 		left += s.end - s.start

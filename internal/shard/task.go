@@ -74,7 +74,10 @@ func FromMPI(getenv func(string) string) (Task, error) {
 	for _, l := range mpiLaunchers {
 		if e.has(l.rank) {
 			p := Part{e.required(l.rank), e.required(l.size)}
-			return e.withinArray(Task{p, e.optional(l.localRank, p.Index), e.optional(l.localSize, 1)})
+			// srun sets PMI_RANK too, but tells the local rank only in its own variables.
+			if e.has(l.localRank) || !e.has("SLURM_STEP_ID") {
+				return e.withinArray(Task{p, e.optional(l.localRank, p.Index), e.optional(l.localSize, 1)})
+			}
 		}
 	}
 	if e.has("SLURM_STEP_ID") { // many sites start MPI programs with srun
@@ -95,7 +98,10 @@ func FromSlurm(getenv func(string) string) (Task, error) {
 		if !e.has(size) {
 			size = "SLURM_NTASKS"
 		}
-		p := Part{e.required("SLURM_PROCID"), e.optional(size, 1)}
+		p := Part{e.required("SLURM_PROCID"), 1}
+		if p.Index > 0 || e.has(size) {
+			p.Count = e.required(size)
+		}
 		onHost := tasksOnNode(getenv("SLURM_STEP_TASKS_PER_NODE"), e.optional("SLURM_NODEID", 0))
 		return e.withinArray(Task{p, e.optional("SLURM_LOCALID", p.Index), onHost})
 	case inScript || e.has("SLURM_ARRAY_TASK_ID"):
