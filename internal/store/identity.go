@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 
@@ -24,6 +25,10 @@ func (s *Inputs) EachFile(visit func(path string, info os.FileInfo)) error {
 func (o *Output) Destination() (path string, header []byte, err error) {
 	if o.direct {
 		return "", nil, errs.WithHint(errs.Usagef("the output must be a regular file, and %s is not", o.name), "name one with -o PATH")
+	}
+	// The finished file replaces whatever is at the path, so the array must be all that belongs there.
+	if named, _, _ := followLinks(o.name); named != o.path || !bytes.HasPrefix(o.header, []byte("\x93NUMPY")) {
+		return "", nil, errs.Usagef("the output must be a .npy file of its own, and %s is not", o.name)
 	}
 	if o.old != nil && o.set.Inputs.find(o.old) != nil {
 		return "", nil, errs.WithHint(fmt.Errorf("%s is both an input and the output", o.name), "write to another name")
