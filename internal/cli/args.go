@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/script"
 )
@@ -27,7 +28,7 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 		switch arg := rest[0]; {
 		case arg == "--":
 			return slices.Concat(path, flags, []string{"--"}, positional, rest[1:])
-		case len(arg) < 2 || arg[0] != '-' || strings.Contains("0123456789.( ", arg[1:2]):
+		case len(arg) < 2 || arg[0] != '-' || strings.Contains("0123456789.( :", arg[1:2]):
 			positional = append(positional, arg)
 		case !needsValue(command.Flags(), arg):
 			flags = append(flags, arg)
@@ -78,6 +79,14 @@ func withOutputHint(err error, arg string) error {
 // badArgument is the error for an argument that cannot be parsed.
 func badArgument(what, text string, err error) error {
 	return withOutputHint(errs.Usagef("bad %s %.60q: %w", what, text, err), text)
+}
+
+func parseDType(what, text string) (dtype.DType, error) {
+	t, err := dtype.Parse(text)
+	if err != nil {
+		return t, errs.Usagef("%s: %w", what, err)
+	}
+	return t, nil
 }
 
 func parseInts(what, text string) ([]int, error) {

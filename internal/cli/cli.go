@@ -27,6 +27,7 @@ const (
 
 // Main runs a command line and returns the exit status.
 func Main(args []string) int {
+	store.Warn = func(message string) { fmt.Fprintf(os.Stderr, "gpuarr: warning: %s\n", printable(message)) }
 	root := newRoot()
 	root.SetArgs(flagsFirst(root, args))
 	command := root

@@ -28,12 +28,12 @@ func concatenateCommand() *cobra.Command {
 	command.Flags().Var(&axis, "axis", "join along axis `N` (default 0)")
 	typeName := command.Flags().String("dtype", "", "give the result this `TYPE`; the cast must be of NumPy's same_kind")
 	list := command.Flags().String("files-from", "", "read more inputs' names from `LIST`, one a line")
-	return asJob(command, func(j *job, names []string) error {
+	return asFileJob(command, func(j *job, names []string) error {
 		var to *dtype.DType
 		if command.Flags().Changed("dtype") {
-			t, err := dtype.Parse(*typeName)
+			t, err := parseDType("--dtype", *typeName)
 			if err != nil {
-				return errs.Usagef("--dtype: %w", err)
+				return err
 			}
 			to = &t
 		}
@@ -41,7 +41,7 @@ func concatenateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := ops.Concatenate(arrays, int(axis), to)
+		result, err := ops.Join(arrays, int(axis), to)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (j *job) openAll(names []string, list string) ([]ops.Named, error) {
 			return nil, err
 		}
 		// Whoever names a stream twice expects a second array from it, not the first again.
-		if in.Data.(ops.File).Sequential() || name == store.StandardStream {
+		if in.Data.(*store.Input).Fleeting() {
 			if slices.Contains(names[:i], name) {
 				return nil, errs.Usagef("%s is named twice, but can be read only once", in.Data.Name())
 			}

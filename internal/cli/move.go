@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/literal"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/script"
-	"gpuarr/internal/store"
 )
 
 // transform makes one array of another.
@@ -19,45 +16,26 @@ type transform func(ops.Array) (ops.Array, error)
 // sees the other arguments before the input is opened, so a slip does not wait for a pipe.
 func asMove(command *cobra.Command, parse func(j *job, args []string) (transform, error)) *cobra.Command {
 	output := outputFlag(command)
-	return asJob(command, func(j *job, args []string) error {
+	return asFileJob(command, func(j *job, args []string) error {
 		f, err := parse(j, args[1:])
 		if err != nil {
 			return err
 		}
-		in, err := j.inputs.Open(args[0])
-		if err != nil {
-			return err
-		}
-		result, err := f(in)
-		if err != nil {
-			return errs.File(in.Data.Name(), err)
-		}
-		return j.save(*output, result)
+		return j.move(args[0], *output, f)
 	})
 }
 
-func copyCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "copy IN [OUT]",
-		Short: "Copy an array, in C order unless --order says otherwise",
-		Example: `  gpuarr copy fortran.npy c.npy
-  gpuarr copy c.npy --order F -o fortran.npy`,
-		Args: takes(1, 2),
+// move saves a transform of one input.
+func (j *job) move(input, output string, f transform) error {
+	in, err := j.inputs.Open(input)
+	if err != nil {
+		return err
 	}
-	return asMove(command, func(_ *job, args []string) (transform, error) {
-		same := func(a ops.Array) (ops.Array, error) { return a, nil }
-		switch {
-		case len(args) == 0:
-			return same, nil
-		case command.Flags().Changed("output"):
-			return nil, errs.Usagef("the output is given twice: as %q and with -o", args[0])
-		}
-		in, out := command.Flags().Arg(0), args[0]
-		if info, err := os.Stat(out); err == nil && info.IsDir() && in != store.StandardStream {
-			out += "/" + filepath.Base(in)
-		}
-		return same, command.Flags().Set("output", out)
-	})
+	result, err := f(in)
+	if err != nil {
+		return errs.File(in.Data.Name(), err)
+	}
+	return j.save(output, result)
 }
 
 func reshapeCommand() *cobra.Command {
@@ -98,16 +76,26 @@ func transposeCommand() *cobra.Command {
 func indexCommand() *cobra.Command {
 	return asMove(&cobra.Command{
 		Use:   "index IN KEY",
-		Short: "Select part of an array: integers, slices, ... and None",
+		Short: "Select part of an array: integers, slices, ..., None, or a field",
 		Example: `  gpuarr index big.npy '::2, -100:' -o part.npy
   gpuarr index rgb.npy '..., ::-1' -o bgr.npy
-  gpuarr index log.npy -5: -o last.npy`,
+  gpuarr index log.npy -5: -o last.npy
+  gpuarr index records.npy '"xyz"' -o xyz.npy`,
 		Args: takes(2, 2),
 	}, func(_ *job, args []string) (transform, error) {
-		key, err := script.Key(args[0])
-		if err != nil {
-			return nil, badArgument("key", args[0], err)
-		}
-		return func(a ops.Array) (ops.Array, error) { return ops.Index(a, key) }, nil
+		return parseKey(args[0])
 	})
+}
+
+// parseKey reads what stands between the brackets of a[...].
+func parseKey(text string) (transform, error) {
+	value, _ := literal.Parse(text) // most keys are not literals
+	if field, ok := value.(string); ok {
+		return func(a ops.Array) (ops.Array, error) { return ops.Field(a, field) }, nil
+	}
+	key, err := script.Key(text)
+	if err != nil {
+		return nil, badArgument("key", text, err)
+	}
+	return func(a ops.Array) (ops.Array, error) { return ops.Index(a, key) }, nil
 }

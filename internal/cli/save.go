@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"gpuarr/internal/backend"
@@ -13,23 +15,74 @@ import (
 
 // outputFlag adds -o, for a command with one output.
 func outputFlag(command *cobra.Command) *string {
-	return command.Flags().StringP("output", "o", store.StandardStream, "write to `PATH`; - is standard output")
+	return command.Flags().StringP("output", "o", store.StandardStream, "write to `PATH`, or to ARCHIVE:NAME; - is standard output")
+}
+
+// asFileJob is asJob for a command whose inputs or outputs may be archives.
+func asFileJob(command *cobra.Command, build func(j *job, args []string) error) *cobra.Command {
+	var compress bool
+	if command.Flags().Lookup("output") != nil {
+		command.Flags().BoolVar(&compress, "compress", false, "deflate what is written to a .npz")
+	}
+	return asJob(command, func(j *job, args []string) error {
+		j.inputs.ScratchDir, j.outputs.Compress = j.tmpdir, compress
+		return build(j, args)
+	})
 }
 
 // fortran reports whether outputs are stored in Fortran order.
 func (j *job) fortran() bool { return j.order == "F" || j.order == "A" && j.inputs.FirstIsFortran() }
 
-// save adds an output.
+// save adds an output: a .npy file, or "archive:member".
 func (j *job) save(name string, a ops.Array) error {
-	if name == "" {
-		return errs.Usagef("the output's name is empty")
+	_, format := store.OutputName(name)
+	if j.outputs.Compress && format != store.NPZ {
+		return errs.Usagef("--compress needs a .npz as the output")
 	}
-	header := npy.Header{DType: a.DType(), Shape: a.Shape(), Fortran: j.fortran()}
-	file, err := j.outputs.Add(name, header)
+	return j.saveWith(j.outputs.Add, name, format, a, j.fortran())
+}
+
+// saveRaw adds an output that is an array's bytes and nothing else.
+func (j *job) saveRaw(name string, a ops.Array) error {
+	return j.saveWith(j.outputs.AddRaw, name, store.NPY, a, j.fortran())
+}
+
+// saveArchive adds an output that is a whole new .npz, as np.savez writes it.
+func (j *job) saveArchive(name string, members []ops.Named, compress bool) error {
+	archive, err := j.outputs.AddArchive(name, store.NPZ)
 	if err != nil {
 		return err
 	}
-	if header.Fortran {
+	archive.Compress = compress
+	for _, m := range members {
+		if err := j.saveWith(archive.Add, m.Name, store.NPZ, m.Array, j.fortran()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unsave forgets what was saved under a name, if anything, so that a later save can take its place.
+func (j *job) unsave(name string) {
+	for _, file := range j.outputs.Drop(name) {
+		j.saved = slices.DeleteFunc(j.saved, func(o plan.Output) bool { return o.File == file })
+	}
+}
+
+// saveWith saves an array to the output that add makes for it.
+func (j *job) saveWith(add func(string, npy.Header) (*store.Output, error), name string, format store.Format, a ops.Array, fortran bool) error {
+	if format == store.Safetensors {
+		// It has one byte order and one storage order. Only an outright --order F is worth refusing.
+		a, fortran = ops.Native(a), j.order == "F"
+	}
+	if name == "" && format == store.NPY {
+		return errs.Usagef("the output's name is empty")
+	}
+	file, err := add(name, npy.Header{DType: a.DType(), Shape: a.Shape(), Fortran: fortran})
+	if err != nil {
+		return err
+	}
+	if fortran {
 		a = ops.T(a)
 	}
 	j.saved = append(j.saved, plan.Output{Array: a, File: file})

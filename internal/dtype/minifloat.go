@@ -17,6 +17,14 @@ var (
 
 var namedTypes = []DType{BFloat16, Float8E4M3, Float8E5M2, Float8E4M3FNUZ, Float8E5M2FNUZ, Float8E8M0}
 
+// AsLoaded returns what t becomes by way of a .npy file, which calls most of those types void.
+func (t DType) AsLoaded() DType {
+	if t != Float8E5M2 {
+		t.Name = ""
+	}
+	return t
+}
+
 // Minifloat is the layout of a small float: a sign bit, a biased exponent and a fraction.
 type Minifloat struct {
 	Exponent, Fraction int // bits in each

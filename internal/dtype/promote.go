@@ -26,7 +26,8 @@ func safe(from, to DType) bool {
 }
 
 // Promote is np.result_type: the smallest native type that holds all of types.
-// Types that are not numeric combine only with themselves.
+// Strings combine with strings of their kind, and records with records whose fields have the
+// same names and shapes. Other types combine only with themselves.
 //
 // All types are weighed at once because promotion is not associative: int8,
 // uint8 and float16 give float16, though the first two alone give int16.
@@ -36,6 +37,41 @@ func Promote(types ...DType) (DType, bool) {
 			return t, true
 		}
 	}
-	first := types[0].Native()
-	return first, !slices.ContainsFunc(types, func(t DType) bool { return t.Native() != first })
+	common := types[0].Native()
+	if common.IsRecord() {
+		return promoteRecords(types)
+	}
+	for _, t := range types {
+		if t.Kind == common.Kind && (t.Kind == KindBytes || t.Kind == KindUnicode) {
+			common.Size = max(common.Size, t.Size)
+		} else if t.Native() != common {
+			return common, false
+		}
+	}
+	return common, true
+}
+
+// promoteRecords promotes each field, and leaves no padding.
+func promoteRecords(types []DType) (DType, bool) {
+	fields := types[0].RecordFields()
+	columns := make([][]DType, len(fields))
+	for _, t := range slices.Compact(slices.Clone(types)) {
+		own := t.RecordFields()
+		alike := func(f, g Field) bool { return f.Name == g.Name && f.Title == g.Title && slices.Equal(f.Shape, g.Shape) }
+		if !t.IsRecord() || !slices.EqualFunc(fields, own, alike) {
+			return t, false
+		}
+		for i, f := range own {
+			columns[i] = append(columns[i], f.Type)
+		}
+	}
+	size := 0
+	for i := range fields {
+		t, ok := Promote(columns[i]...)
+		fields[i].Type, fields[i].Offset = t, size
+		if size += fields[i].Size(); !ok || size > MaxSize {
+			return types[0], false
+		}
+	}
+	return Record(fields, size), true
 }

@@ -3,6 +3,7 @@ package npy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	magic = "\x93NUMPY"
+	// Magic starts every .npy file.
+	Magic = "\x93NUMPY"
 	// The data starts at a multiple of this.
 	alignment = 64
 	// np.save leaves room for the slowest axis to grow to this many digits.
@@ -48,6 +50,29 @@ func (h Header) Layout() layout.Layout {
 
 // Encode returns the bytes that np.save writes before the data.
 func (h Header) Encode() []byte {
+	text, growth, isUTF8 := h.text()
+	text = append(text, bytes.Repeat([]byte{' '}, growth)...)
+	// The padding is never empty.
+	aligned := func(major byte) int { return layout.RoundUp(prefixSize(major)+len(text)+2, alignment) }
+	major := version(isUTF8, aligned(1))
+	return frame(major, text, aligned(major))
+}
+
+// EncodeIn returns a header of a given size, to take the place of another, or nil if it does not fit.
+func (h Header) EncodeIn(size int) []byte {
+	if usual := h.Encode(); len(usual) == size {
+		return usual
+	}
+	text, _, isUTF8 := h.text()
+	major := version(isUTF8, size)
+	if prefixSize(major)+len(text)+1 > size {
+		return nil
+	}
+	return frame(major, text, size)
+}
+
+// text returns the header's dictionary, in Latin-1 if possible, and how many digits its slowest axis may gain.
+func (h Header) text() (encoded []byte, growth int, isUTF8 bool) {
 	// Where both orders give the same bytes, NumPy says C.
 	fortran := h.Fortran && !h.Layout().IsDense()
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %v, }", h.DType.Descr(), literal.Repr(fortran), h.Shape)
@@ -56,31 +81,37 @@ func (h Header) Encode() []byte {
 		if fortran {
 			slowest = h.Shape[len(h.Shape)-1]
 		}
-		text += strings.Repeat(" ", growthDigits-len(strconv.Itoa(slowest)))
+		growth = growthDigits - len(strconv.Itoa(slowest))
 	}
-	latin1, ok := toLatin1(text)
-	if !ok {
-		return frame(3, []byte(text))
+	if latin1, ok := toLatin1(text); ok {
+		return latin1, growth, false
 	}
-	if v1 := frame(1, latin1); len(v1)-prefixSize(1) <= 0xffff {
-		return v1
+	return []byte(text), growth, true
+}
+
+// version returns the oldest version that can hold a header of some size.
+func version(isUTF8 bool, size int) byte {
+	switch {
+	case isUTF8:
+		return 3
+	case size-prefixSize(1) > 0xffff:
+		return 2
 	}
-	return frame(2, latin1)
+	return 1
 }
 
 // prefixSize returns the size of the magic, the version and the length field.
 func prefixSize(major byte) int {
 	if major == 1 {
-		return len(magic) + 2 + 2
+		return len(Magic) + 2 + 2
 	}
-	return len(magic) + 2 + 4
+	return len(Magic) + 2 + 4
 }
 
-func frame(major byte, text []byte) []byte {
+func frame(major byte, text []byte, size int) []byte {
 	prefix := prefixSize(major)
-	padding := alignment - (prefix+len(text)+1)%alignment // never zero
-	out := binary.LittleEndian.AppendUint32(append([]byte(magic), major, 0), uint32(len(text)+padding+1))
-	return slices.Concat(out[:prefix], text, bytes.Repeat([]byte{' '}, padding), []byte{'\n'})
+	out := binary.LittleEndian.AppendUint32(append([]byte(Magic), major, 0), uint32(size-prefix))
+	return slices.Concat(out[:prefix], text, bytes.Repeat([]byte{' '}, size-prefix-len(text)-1), []byte{'\n'})
 }
 
 func toLatin1(text string) ([]byte, bool) {
@@ -102,34 +133,54 @@ func fromLatin1(raw []byte) []byte {
 	return out
 }
 
+// ErrNotNPY is the error for something that does not start as a .npy file does.
+var ErrNotNPY = errors.New("not a .npy file")
+
+var errShort = errors.New("truncated inside its header")
+
+// HasMagic reports whether the first bytes of a file, however few, are those of a .npy file.
+func HasMagic(head []byte) bool {
+	return len(head) > 0 && strings.HasPrefix(Magic, string(head[:min(len(head), len(Magic))]))
+}
+
 // Read reads a header and returns it with its size in bytes. It reads no further than that.
+// With dtype.ErrObject it still returns the shape and the order.
 func Read(r io.Reader) (Header, int, error) {
-	start := make([]byte, len(magic)+2)
-	n, err := io.ReadFull(r, start)
-	switch {
-	case errors.Is(err, io.EOF):
-		return Header{}, 0, errors.New("not a .npy file: it is empty")
-	case !strings.HasPrefix(magic, string(start[:min(n, len(magic))])):
-		return Header{}, 0, fmt.Errorf("not a .npy file: it starts with %q", start[:n])
-	case err != nil:
-		return Header{}, 0, cutShort(err)
+	// The header grows as it arrives, so a length that lies takes no memory.
+	var raw bytes.Buffer
+	fill := func(size int) error {
+		_, err := io.CopyN(&raw, r, int64(size-raw.Len()))
+		if errors.Is(err, io.EOF) {
+			return fmt.Errorf("%w, which needs %d bytes where there are %d", errShort, size, raw.Len())
+		}
+		return err
 	}
-	major, minor := start[len(magic)], start[len(magic)+1]
+	err := fill(prefixSize(1))
+	switch head := raw.Bytes(); {
+	case len(head) == 0 && errors.Is(err, errShort):
+		return Header{}, 0, fmt.Errorf("%w: it is empty", ErrNotNPY)
+	case len(head) > 0 && !HasMagic(head):
+		return Header{}, 0, fmt.Errorf("%w: it starts with %q", ErrNotNPY, head)
+	case err != nil:
+		return Header{}, 0, err
+	}
+	major, minor := raw.Bytes()[len(Magic)], raw.Bytes()[len(Magic)+1]
 	if major < 1 || major > 3 || minor != 0 {
 		return Header{}, 0, fmt.Errorf("unknown .npy version %d.%d", major, minor)
 	}
-	var field [4]byte
-	if _, err := io.ReadFull(r, field[:prefixSize(major)-len(start)]); err != nil {
-		return Header{}, 0, cutShort(err)
+	if err := fill(prefixSize(major)); err != nil {
+		return Header{}, 0, err
 	}
+	var field [4]byte
+	copy(field[:], raw.Bytes()[len(Magic)+2:])
 	length := int(binary.LittleEndian.Uint32(field[:]))
 	if length > MaxHeader {
 		return Header{}, 0, fmt.Errorf("header of %s is over the limit of %s", units.Format(length), units.Format(MaxHeader))
 	}
-	text := make([]byte, length)
-	if _, err := io.ReadFull(r, text); err != nil {
-		return Header{}, 0, cutShort(err)
+	if err := fill(prefixSize(major) + length); err != nil {
+		return Header{}, 0, err
 	}
+	text := raw.Bytes()[prefixSize(major):]
 	if major < 3 {
 		text = fromLatin1(text)
 	}
@@ -138,13 +189,6 @@ func Read(r io.Reader) (Header, int, error) {
 		err = fmt.Errorf("bad .npy header: %w", err)
 	}
 	return h, prefixSize(major) + length, err
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("truncated inside its header")
-	}
-	return err
 }
 
 func parse(text []byte) (h Header, err error) {
@@ -162,11 +206,10 @@ func parse(text []byte) (h Header, err error) {
 	if h.Fortran, ok = d["fortran_order"].(bool); !ok {
 		return h, errors.New("fortran_order is neither True nor False")
 	}
-	if h.DType, err = dtype.FromDescr(d["descr"]); err != nil {
-		return h, err
-	}
-	h.Shape, err = parseShape(d["shape"], h.DType.Size)
-	return h, err
+	t, unreadable := dtype.FromDescr(d["descr"])
+	h.DType = t
+	h.Shape, err = parseShape(d["shape"], t.Size)
+	return h, cmp.Or(err, unreadable)
 }
 
 func parseShape(v any, width int) (layout.Shape, error) {

@@ -56,7 +56,7 @@ func TestAnIndependentReaderAgrees(t *testing.T) {
 }
 
 func version1(text string) []byte {
-	return append(binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(text))), text...)
+	return append(binary.LittleEndian.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(text))), text...)
 }
 
 func TestOtherWritersHeaders(t *testing.T) {
@@ -79,8 +79,8 @@ func TestBadHeadersNameTheirFault(t *testing.T) {
 		"it is empty":          nil,
 		`starts with "PK`:      []byte("PK\x03\x04 and so on"),
 		"truncated inside":     with("'<f4'", "False", "()")[:30],
-		"version 1.1":          []byte(magic + "\x01\x01\x00\x00"),
-		"over the limit":       []byte(magic + "\x02\x00\xff\xff\xff\xff"),
+		"version 1.1":          []byte(Magic + "\x01\x01\x00\x00"),
+		"over the limit":       []byte(Magic + "\x02\x00\xff\xff\xff\xff"),
 		"its keys are not":     version1("{'descr': '<f4', 'shape': ()}"),
 		"pickled":              with("[('a', '|O')]", "False", "()"),
 		"unknown dtype":        with("'<f3'", "False", "()"),

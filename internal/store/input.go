@@ -5,217 +5,137 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
+	"sync/atomic"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npy"
+	"gpuarr/internal/npz"
 	"gpuarr/internal/ops"
-	"gpuarr/internal/units"
 )
 
-// StandardStream is the name of standard input or output on a command line.
-const StandardStream = "-"
-
-// Files after this many are opened again for each read, so that any number of inputs fits the descriptor limit.
-const maxOpenInputs = 64
-
-// Inputs are the files that a command reads. The zero value is ready to use.
-type Inputs struct {
-	all    []*Input
-	byName map[string]*Input
-}
-
-// Input is the data of one .npy file. It implements ops.File.
+// Input is the data of one array. It implements ops.File.
 type Input struct {
 	region
-	header   npy.Header
-	info     os.FileInfo
-	file     *os.File // nil if it is opened for each read
-	consumed int      // bytes of data taken from a pipe
+	header npy.Header
+	from   *source
+	member *Member // nil for bytes without a header
+	// atEnd looks at what is left of a pipe after the data.
+	atEnd func() error
+
+	// Data that is in a pipe or compressed comes from stream, which has given some bytes of it.
+	stream   io.Reader
+	consumed int
+	touched  atomic.Int64 // bytes that were read in place
+	finished bool
 }
 
-// Open reads the header of a file, a pipe or "-", and returns its array.
-func (s *Inputs) Open(name string) (*ops.Source, error) {
-	in := s.byName[name]
-	if in == nil {
-		var err error
-		if in, err = openInput(name); err != nil {
-			return nil, err
-		}
-		if len(s.all) >= maxOpenInputs && !in.Sequential() && in.file != os.Stdin {
-			in.close()
-		}
-		if s.byName == nil {
-			s.byName = map[string]*Input{}
-		}
-		s.all, s.byName[name] = append(s.all, in), in
+func newInput(m *Member) *Input {
+	in := &Input{
+		region: region{name: m.Name(), start: m.start + m.skip, size: m.Header.Layout().Bytes()},
+		header: m.Header, from: m.in.source, member: m,
 	}
-	return &ops.Source{Data: in, Type: in.header.DType, Layout: in.header.Layout()}, nil
-}
-
-// FirstIsFortran reports whether the first input is stored in Fortran order and not also in C order.
-func (s *Inputs) FirstIsFortran() bool { return len(s.all) > 0 && !s.all[0].header.Layout().IsDense() }
-
-// Shrunk returns an error if a file is no longer as long as its header says.
-// A mapping shows zeros for bytes cut from its last page, so reads alone cannot tell.
-func (s *Inputs) Shrunk() error {
-	for _, in := range s.all {
-		if in.Sequential() {
-			continue
-		}
-		err := in.with(func(f *os.File) error {
-			info, err := f.Stat()
-			if err == nil && int(info.Size()) < in.start+in.size {
-				return in.shrank()
-			}
-			return errs.File(in.name, err)
-		})
-		if err != nil {
-			return err
+	if in.from.isPipe() {
+		in.stream, in.atEnd = in.from.file, func() error {
+			in.from.warnOfNextArray(0)
+			return nil
 		}
 	}
-	return nil
+	return in
 }
 
-// Finish checks that every input was whole. It reads the rest of each pipe,
-// which also spares the program at the other end a broken pipe.
-func (s *Inputs) Finish() error {
-	for _, in := range s.all {
-		if in.Sequential() {
-			if err := in.ReadAt(nil, in.size); err != nil {
-				return err
-			}
-		}
-	}
-	return s.Shrunk()
+func (in *Input) array() *ops.Source {
+	return &ops.Source{Data: in, Type: in.header.DType, Layout: in.header.Layout()}
 }
 
-// Close closes every input.
-func (s *Inputs) Close() {
-	for _, in := range s.all {
-		in.close()
-	}
+func (in *Input) zipped() bool { return in.member != nil && in.member.entry != nil }
+
+// Sequential implements ops.File. A compressed member is, though it can be read again from the start.
+func (in *Input) Sequential() bool {
+	return in.from.isPipe() || in.zipped() && in.member.entry.Method != npz.Stored
 }
 
-// find returns the input that is the given file, or nil.
-func (s *Inputs) find(info os.FileInfo) *Input {
-	for _, in := range s.all {
-		if os.SameFile(in.info, info) {
-			return in
-		}
-	}
-	return nil
+// Fleeting reports whether the array is all of a stream, so that opening its name again would mean the next one.
+func (in *Input) Fleeting() bool {
+	return !in.from.isNamed() && (in.member == nil || !in.member.in.format.IsArchive())
 }
-
-func openInput(name string) (*Input, error) {
-	in := &Input{region: region{name: name}}
-	var err error
-	if name == StandardStream {
-		in.name, in.file = "standard input", os.Stdin
-	} else if in.file, err = os.Open(name); err != nil {
-		return nil, errs.File(name, err)
-	}
-	if err := in.readHeader(); err != nil {
-		in.close()
-		return nil, err
-	}
-	return in, nil
-}
-
-func (in *Input) readHeader() (err error) {
-	if in.info, err = in.file.Stat(); err != nil {
-		return errs.File(in.name, err)
-	}
-	if in.info.Mode()&os.ModeCharDevice != 0 && term.IsTerminal(int(in.file.Fd())) {
-		return errs.WithHint(errs.Usagef("%s is a terminal", in.name), "pipe a .npy file in, or give its name")
-	}
-	if in.header, in.start, err = npy.Read(in.file); err != nil {
-		return errs.File(in.name, err)
-	}
-	in.size = in.header.Layout().Bytes()
-	if in.Sequential() {
-		widenPipe(in.file)
-		return nil
-	}
-	// A redirected standard input need not start at the beginning of its file.
-	start, err := in.file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return errs.File(in.name, err)
-	}
-	in.start = int(start)
-	if found := int(in.info.Size()) - in.start; found < in.size {
-		return in.truncated(found)
-	}
-	return nil
-}
-
-// widenPipe asks for the largest buffer that any user may have; the default of 64 KiB wakes both ends too often.
-func widenPipe(f *os.File) {
-	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETPIPE_SZ, units.MiB)
-}
-
-func (in *Input) close() {
-	if in.file != nil && in.file != os.Stdin {
-		_ = in.file.Close() // nothing was written
-		in.file = nil
-	}
-}
-
-// with calls use with the open file.
-func (in *Input) with(use func(*os.File) error) error {
-	if in.file != nil {
-		return use(in.file)
-	}
-	f, err := os.Open(in.name)
-	if err != nil {
-		return errs.File(in.name, err)
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !os.SameFile(info, in.info) {
-		return fmt.Errorf("%s: replaced while it was being read", in.name)
-	}
-	return use(f)
-}
-
-// Sequential implements ops.File.
-func (in *Input) Sequential() bool { return !in.info.Mode().IsRegular() }
 
 // Mappable implements ops.File.
 func (in *Input) Mappable() bool {
-	if in.file == os.Stdin {
-		return mapsSafely(descriptorPath(in.file))
+	if in.from.isNamed() {
+		return !in.Sequential() && mapsSafely(in.from.name)
 	}
-	return mapsSafely(in.name)
+	return !in.Sequential() && mapsSafely(descriptorPath(in.from.file))
 }
 
 // Map maps the data for reading.
 func (in *Input) Map() (m *Mapping, err error) {
-	err = in.with(func(f *os.File) error {
-		m, err = in.mapFile(f, false)
-		return err
-	})
+	in.touched.Add(int64(in.size))
+	data := in.region
+	data.start += in.from.base
+	if failure := in.from.with(func(f *os.File) error {
+		m, err = data.mapFile(f, false)
+		return nil
+	}); failure != nil {
+		return nil, errs.File(in.name, failure)
+	}
 	return m, err
 }
 
-// ReadAt fills p from an offset in the data. Calls on a pipe come one at a time and never go back.
+// ReadAt fills p from an offset in the data. Calls on what is Sequential come one at a time, and on a pipe never go back.
 func (in *Input) ReadAt(p []byte, offset int) error {
 	if !in.Sequential() {
-		return in.with(func(f *os.File) error { return in.readAt(f, p, offset) })
+		in.touched.Add(int64(len(p)))
+		return in.readAt(in.from, p, offset)
 	}
-	if offset < in.consumed {
-		return fmt.Errorf("internal error: %s read out of order", in.name)
+	if in.stream == nil || offset < in.consumed {
+		if !in.zipped() {
+			return fmt.Errorf("internal error: %s read out of order", in.name)
+		}
+		content, err := in.member.entry.Open(in.from)
+		if err != nil {
+			return errs.File(in.name, err)
+		}
+		in.stream, in.consumed = content, -in.member.skip
 	}
-	skipped, err := io.CopyN(io.Discard, in.file, int64(offset-in.consumed))
+	skipped, err := io.CopyN(io.Discard, in.stream, int64(offset-in.consumed))
 	in.consumed += int(skipped)
 	if err == nil {
 		var n int
-		n, err = io.ReadFull(in.file, p)
+		n, err = io.ReadFull(in.stream, p)
 		in.consumed += n
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	switch {
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return in.truncated(in.consumed)
+	case err == nil && in.zipped() && in.consumed == in.size:
+		// Reading to the end checks the member, and its decompressor can go.
+		_, err = io.Copy(io.Discard, in.stream)
+		in.stream = nil
 	}
 	return errs.File(in.name, err)
+}
+
+// finish checks that the data was whole. A member of a .npz is checked only if most of it
+// was read, so that a small slice of a huge one stays quick.
+func (in *Input) finish() error {
+	if in.finished {
+		return nil
+	}
+	in.finished = true
+	switch {
+	case in.from.isPipe():
+		if err := in.ReadAt(nil, in.size); err != nil || in.atEnd == nil {
+			return err
+		}
+		return in.atEnd()
+	case in.stream != nil && in.consumed > in.size/2:
+		return in.ReadAt(nil, in.size)
+	case in.zipped() && int(in.touched.Load()) > in.size/2:
+		crc, err := npz.Checksum(in.from, in.member.start, in.member.entry.Size)
+		if err == nil && crc != in.member.entry.CRC {
+			err = npz.ErrChecksum
+		}
+		return errs.File(in.name, err)
+	}
+	return nil
 }

@@ -36,8 +36,10 @@ func (m *Mapping) Load(section int) {
 	}
 	// Populating locks the whole address space, which holds up a GPU driver that is
 	// starting meanwhile. A fault does not, and with huge pages leaves nothing to populate.
-	for at, pages := 0, m.section(section); at < len(pages); at += hugePage {
-		pages[at] = 0
+	// What comes before the data may be another member of an archive, and written already.
+	skip := max(len(m.whole)-len(m.Data)-section*sectionSize, 0)
+	for at, pages := 0, m.section(section); max(at, skip) < len(pages); at += hugePage {
+		pages[max(at, skip)] = 0
 	}
 	m.advise(section, unix.MADV_POPULATE_WRITE)
 }

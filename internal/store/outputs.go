@@ -22,9 +22,12 @@ type Outputs struct {
 	Sync bool
 	// KeepInputs refuses an output that would replace an input.
 	KeepInputs bool
+	// Compress deflates what is added to a .npz.
+	Compress bool
 
-	all    []*Output
-	paths  map[string]bool
+	all    []*draft
+	paths  map[string]*draft
+	locks  locks
 	swept  map[string]bool
 	stages []*stage
 	staged int
@@ -38,57 +41,108 @@ const maxNameless = 32
 // Until then each has its own, whose files inherit the folder's group and access list.
 const maxStages = 16
 
-// Add checks that an output can be written and returns it, not yet created.
+// Add checks that an array can be written to a .npy file or to "archive:member", and returns the output, not yet created.
 func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
-	o := &Output{set: s, header: header.Encode(), sync: s.Sync}
-	o.region = region{name: name, start: len(o.header), size: header.Layout().Bytes()}
-	if err := o.resolve(); err != nil {
+	n, format := OutputName(name)
+	if format.IsArchive() {
+		return s.addMember(n, format, header)
+	}
+	d, err := s.newDraft(name)
+	if err != nil {
 		return nil, err
 	}
-	key, _ := filepath.Abs(o.path) // fails only without a working folder, where resolve has failed
-	if s.paths[key] && (o.old == nil || o.old.Mode()&os.ModeDevice == 0) {
-		return nil, fmt.Errorf("%s is named as the output twice", o.name)
+	return newSingle(d, header.Encode(), header), s.enrol(d, s.KeepInputs)
+}
+
+// AddRaw is Add for a file that holds an array's bytes and no header.
+func (s *Outputs) AddRaw(name string, header npy.Header) (*Output, error) {
+	if _, format := OutputName(name); format.IsArchive() {
+		return nil, errs.Usagef("%s: bytes without a header cannot be a .%s file, or part of one", name, format)
 	}
-	if o.old != nil && o.old.Mode().IsRegular() {
-		if in := s.Inputs.find(o.old); in != nil {
-			if o.direct || s.KeepInputs {
-				return nil, errs.WithHint(fmt.Errorf("%s is both an input and the output", in.name),
-					"write to another name, and one that no pattern among the inputs matches")
+	d, err := s.newDraft(name)
+	if err != nil {
+		return nil, err
+	}
+	return newSingle(d, nil, header), s.enrol(d, s.KeepInputs)
+}
+
+// Drop forgets what was added under a name, written or not, so that the name can be added again.
+// It returns the outputs that are no more: one array, or all the members of an archive.
+func (s *Outputs) Drop(name string) []*Output {
+	n, _ := OutputName(name)
+	probe, err := s.newDraft(n.Path)
+	if err != nil {
+		return nil
+	}
+	d := s.paths[probe.key()]
+	switch {
+	case d == nil || d.direct && d.archive == nil: // what goes into a pipe follows what went before
+		return nil
+	case n.HasMember && d.archive != nil:
+		return d.archive.drop(n.Member)
+	}
+	d.discard()
+	delete(s.paths, d.key())
+	s.all = slices.DeleteFunc(s.all, func(other *draft) bool { return other == d })
+	return d.outputs
+}
+
+func (s *Outputs) newDraft(name string) (*draft, error) {
+	d := &draft{set: s, name: name, sync: s.Sync}
+	return d, d.resolve()
+}
+
+// enrol makes a draft one of the set, unless it clashes with another or with an input.
+func (s *Outputs) enrol(d *draft, keepInputs bool) error {
+	if s.paths[d.key()] != nil && (d.old == nil || d.old.Mode()&os.ModeDevice == 0) {
+		return namedTwice(d.name)
+	}
+	if d.old != nil && d.old.Mode().IsRegular() {
+		if in := s.Inputs.find(d.old); in != nil {
+			if d.direct || keepInputs {
+				return bothWays(in.name)
 			}
-			o.sync = true
+			d.sync = true
 		}
 	}
 	if s.paths == nil {
-		s.paths, s.swept = map[string]bool{}, map[string]bool{}
+		s.paths, s.swept = map[string]*draft{}, map[string]bool{}
 	}
-	s.all, s.paths[key] = append(s.all, o), true
-	return o, nil
+	s.all, s.paths[d.key()] = append(s.all, d), d
+	return nil
+}
+
+func namedTwice(name string) error { return fmt.Errorf("%s is named as the output twice", name) }
+
+func bothWays(name string) error {
+	return errs.WithHint(fmt.Errorf("%s is both an input and the output", name),
+		"write to another name, and one that no pattern among the inputs matches")
 }
 
 // Dir returns the folder of the first output, or "." if that is not a file.
 func (s *Outputs) Dir() string {
-	if len(s.all) == 0 || s.all[0].direct {
+	if len(s.all) == 0 {
 		return "."
 	}
-	return filepath.Dir(s.all[0].path)
+	return s.all[0].dir()
 }
 
-// create opens a new file, out of sight, on the file system where o belongs.
-func (s *Outputs) create(o *Output) (err error) {
+// create opens a new file, out of sight, on the file system where d belongs.
+func (s *Outputs) create(d *draft) (err error) {
 	names.Lock()
 	defer names.Unlock()
-	dir := filepath.Dir(o.path)
+	dir := filepath.Dir(d.path)
 	if !s.swept[dir] {
 		s.swept[dir] = true
 		sweep(dir)
 	}
 	if len(s.all) <= maxNameless {
-		if o.file, err = createNameless(dir, 0o666); !errors.Is(err, errNoNameless) {
+		if d.file, err = createNameless(dir, 0o666); !errors.Is(err, errNoNameless) {
 			return err
 		}
 	}
-	if o.staged, err = s.stagedName(dir); err == nil {
-		o.file, err = os.OpenFile(o.staged, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if d.staged, err = s.stagedName(dir); err == nil {
+		d.file, err = os.OpenFile(d.staged, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	}
 	return err
 }
@@ -115,17 +169,44 @@ func (s *Outputs) stagedName(dir string) (string, error) {
 	return filepath.Join(s.stages[i].dir, strconv.Itoa(s.staged)), nil
 }
 
+// merge completes the files that build on what is at their name, which other
+// runs may be changing too. They stay locked until Close, and so past their renaming.
+func (s *Outputs) merge() error {
+	var paths []string
+	for _, d := range s.all {
+		if !d.direct && d.archive != nil && !d.archive.whole {
+			paths = append(paths, d.path)
+		}
+	}
+	s.locks.takeAll(paths)
+	for _, d := range s.all {
+		var err error
+		if d.archive != nil {
+			err = d.archive.seal()
+		} else if d.growth != nil {
+			err = d.growth.seal()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Commit makes every output appear. All of them have been finished.
 func (s *Outputs) Commit() error {
+	if err := s.merge(); err != nil {
+		return err
+	}
 	names.Lock()
 	defer names.Unlock()
 	var undo []func() error
 	synced := map[string]bool{}
-	for i, o := range s.all {
-		if o.direct {
+	for i, d := range s.all {
+		if d.direct || d.growth.inPlace() {
 			continue
 		}
-		back, err := s.publish(o, i < len(s.all)-1)
+		back, err := s.publish(d, i < len(s.all)-1)
 		if err != nil {
 			for _, back := range undo {
 				_ = back() // the first failure is the one to report
@@ -133,8 +214,8 @@ func (s *Outputs) Commit() error {
 			return err
 		}
 		undo = append(undo, back)
-		if o.sync {
-			synced[filepath.Dir(o.path)] = true
+		if d.sync {
+			synced[filepath.Dir(d.path)] = true
 		}
 	}
 	for dir := range synced {
@@ -147,36 +228,42 @@ func (s *Outputs) Commit() error {
 	return nil
 }
 
-// publish puts o in its place, and returns a function that takes that back. With
+// publish puts d in its place, and returns a function that takes that back. With
 // keepOld set the file that it replaces is kept, under a second name, for that function to restore.
-func (s *Outputs) publish(o *Output, keepOld bool) (undo func() error, err error) {
-	remove := func() error { return os.Remove(o.path) }
-	if o.staged == "" {
+func (s *Outputs) publish(d *draft, keepOld bool) (undo func() error, err error) {
+	remove := func() error { return os.Remove(d.path) }
+	if d.staged == "" {
 		// A link cannot replace a file, so in that case the file goes by way of the stage.
-		if err := o.link(o.path); !errors.Is(err, fs.ErrExist) {
+		if err := d.link(d.path); !errors.Is(err, fs.ErrExist) {
 			return remove, err
 		}
-		if o.staged, err = s.stagedName(filepath.Dir(o.path)); err != nil {
-			return nil, errs.File(o.name, err)
+		if d.staged, err = s.stagedName(filepath.Dir(d.path)); err != nil {
+			return nil, errs.File(d.name, err)
 		}
-		if err := o.link(o.staged); err != nil {
+		if err := d.link(d.staged); err != nil {
 			return nil, err
 		}
 	}
 	undo = remove
-	if keepOld && o.old != nil {
-		kept := o.staged + ".old"
-		_ = os.Link(o.path, kept) // without hard links, the new file stays
-		undo = func() error { return os.Rename(kept, o.path) }
+	if keepOld && d.old != nil {
+		kept := d.staged + ".old"
+		_ = os.Link(d.path, kept) // without hard links, the new file stays
+		undo = func() error { return os.Rename(kept, d.path) }
 	}
-	return undo, errs.File(o.name, os.Rename(o.staged, o.path))
+	return undo, errs.File(d.name, os.Rename(d.staged, d.path))
 }
 
 // Close discards whatever has not been committed.
 func (s *Outputs) Close() {
-	for _, o := range s.all {
-		_ = o.close() // committed or unwanted by now
+	for _, d := range s.all {
+		_ = d.close() // committed or unwanted by now
+		if d.archive != nil {
+			d.archive.close()
+		} else if d.growth != nil {
+			d.growth.close()
+		}
 	}
+	s.locks.release()
 	names.Lock()
 	defer names.Unlock()
 	for _, stage := range s.stages {

@@ -31,11 +31,13 @@ func must(t *testing.T, err error) {
 func written(t *testing.T, names ...string) *Outputs {
 	t.Helper()
 	s := &Outputs{Inputs: &Inputs{}, Sync: len(names) == 1}
+	var outputs []*Output
 	for _, name := range names {
-		_, err := s.Add(name, header)
+		o, err := s.Add(name, header)
 		must(t, err)
+		outputs = append(outputs, o)
 	}
-	for _, o := range s.all {
+	for _, o := range outputs {
 		must(t, o.Open())
 		must(t, o.WriteAt([]byte("new"), 0))
 		must(t, o.Finish())
@@ -168,7 +170,7 @@ func TestAnOutputThatReplacesAnInputIsFlushed(t *testing.T) {
 	_, err := s.Inputs.Open("in")
 	must(t, err)
 	for name, want := range map[string]bool{"./in": true, "other": false} {
-		if o, err := s.Add(name, header); err != nil || o.sync != want {
+		if o, err := s.Add(name, header); err != nil || o.writer.(*single).to.sync != want {
 			t.Errorf("%s: %+v, %v", name, o, err)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 // region is the part of a file that holds an array's data.
 type region struct {
 	name  string
-	start int // the size of the header
+	start int
 	size  int
+	bare  bool // its size comes from the user, not from a header
 }
 
 // Name returns the name that messages call the file by.
@@ -27,11 +28,16 @@ func (r *region) Name() string { return r.name }
 // Size returns the number of bytes of array data.
 func (r *region) Size() int { return r.size }
 
-func (r *region) truncated(found int) error {
-	return fmt.Errorf("%s: truncated: its header promises %d bytes of data, but there are %d", r.name, r.size, max(found, 0))
+func (r *region) truncated(found int) error { return errs.File(r.name, r.shortBy(found)) }
+
+func (r *region) shortBy(found int) error {
+	if r.bare {
+		return fmt.Errorf("the array takes %d bytes, but there are %d", r.size, max(found, 0))
+	}
+	return fmt.Errorf("truncated: its header promises %d bytes of data, but there are %d", r.size, max(found, 0))
 }
 
-func (r *region) readAt(f *os.File, p []byte, offset int) error {
+func (r *region) readAt(f io.ReaderAt, p []byte, offset int) error {
 	_, err := f.ReadAt(p, int64(r.start+offset))
 	if errors.Is(err, io.EOF) {
 		return r.shrank()
@@ -46,11 +52,16 @@ func (r *region) writeAt(f *os.File, p []byte, offset int) error {
 	return errs.File(r.name, err)
 }
 
-// reserve gives a new file its full size. It takes the disk space at once where
+// reserve extends a file to the end of the region. It takes the disk space at once where
 // the file system can, so that a full disk is found before the work starts.
 func (r *region) reserve(f *os.File) error {
 	total := int64(r.start + r.size)
-	err := unix.Fallocate(int(f.Fd()), 0, 0, total)
+	if total == 0 {
+		return nil
+	}
+	// What lies before the region may be large, and have holes that are no business of ours.
+	from := int64(max(r.start-1, 0))
+	err := unix.Fallocate(int(f.Fd()), 0, from, total-from)
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG) {
 		return fmt.Errorf("%s: no room for %s: %w", r.name, units.Format(int(total)), err)
 	}
@@ -65,14 +76,15 @@ func (r *region) mapFile(f *os.File, writable bool) (*Mapping, error) {
 	if writable {
 		protection |= unix.PROT_WRITE
 	}
-	whole, err := unix.Mmap(int(f.Fd()), 0, r.start+r.size, protection, unix.MAP_SHARED)
+	skip := r.start % os.Getpagesize()
+	whole, err := unix.Mmap(int(f.Fd()), int64(r.start-skip), skip+r.size, protection, unix.MAP_SHARED)
 	if err != nil {
 		return nil, errs.WithHint(fmt.Errorf("%s: cannot be mapped into memory: %w", r.name, err),
 			"with --memory below %s it is read or written in pieces instead", units.Format(r.size))
 	}
 	// Huge pages make the page cache several times quicker to fill, map and unmap.
 	_ = unix.Madvise(whole, unix.MADV_HUGEPAGE)
-	return &Mapping{Data: whole[r.start:], whole: whole, writable: writable}, nil
+	return &Mapping{Data: whole[skip:], whole: whole, writable: writable}, nil
 }
 
 // mapsSafely reports whether a file system is local and known to keep a shared

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,12 +21,7 @@ type Scratch struct {
 func NewScratch(dir, label string, size int) (*Scratch, error) {
 	s := &Scratch{region: region{name: fmt.Sprintf("scratch for %s in %s", label, dir), size: size}}
 	var err error
-	if s.file, err = createNameless(dir, 0o600); errors.Is(err, errNoNameless) {
-		if s.file, err = os.CreateTemp(dir, ".gpuarr-scratch-"); err == nil {
-			_ = os.Remove(s.file.Name()) // it was just made, so it can be removed
-		}
-	}
-	if err != nil {
+	if s.file, err = createScratch(dir); err != nil {
 		err = errs.File(s.name, err)
 	} else if err = s.reserve(s.file); err != nil {
 		_ = s.Close()
@@ -44,6 +40,18 @@ func (s *Scratch) WriteAt(p []byte, offset int) error { return s.writeAt(s.file,
 
 // Close frees the space.
 func (s *Scratch) Close() error { return s.file.Close() }
+
+// createScratch makes a file that never gets a name, in dir or else in the current folder.
+func createScratch(dir string) (*os.File, error) {
+	dir = cmp.Or(dir, ".")
+	f, err := createNameless(dir, 0o600)
+	if errors.Is(err, errNoNameless) {
+		if f, err = os.CreateTemp(dir, ".gpuarr-scratch-"); err == nil {
+			_ = os.Remove(f.Name()) // it was just made, so it can be removed
+		}
+	}
+	return f, err
+}
 
 var errNoNameless = errors.New("the file system has no nameless files")
 

@@ -31,6 +31,8 @@ const lockName = "lock"
 var names struct {
 	sync.Mutex
 	stages map[*stage]bool
+	// extensions are the appends that have begun to write and are not yet part of their array.
+	extensions map[*extension]bool
 }
 
 // Abandon removes all unfinished outputs, for a process that is about to die of
@@ -39,6 +41,10 @@ func Abandon() {
 	names.Lock()
 	for s := range names.stages {
 		s.remove()
+	}
+	for e := range names.extensions {
+		e.writing.Lock()
+		e.cutBack()
 	}
 }
 

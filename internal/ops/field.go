@@ -1,0 +1,45 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// Field is a[name] for an array of records. A sub-array adds its axes at the end.
+func Field(a Array, name string) (Array, error) {
+	if !a.DType().IsRecord() {
+		return nil, fmt.Errorf("dtype %v has no fields", a.DType())
+	}
+	var names []string
+	for _, f := range a.DType().RecordFields() {
+		if f.Name != name && f.Title != name {
+			names = append(names, fmt.Sprintf("%q", f.Name))
+			continue
+		}
+		if err := slices.Concat(a.Shape(), f.Shape).Check(f.Type.Size); err != nil {
+			return nil, err
+		}
+		return within(stored(a), f.Offset, f.Type, f.Shape), nil
+	}
+	return nil, fmt.Errorf("there is no field %.60q; the fields are %.500s", name, strings.Join(names, ", "))
+}
+
+// stored returns a as a Source, whose elements can be taken apart.
+func stored(a Array) *Source {
+	if s, ok := a.(*Source); ok {
+		return s
+	}
+	return Dense(&Temp{Of: a, Label: "the elements to be taken apart"}, a.DType(), a.Shape())
+}
+
+// within returns what lies at an offset in each element of s: a C-order block of some type, on new axes.
+func within(s *Source, offset int, t dtype.DType, block layout.Shape) *Source {
+	return &Source{Data: s.Data, Type: t, Layout: layout.Layout{
+		Shape: slices.Concat(s.Shape(), block), Strides: slices.Concat(s.Layout.Strides, layout.Dense(block, t.Size).Strides),
+		Offset: s.Layout.Offset + offset, Width: t.Size,
+	}}
+}

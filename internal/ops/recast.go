@@ -1,0 +1,102 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// Join is Concatenate for any dtypes that NumPy joins, strings of different widths and records included.
+func Join(arrays []Named, axis int, to *dtype.DType) (Array, error) {
+	types := make([]dtype.DType, len(arrays))
+	for i, a := range arrays {
+		types[i] = a.DType()
+	}
+	t, ok := dtype.Promote(types...)
+	if to != nil {
+		t, ok = *to, true
+	}
+	if !ok || !isComposite(t) || !slices.ContainsFunc(types, func(from dtype.DType) bool { return from != t }) {
+		return Concatenate(arrays, axis, to)
+	}
+	// Empty arrays of the same shapes settle whether they fit together, and into what.
+	blanks := make([]Named, len(arrays))
+	for i, a := range arrays {
+		blanks[i] = Named{Dense(nil, t, a.Shape()), a.Name}
+	}
+	whole, err := Concatenate(blanks, axis, &t)
+	if err != nil {
+		return nil, err
+	}
+	var parts []Array
+	for _, a := range arrays {
+		part, err := recast(a.Array, t)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.Name, err)
+		}
+		parts = append(parts, part)
+	}
+	axis, _ = resolveAxis(axis, whole.Shape())
+	return fromBytes(joinBytes(parts, axis, whole.Shape(), t.Size), t), nil
+}
+
+// isComposite reports whether elements of type t are made of parts, which recast rearranges.
+func isComposite(t dtype.DType) bool {
+	return t.IsRecord() || t.Kind == dtype.KindBytes || t.Kind == dtype.KindUnicode
+}
+
+// recast returns the bytes, on one more axis, of a converted to a type.
+func recast(a Array, to dtype.DType) (Array, error) {
+	from, shape := a.DType(), a.Shape()
+	blank := func(size int) Array {
+		zeros, _ := Zeros(slices.Concat(shape, layout.Shape{size}), dtype.Uint8) // no larger than the result
+		return zeros
+	}
+	switch {
+	case len(shape) >= layout.MaxAxes:
+		return nil, fmt.Errorf("an array of %d axes cannot be cast from %v to %v", len(shape), from, to)
+	case from == to || !isComposite(to) || from.Kind != to.Kind || from.IsRecord() != to.IsRecord():
+		a, err := Convert(a, to)
+		if err != nil {
+			return nil, err
+		}
+		return within(stored(a), 0, dtype.Uint8, layout.Shape{to.Size}), nil
+	case !to.IsRecord():
+		from.BigEndian = to.BigEndian
+		a, _ = Convert(a, from) // only the byte order changes
+		common := min(from.Size, to.Size)
+		return joinBytes([]Array{within(stored(a), 0, dtype.Uint8, layout.Shape{common}), blank(to.Size - common)}, len(shape), shape, to.Size), nil
+	}
+	// As in NumPy, fields are matched by position.
+	have, want := from.RecordFields(), to.RecordFields()
+	if !slices.EqualFunc(have, want, func(f, g dtype.Field) bool { return slices.Equal(f.Shape, g.Shape) }) {
+		return nil, fmt.Errorf("cannot cast %v to %v: their fields do not match", from, to)
+	}
+	var parts []Array
+	records, end := stored(a), 0
+	for i, f := range want {
+		var values Array = within(records, have[i].Offset, dtype.Uint8, layout.Shape{f.Size()})
+		if have[i].Type != f.Type {
+			converted, err := recast(within(records, have[i].Offset, have[i].Type, layout.Shape{f.Count()}), f.Type)
+			if err != nil {
+				return nil, fmt.Errorf("field %.60q: %w", f.Name, err)
+			}
+			values, _ = Reshape(converted, slices.Concat(shape, layout.Shape{f.Size()})) // of the same size
+		}
+		parts, end = append(parts, blank(f.Offset-end), values), f.Offset+f.Size()
+	}
+	return joinBytes(append(parts, blank(to.Size-end)), len(shape), shape, to.Size), nil
+}
+
+// joinBytes joins arrays of bytes into the elements, of some size, of an array of some shape.
+func joinBytes(parts []Array, axis int, shape layout.Shape, size int) Array {
+	parts = slices.DeleteFunc(parts, func(part Array) bool { return Bytes(part) == 0 })
+	return join(parts, axis, dtype.Uint8, slices.Concat(shape, layout.Shape{size}))
+}
+
+// fromBytes returns the elements whose bytes lie along the last axis of an array.
+func fromBytes(bytes Array, t dtype.DType) Array {
+	return Dense(&Temp{Of: bytes, Label: "the converted elements"}, t, bytes.Shape()[:len(bytes.Shape())-1])
+}

@@ -1,0 +1,241 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/npy"
+	"gpuarr/internal/npz"
+	"gpuarr/internal/safetensors"
+)
+
+// Archive is a .npz or .safetensors file that is being written.
+//
+// When its first member is opened the whole file is laid out, and members are written where they
+// belong, in parallel. That layout may not last: compressed sizes are not known, members may be added
+// or dropped later, and another run may change the old archive. The pieces are then copied into a second file.
+type Archive struct {
+	// Metadata is saved with a whole archive; otherwise the old one's is kept.
+	Metadata map[string]string
+	// Compress deflates the members that are added from now on.
+	Compress bool
+
+	to     *draft
+	format Format
+	whole  bool       // it replaces the old file instead of adding to it
+	old    *container // nil if there is nothing to keep
+	added  []*part
+	byKey  map[string]*part
+
+	mutex   sync.Mutex
+	work    *os.File // where new members are written; nil until the first is opened
+	end     int      // of what is spoken for in work
+	scratch bool     // work is not the draft's own file
+}
+
+// part is one member of an archive that is being written.
+type part struct {
+	key    string
+	entry  npz.Entry
+	tensor safetensors.Tensor
+	// pieces are its bytes as they are stored: in the file from, or if that is nil in the archive's work file.
+	pieces []extent
+	from   *source
+	output *Output
+}
+
+type extent struct{ start, size int }
+
+func (p *part) size() int { return p.entry.Packed + p.tensor.Size }
+
+// AddArchive checks that a whole new archive can be written, and returns it without members.
+func (s *Outputs) AddArchive(name string, format Format) (*Archive, error) {
+	d, err := s.newDraft(name)
+	if err != nil {
+		return nil, err
+	}
+	a := s.newArchive(d, format)
+	a.whole = true
+	return a, s.enrol(d, s.KeepInputs)
+}
+
+func (s *Outputs) newArchive(d *draft, format Format) *Archive {
+	d.archive = &Archive{to: d, format: format, Compress: s.Compress, byKey: map[string]*part{}}
+	return d.archive
+}
+
+// addMember adds one array to an archive, and keeps the others.
+func (s *Outputs) addMember(n Name, format Format, header npy.Header) (*Output, error) {
+	if n.Member == "" {
+		return nil, errs.WithHint(errs.Usagef("%s is an archive, so the array needs a name in it", n.Path), "write to %s:NAME", n.Path)
+	}
+	d, err := s.newDraft(n.Path)
+	if err != nil {
+		return nil, err
+	}
+	if d.old != nil && s.KeepInputs {
+		for _, in := range s.Inputs.all {
+			if in.member != nil && in.member.Key == n.Member && os.SameFile(in.from.info, d.old) {
+				return nil, bothWays(in.name)
+			}
+		}
+	}
+	if other := s.paths[d.key()]; other != nil && other.archive != nil {
+		return other.archive.Add(n.Member, header)
+	}
+	a := s.newArchive(d, format)
+	if err := s.enrol(d, false); err != nil {
+		return nil, err
+	}
+	if err := a.readOld(); err != nil {
+		return nil, err
+	}
+	return a.Add(n.Member, header)
+}
+
+// readOld reads the directory of the archive that is being added to, as it is now.
+func (a *Archive) readOld() error {
+	if a.whole || a.to.direct {
+		return nil
+	}
+	a.closeOld()
+	from, err := openSource(a.to.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if from.name = a.to.name; from.info.Size() == 0 { // as mktemp leaves it
+		from.close()
+		return nil
+	}
+	if a.old, err = openContainer(from, ""); err == nil && a.old.format != a.format {
+		err = fmt.Errorf("%s holds a .%s file, so a member cannot be added to it as to a .%s", from.name, a.old.format, a.format)
+	}
+	if err != nil {
+		from.close()
+		a.old = nil
+		return err
+	}
+	// The other members exist nowhere else.
+	a.Metadata, a.to.sync = a.old.metadata, true
+	return nil
+}
+
+// Add checks that the archive can hold an array, and returns its output.
+func (a *Archive) Add(key string, header npy.Header) (*Output, error) {
+	p := &part{key: key}
+	m := member{region: region{name: Name{a.to.name, key, true}.String(), size: header.Layout().Bytes()}, in: a, part: p}
+	var err error
+	switch {
+	case a.format == NPZ:
+		m.header, err = header.Encode(), npz.CheckKey(key)
+		size := len(m.header) + m.size
+		p.entry = npz.Entry{Name: key + npz.Suffix, Comment: header.DType.Name, Size: size, Packed: size}
+	case a.Compress:
+		err = errs.Usagef("safetensors has no compression")
+	case !header.Layout().IsDense():
+		err = errs.Usagef("safetensors holds only C order")
+	default:
+		p.tensor, err = safetensors.NewTensor(key, header.DType, header.Shape)
+		if t := header.DType; err != nil && t.Size <= 2 && t == (dtype.DType{Kind: dtype.KindVoid, Size: t.Size}) {
+			err = errs.WithHint(err, "if those bytes are bfloat16 or a float8, astype's --from says so")
+		}
+	}
+	if err != nil {
+		return nil, errs.File(m.name, err)
+	}
+	if p.output = (&Output{&m}); a.Compress {
+		p.entry.Method, p.output.writer = npz.Deflated, &deflater{member: m}
+	}
+	a.to.outputs = append(a.to.outputs, p.output)
+	return p.output, a.add(p)
+}
+
+// Carry adds a member of another archive of the same format as it is, though it may be unreadable.
+func (a *Archive) Carry(m *Member) error {
+	if m.in.format != a.format {
+		return errs.File(m.Name(), fmt.Errorf("only a .%s file can hold it: %w", m.in.format, m.Unreadable))
+	}
+	if err := a.to.set.Inputs.settle(m.in); err != nil {
+		return err
+	}
+	p, err := kept(m)
+	if err != nil {
+		return err
+	}
+	return a.add(p)
+}
+
+func (a *Archive) add(p *part) error {
+	if a.byKey[p.key] != nil {
+		return namedTwice(Name{a.to.name, p.key, true}.String())
+	}
+	a.added, a.byKey[p.key] = append(a.added, p), p
+	return nil
+}
+
+func (a *Archive) drop(key string) []*Output {
+	p := a.byKey[key]
+	if p == nil {
+		return nil
+	}
+	delete(a.byKey, key)
+	a.added = slices.DeleteFunc(a.added, func(other *part) bool { return other == p })
+	return []*Output{p.output}
+}
+
+// kept returns a part that copies the stored bytes of a member.
+func kept(m *Member) (p *part, err error) {
+	p = &part{key: m.Key, from: m.in.source}
+	start := m.start
+	if m.tensor != nil {
+		p.tensor = *m.tensor
+	} else {
+		p.entry = *m.entry
+		start, err = m.entry.Start()
+	}
+	p.pieces = []extent{{start, p.size()}}
+	return p, errs.File(m.Name(), err)
+}
+
+// parts returns everything that the archive will hold. A new member takes the place of an old one of its name.
+func (a *Archive) parts() ([]*part, error) {
+	var all []*part
+	placed := map[*part]bool{}
+	if a.old != nil {
+		for _, m := range slices.Concat(a.old.hidden, a.old.members) {
+			p := a.byKey[m.Key]
+			if p == nil {
+				var err error
+				if p, err = kept(m); err != nil {
+					return nil, err
+				}
+			}
+			if !placed[p] {
+				all, placed[p] = append(all, p), true
+			}
+		}
+	}
+	return append(all, slices.DeleteFunc(slices.Clone(a.added), func(p *part) bool { return placed[p] })...), nil
+}
+
+func (a *Archive) closeOld() {
+	if a.old != nil {
+		a.old.close()
+		a.old, a.Metadata = nil, nil
+	}
+}
+
+func (a *Archive) close() {
+	if a.closeOld(); a.scratch {
+		_ = a.work.Close() // it was only read back
+	}
+}

@@ -1,0 +1,188 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/npz"
+	"gpuarr/internal/safetensors"
+	"gpuarr/internal/units"
+)
+
+// blueprint is the layout of an archive: each head is followed by its part, and the last by the tail.
+type blueprint struct {
+	parts  []*part
+	heads  [][]byte
+	tail   []byte
+	starts []int // of the parts
+	size   int
+}
+
+func (a *Archive) draw() (b blueprint, err error) {
+	if b.parts, err = a.parts(); err != nil {
+		return b, err
+	}
+	if a.format == NPZ {
+		directory := npz.Archive{Metadata: a.Metadata}
+		for _, p := range b.parts {
+			directory.Entries = append(directory.Entries, p.entry)
+		}
+		b.heads, b.tail = directory.Frame()
+	} else {
+		slices.SortFunc(b.parts, func(p, q *part) int { return safetensors.StorageOrder(p.tensor, q.tensor) })
+		header := safetensors.Header{Metadata: a.Metadata}
+		for _, p := range b.parts {
+			header.Tensors = append(header.Tensors, p.tensor)
+		}
+		b.heads = make([][]byte, len(b.parts)+1)
+		b.heads[0], err = header.Encode()
+		b.tail = b.heads[len(b.parts)]
+	}
+	for i, p := range b.parts {
+		b.starts = append(b.starts, b.size+len(b.heads[i]))
+		b.size = b.starts[i] + p.size()
+	}
+	b.size += len(b.tail)
+	return b, errs.File(a.to.name, err)
+}
+
+// begin creates the work file unless that is done, and gives the members known so far their places in it.
+func (a *Archive) begin() (err error) {
+	if a.work != nil {
+		return nil
+	}
+	if a.to.direct || slices.ContainsFunc(a.added, func(p *part) bool { return p.from == nil && p.entry.Method != npz.Stored }) {
+		a.work, err = createScratch(a.to.dir())
+		a.scratch = err == nil
+		return errs.File(a.to.name, err)
+	}
+	b, err := a.draw()
+	if err == nil {
+		err = a.to.open()
+	}
+	if err != nil {
+		return err
+	}
+	for i, p := range b.parts {
+		if p.from == nil {
+			p.pieces = []extent{{b.starts[i], p.size()}}
+		}
+	}
+	if err := (&region{name: a.to.name, size: b.size}).reserve(a.to.file); err != nil {
+		return err
+	}
+	a.work, a.end = a.to.file, b.size
+	return nil
+}
+
+// place finds room in the work file for a member that is stored as it is.
+func (a *Archive) place(p *part) error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if err := a.begin(); err != nil || p.pieces != nil {
+		return err
+	}
+	const alignment = 64
+	room := region{name: a.to.name, start: a.end + -a.end&(alignment-1), size: p.size()}
+	p.pieces, a.end = []extent{{room.start, room.size}}, room.start+room.size
+	return room.reserve(a.work)
+}
+
+// append writes some bytes to the end of the work file.
+func (a *Archive) append(data []byte) (extent, error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if err := a.begin(); err != nil {
+		return extent{}, err
+	}
+	e := extent{a.end, len(data)}
+	a.end += len(data)
+	_, err := a.work.WriteAt(data, int64(e.start))
+	return e, errs.File(a.to.name, err)
+}
+
+// seal completes the file, once the new members are finished and the old archive is locked.
+func (a *Archive) seal() error {
+	if err := a.readOld(); err != nil {
+		return err
+	}
+	b, err := a.draw()
+	if err != nil {
+		return err
+	}
+	inPlace := a.work != nil && !a.scratch
+	for i, p := range b.parts {
+		inPlace = inPlace && (p.from != nil || slices.Equal(p.pieces, []extent{{b.starts[i], p.size()}}))
+	}
+	if !inPlace {
+		if a.work != nil && !a.scratch {
+			a.scratch, a.to.file, a.to.staged = true, nil, ""
+		}
+		if err := a.to.open(); err != nil {
+			return err
+		}
+	}
+	if err := a.write(b, inPlace); err != nil {
+		return err
+	}
+	return a.to.finish()
+}
+
+// write fills the draft from front to back. In place, it steps over the new members.
+func (a *Archive) write(b blueprint, inPlace bool) (err error) {
+	out := a.to.file
+	put := func(data []byte) error {
+		_, err := out.Write(data)
+		return errs.File(a.to.name, err)
+	}
+	work := &source{name: a.to.name, file: a.work}
+	for i, p := range b.parts {
+		switch err = put(b.heads[i]); {
+		case err != nil:
+		case p.from != nil:
+			err = p.from.copyTo(out, a.to.name, p.pieces)
+		case inPlace:
+			_, err = out.Seek(int64(p.size()), io.SeekCurrent)
+		default:
+			err = work.copyTo(out, a.to.name, p.pieces)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := put(b.tail); err != nil || !inPlace {
+		return err
+	}
+	return errs.File(a.to.name, out.Truncate(int64(b.size)))
+}
+
+// copyTo writes stretches of the source to a file at its position, within the kernel where it can.
+func (s *source) copyTo(out *os.File, outName string, pieces []extent) error {
+	for _, e := range pieces {
+		at, end := int64(s.base+e.start), int64(s.base+e.start+e.size)
+		// Whatever stops this, the plain way either gets past it or says which file is at fault.
+		_ = s.with(func(f *os.File) (err error) {
+			for n := 1; at < end && n > 0 && err == nil; {
+				n, err = unix.CopyFileRange(int(f.Fd()), &at, int(out.Fd()), nil, int(min(end-at, units.GiB)), 0)
+			}
+			return err
+		})
+		for buffer := make([]byte, min(end-at, units.MiB)); at < end; at += int64(len(buffer)) {
+			buffer = buffer[:min(end-at, units.MiB)]
+			if _, err := s.ReadAt(buffer, at-int64(s.base)); errors.Is(err, io.EOF) {
+				return errs.File(s.name, errors.New("truncated: a member reaches past its end"))
+			} else if err != nil {
+				return errs.File(s.name, err)
+			}
+			if _, err := out.Write(buffer); err != nil {
+				return errs.File(outName, err)
+			}
+		}
+	}
+	return nil
+}

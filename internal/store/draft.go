@@ -1,0 +1,169 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"gpuarr/internal/errs"
+)
+
+// draft is a file on its way to a name.
+type draft struct {
+	set    *Outputs
+	name   string
+	path   string      // where the file ends up, with links resolved
+	old    os.FileInfo // what is there now, if anything
+	direct bool        // written in place: standard output, a FIFO or a device
+	sync   bool
+	file   *os.File
+	staged string // its name while it waits for Commit, if it has one
+
+	outputs []*Output
+	archive *Archive // set if the outputs are its members
+	growth  *Growth  // set if the output is appended
+}
+
+// resolve finds where the output belongs and whether it can be written there. It changes nothing.
+func (d *draft) resolve() (err error) {
+	if d.name == StandardStream {
+		d.name, d.direct, d.file = "standard output", true, os.Stdout
+		if d.old, err = d.file.Stat(); err != nil {
+			return errs.File(d.name, err)
+		}
+		return nil
+	}
+	if d.path, d.direct, err = followLinks(d.name); err != nil {
+		return errs.File(d.name, err)
+	}
+	switch d.old, err = os.Stat(d.path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return errs.File(d.name, err)
+	case d.old.IsDir():
+		return errs.File(d.name, unix.EISDIR)
+	}
+	d.direct = d.direct || !d.old.Mode().IsRegular()
+	// A rename would replace a read-only file, but its owner meant to keep it.
+	return errs.File(d.name, unix.Access(d.path, unix.W_OK))
+}
+
+// followLinks returns the path that name leads to, even if nothing is there yet.
+// It stops at a link that stands for an open descriptor, as /dev/stdout does.
+func followLinks(name string) (path string, descriptor bool, err error) {
+	const maxLinks = 40
+	for range maxLinks {
+		dir, base := filepath.Split(name)
+		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+			return "", false, err
+		}
+		path = filepath.Join(dir, base)
+		if strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd" {
+			return path, true, nil
+		}
+		if name, err = os.Readlink(path); err != nil {
+			return path, false, nil //nolint:nilerr // not a link; Stat reports any other trouble
+		}
+		if !filepath.IsAbs(name) {
+			name = dir + "/" + name
+		}
+	}
+	return "", false, unix.ELOOP
+}
+
+// open creates the file, out of sight unless it is a pipe or a device.
+func (d *draft) open() error {
+	if d.direct {
+		return d.openDirect()
+	}
+	if err := d.set.create(d); err != nil {
+		return errs.File(d.name, err)
+	}
+	if d.old != nil {
+		// Only root may give a file away, and some file systems have no owners or modes.
+		if stat, ok := d.old.Sys().(*syscall.Stat_t); ok && d.file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+			_ = d.file.Chown(-1, int(stat.Gid))
+		}
+		_ = d.file.Chmod(d.old.Mode().Perm())
+	}
+	return nil
+}
+
+func (d *draft) openDirect() (err error) {
+	if d.file == nil {
+		flags := os.O_WRONLY
+		if d.old != nil && d.old.Mode().IsRegular() {
+			flags |= os.O_APPEND // behind a descriptor: the shell has truncated it if it meant to
+		}
+		if d.file, err = os.OpenFile(d.path, flags, 0); err != nil {
+			return errs.File(d.name, err)
+		}
+	}
+	if term.IsTerminal(int(d.file.Fd())) {
+		return errs.WithHint(errs.Usagef("%s is a terminal, and the output is binary", d.name), "name a file with -o PATH, or use a pipe")
+	}
+	widenPipe(d.file)
+	return nil
+}
+
+// finish flushes the file if that is called for, and closes it unless it would vanish.
+func (d *draft) finish() error {
+	if d.sync && (!d.direct || d.old.Mode().IsRegular()) {
+		if err := d.file.Sync(); err != nil {
+			return errs.File(d.name, err)
+		}
+	}
+	if !d.direct && d.staged == "" {
+		return nil // a nameless file lives only while it is open
+	}
+	return d.close()
+}
+
+func (d *draft) close() error {
+	f := d.file
+	if d.file = nil; f == nil || f == os.Stdout {
+		return nil
+	}
+	return errs.File(d.name, f.Close())
+}
+
+// discard throws away what was written.
+func (d *draft) discard() {
+	if d.archive != nil {
+		d.archive.close()
+	}
+	_ = d.close()
+	if d.staged != "" {
+		_ = os.Remove(d.staged) // or else with its stage
+	}
+}
+
+// dir returns the folder that scratch for the file belongs in.
+func (d *draft) dir() string {
+	if d.direct {
+		return "."
+	}
+	return filepath.Dir(d.path)
+}
+
+// key tells drafts for different files apart.
+func (d *draft) key() string {
+	key, _ := filepath.Abs(d.path) // fails only without a working folder, where resolve has failed
+	return key
+}
+
+// link gives the nameless file a name.
+func (d *draft) link(path string) error {
+	if err := unix.Linkat(unix.AT_FDCWD, descriptorPath(d.file), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW); err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	return nil
+}

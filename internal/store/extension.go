@@ -1,0 +1,69 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/units"
+)
+
+// extension writes rows after the end of an array, in its own file.
+type extension struct {
+	region
+	file   *os.File
+	litter int // bytes that are there already
+	// change is written at an offset in the header to commit.
+	at     int
+	change []byte
+	// writing is held by writers, so that none can lengthen the file again once it is abandoned.
+	writing sync.RWMutex
+}
+
+func (*extension) Sequential() bool { return false }
+
+func (*extension) Mappable() bool { return false }
+
+func (e *extension) Map() (*Mapping, error) { return nil, errors.ErrUnsupported }
+
+func (e *extension) Open() error {
+	names.Lock()
+	defer names.Unlock()
+	if names.extensions == nil {
+		names.extensions = map[*extension]bool{}
+	}
+	if names.extensions[e] = true; e.litter > 0 {
+		Warn(fmt.Sprintf("%s: dropping the %s after its array, as an unfinished append leaves them", e.name, units.Count(e.litter, "byte", "bytes")))
+		e.cutBack()
+	}
+	return e.reserve(e.file)
+}
+
+func (e *extension) WriteAt(p []byte, offset int) error {
+	e.writing.RLock()
+	defer e.writing.RUnlock()
+	return e.writeAt(e.file, p, offset)
+}
+
+// Finish flushes the rows, or after a power cut the header could count some that never reached the disk.
+func (e *extension) Finish() error { return errs.File(e.name, unix.Fdatasync(int(e.file.Fd()))) }
+
+func (e *extension) commit(sync bool) error {
+	names.Lock()
+	_, err := e.file.WriteAt(e.change, int64(e.at))
+	if err == nil {
+		delete(names.extensions, e)
+	}
+	names.Unlock()
+	if err == nil && sync {
+		err = e.file.Sync()
+	}
+	return errs.File(e.name, err)
+}
+
+// cutBack removes all that follows the old array. If that fails, the next append does it.
+func (e *extension) cutBack() { _ = e.file.Truncate(int64(e.start)) }

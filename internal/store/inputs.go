@@ -1,0 +1,183 @@
+package store
+
+import (
+	"fmt"
+	"os"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+)
+
+// Warn is told of what the user should know, but that stops nothing.
+var Warn = func(message string) { fmt.Fprintln(os.Stderr, "warning:", message) }
+
+// Files after this many are opened again for each read, so that any number of inputs fits the descriptor limit.
+const maxOpenInputs = 64
+
+// Inputs are the files that a command reads. The zero value is ready to use.
+type Inputs struct {
+	// ScratchDir is where an archive that comes through a pipe is kept; by default the current folder.
+	ScratchDir string
+
+	all        []*Input
+	sources    []*source
+	containers map[string]*container
+}
+
+// Listing is what a file holds.
+type Listing struct {
+	Format   Format
+	Metadata map[string]string
+	// Members are all of them, unless the name picked one.
+	Members []*Member
+	// Whole is set for an archive that was named without a member.
+	Whole bool
+}
+
+// Open returns the array in a file, a pipe, "-" or "archive:member", having read only headers.
+func (s *Inputs) Open(name string) (*ops.Source, error) {
+	n := InputName(name)
+	c, err := s.container(n.Path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := c.find(n)
+	if err != nil {
+		return nil, err
+	}
+	return s.OpenMember(m)
+}
+
+// List returns the headers of the arrays that a name stands for.
+func (s *Inputs) List(name string) (Listing, error) {
+	n := InputName(name)
+	c, err := s.container(n.Path)
+	if err != nil {
+		return Listing{}, err
+	}
+	l := Listing{Format: c.format, Metadata: c.metadata, Members: c.members, Whole: c.format.IsArchive() && !n.HasMember}
+	if !l.Whole {
+		m, err := c.find(n)
+		if err != nil {
+			return l, err
+		}
+		l.Members = []*Member{m}
+	}
+	for _, m := range l.Members {
+		m.examine()
+	}
+	return l, nil
+}
+
+// OpenMember returns the array of a member that List has given.
+func (s *Inputs) OpenMember(m *Member) (*ops.Source, error) {
+	if m.examine(); m.Unreadable != nil {
+		return nil, errs.File(m.Name(), m.Unreadable)
+	}
+	if m.input == nil {
+		if err := s.settle(m.in); err != nil {
+			return nil, err
+		}
+		m.input = newInput(m)
+		s.all = append(s.all, m.input)
+	}
+	return m.input.array(), nil
+}
+
+// settle makes sure that the members of an archive can be read in any order.
+func (s *Inputs) settle(c *container) error {
+	if !c.isPipe() || !c.format.IsArchive() {
+		return nil
+	}
+	if err := c.spool(s.ScratchDir, nil); err != nil {
+		return err
+	}
+	return c.checkSize()
+}
+
+func (s *Inputs) container(path string) (*container, error) {
+	if c := s.containers[path]; c != nil {
+		return c, nil
+	}
+	from, err := s.source(path)
+	if err != nil {
+		return nil, err
+	}
+	defer s.spare(from)
+	c, err := openContainer(from, s.ScratchDir)
+	if err != nil {
+		return nil, err
+	}
+	if s.containers == nil {
+		s.containers = map[string]*container{}
+	}
+	s.containers[path] = c
+	return c, nil
+}
+
+func (s *Inputs) source(path string) (*source, error) {
+	from, err := openSource(path)
+	if err == nil {
+		s.sources = append(s.sources, from)
+	}
+	return from, err
+}
+
+// spare gives up the descriptor of the latest source if there are many.
+func (s *Inputs) spare(latest *source) {
+	if len(s.sources) > maxOpenInputs && latest.isNamed() {
+		latest.close()
+	}
+}
+
+// FirstIsFortran reports whether the first input is stored in Fortran order and not also in C order.
+func (s *Inputs) FirstIsFortran() bool { return len(s.all) > 0 && !s.all[0].header.Layout().IsDense() }
+
+// Shrunk returns an error if a file is no longer as long as its header says.
+// A mapping shows zeros for bytes cut from its last page, so reads alone cannot tell.
+func (s *Inputs) Shrunk() error {
+	for _, in := range s.all {
+		if in.Sequential() {
+			continue
+		}
+		size, err := in.from.size()
+		if err != nil {
+			return err
+		}
+		if size < in.start+in.size {
+			return in.shrank()
+		}
+	}
+	return nil
+}
+
+// Finish checks that every input was whole. It reads the rest of each pipe,
+// which also spares the program at the other end a broken pipe.
+func (s *Inputs) Finish() error {
+	if err := s.Shrunk(); err != nil {
+		return err
+	}
+	for _, in := range s.all {
+		if err := in.finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close closes every input.
+func (s *Inputs) Close() {
+	for _, from := range s.sources {
+		from.close()
+	}
+}
+
+// find returns the source that is the given file, or nil.
+func (s *Inputs) find(info os.FileInfo) *source {
+	for _, from := range s.sources {
+		if os.SameFile(from.info, info) {
+			return from
+		}
+	}
+	return nil
+}
