@@ -9,12 +9,12 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/host"
+	"gpuarr/internal/pretty"
 	"gpuarr/internal/store"
 )
 
@@ -24,6 +24,9 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 )
+
+// failsWithTwo marks a command whose status 1 is an answer, so that trouble must be 2.
+const failsWithTwo = "fails with 2"
 
 // Main runs a command line and returns the exit status.
 func Main(args []string) int {
@@ -45,7 +48,7 @@ func Main(args []string) int {
 	if !errors.Is(err, syscall.EPIPE) {
 		report(command, err)
 	}
-	if errs.IsUsage(err) {
+	if errs.IsUsage(err) || command.Annotations[failsWithTwo] != "" {
 		return exitUsage
 	}
 	return exitFailure
@@ -108,14 +111,4 @@ func report(command *cobra.Command, err error) {
 }
 
 // printable escapes the control characters that a file's name or content could send to the terminal.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			fmt.Fprintf(&b, `\x%02x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
+func printable(text string) string { return pretty.Escape(text, "\n\t") }

@@ -6,6 +6,6 @@ import "github.com/spf13/cobra"
 func fileCommands() []*cobra.Command {
 	return []*cobra.Command{
 		fromfileCommand(), tofileCommand(), appendCommand(),
-		devicesCommand(), benchCommand(),
+		infoCommand(), showCommand(), statsCommand(), compareCommand(), devicesCommand(), benchCommand(),
 	}
 }

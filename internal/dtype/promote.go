@@ -26,7 +26,7 @@ func safe(from, to DType) bool {
 }
 
 // Promote is np.result_type: the smallest native type that holds all of types.
-// Strings combine with strings of their kind, and records with records whose fields have the
+// Strings, dates and durations combine with their own kind, and records with records whose fields have the
 // same names and shapes. Other types combine only with themselves.
 //
 // All types are weighed at once because promotion is not associative: int8,
@@ -42,9 +42,16 @@ func Promote(types ...DType) (DType, bool) {
 		return promoteRecords(types)
 	}
 	for _, t := range types {
-		if t.Kind == common.Kind && (t.Kind == KindBytes || t.Kind == KindUnicode) {
+		ok := t.Kind == common.Kind
+		switch {
+		case ok && (t.Kind == KindBytes || t.Kind == KindUnicode):
 			common.Size = max(common.Size, t.Size)
-		} else if t.Native() != common {
+		case ok && (t.Kind == KindDate || t.Kind == KindDuration):
+			common, ok = commonTime(common, t)
+		default:
+			ok = t.Native() == common
+		}
+		if !ok {
 			return common, false
 		}
 	}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/inspect"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/pretty"
+	"gpuarr/internal/store"
+	"gpuarr/internal/units"
+)
+
+// comparison is one run of compare.
+type comparison struct {
+	tolerance inspect.Tolerance
+	from      fromFlag
+	asJSON    bool
+
+	compute inspect.Compute
+	// Each side has its own inputs, so that both can read the same compressed member.
+	ours, theirs *store.Inputs
+}
+
+// memberDifference is how two archives differ in one member.
+type memberDifference struct {
+	Member string `json:"member"`
+	inspect.Difference
+}
+
+func compareCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "compare A B",
+		Short: "Say whether two arrays, or two archives, hold the same values",
+		Long: `Say whether two arrays have the same shape and values, whatever their dtypes and orders.
+Two whole archives are compared member by member.
+
+NaN agrees with NaN. With a tolerance, a and b agree if |a - b| <= atol + rtol * |b|.
+As with cmp, the exit status is 0 and nothing is printed if they agree, 1 if they do not, and 2 on trouble.`,
+		Example: `  gpuarr compare got.npy want.npy
+  gpuarr compare gpu.npy cpu.npy --rtol 1e-5 --atol 1e-8
+  gpuarr compare half.safetensors full.npz --rtol 1e-3 --json`,
+		Args:        takes(2, 2),
+		Annotations: map[string]string{failsWithTwo: "as cmp does"},
+	}
+	var c comparison
+	command.Flags().Float64Var(&c.tolerance.Relative, "rtol", 0, "allow an error of `R` times the magnitude of B's element")
+	command.Flags().Float64Var(&c.tolerance.Absolute, "atol", 0, "allow an error of `A`")
+	command.Flags().BoolVar(&c.asJSON, "json", false, "print a JSON object, even if they agree")
+	c.from.register(command)
+	return asLook(command, func(j *job, compute inspect.Compute, args []string) error {
+		switch {
+		case !(c.tolerance.Relative >= 0 && c.tolerance.Absolute >= 0):
+			return errs.Usagef("--rtol and --atol must be numbers of at least 0")
+		case store.InputName(args[0]).Path == store.StandardStream && store.InputName(args[1]).Path == store.StandardStream:
+			return errs.Usagef("standard input is named twice, but can be read only once")
+		}
+		c.compute, c.ours, c.theirs = compute, &j.inputs, &store.Inputs{ScratchDir: j.tmpdir}
+		defer c.theirs.Close()
+		equal, err := c.run(args[0], args[1])
+		if err == nil && !equal {
+			return exitStatus(exitFailure)
+		}
+		return err
+	})
+}
+
+func (c *comparison) run(a, b string) (equal bool, err error) {
+	ours, err := c.ours.List(a)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := c.theirs.List(b)
+	if err != nil {
+		return false, err
+	}
+	var (
+		object any
+		text   string
+	)
+	if ours.Whole && theirs.Whole && (len(ours.Members) != 1 || len(theirs.Members) != 1) {
+		members, err := c.members(a, b, ours.Members, theirs.Members)
+		if err != nil {
+			return false, err
+		}
+		for _, m := range members {
+			if !m.Equal {
+				text += pretty.Escape(m.Member+": "+describeDifference(m.Difference), "") + "\n"
+			}
+		}
+		equal = text == ""
+		object = map[string]any{"equal": equal, "members": members}
+	} else {
+		d, err := c.arrays(func() (*ops.Source, error) { return c.ours.Open(a) }, func() (*ops.Source, error) { return c.theirs.Open(b) })
+		if err != nil {
+			return false, err
+		}
+		if object, equal = d, d.Equal; !equal {
+			text = pretty.Escape(fmt.Sprintf("%s and %s: %s", a, b, describeDifference(d)), "") + "\n"
+		}
+	}
+	if err := errors.Join(c.ours.Finish(), c.theirs.Finish()); err != nil {
+		return false, err
+	}
+	if c.asJSON {
+		return equal, printObject(object)
+	}
+	_, err = fmt.Fprint(screen{}, text)
+	return equal, err
+}
+
+func (c *comparison) arrays(openA, openB func() (*ops.Source, error)) (inspect.Difference, error) {
+	a, err := openA()
+	if err != nil {
+		return inspect.Difference{}, err
+	}
+	b, err := openB()
+	if err != nil {
+		return inspect.Difference{}, err
+	}
+	return c.compute.Compare(c.from.name(a), c.from.name(b), c.tolerance)
+}
+
+// members compares the members of two archives that have the same name.
+func (c *comparison) members(a, b string, ours, theirs []*store.Member) ([]memberDifference, error) {
+	left := map[string]*store.Member{}
+	for _, m := range theirs {
+		left[m.Key] = m
+	}
+	all := []memberDifference{}
+	for _, m := range ours {
+		d := inspect.Difference{Mismatch: "only in " + a}
+		if other := left[m.Key]; other != nil {
+			var err error
+			d, err = c.arrays(func() (*ops.Source, error) { return c.ours.OpenMember(m) }, func() (*ops.Source, error) { return c.theirs.OpenMember(other) })
+			if err != nil {
+				return nil, err
+			}
+			delete(left, m.Key)
+		}
+		all = append(all, memberDifference{m.Key, d})
+	}
+	for _, m := range slices.DeleteFunc(slices.Clone(theirs), func(m *store.Member) bool { return left[m.Key] == nil }) {
+		all = append(all, memberDifference{m.Key, inspect.Difference{Mismatch: "only in " + b}})
+	}
+	return all, nil
+}
+
+func describeDifference(d inspect.Difference) string {
+	if d.Mismatch != "" {
+		return d.Mismatch
+	}
+	text := fmt.Sprintf("%d of %s (%.3g%%)", d.Differ, units.Count(d.Size, "element differs", "elements differ"), 100*float64(d.Differ)/float64(d.Size))
+	where := fmt.Sprintf("at %v: %v against %v", layout.Shape(d.At), d.A, d.B)
+	switch d.Unmeasured {
+	case d.Differ:
+		return text + "; one is " + where
+	case 0:
+	default:
+		text += fmt.Sprintf(", %d of them by no amount, as NaN does", d.Unmeasured)
+	}
+	return fmt.Sprintf("%s; the largest error is %s, %s", text, d.MaxError.Rounded(6), where)
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/inspect"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+	"gpuarr/internal/pretty"
+	"gpuarr/internal/units"
+)
+
+// lookMemory is the default budget of a command that only looks. More would gain it nothing.
+const lookMemory = 256 * units.MiB
+
+// errExplained stops a command whose plan has been printed in place of its result.
+var errExplained = errors.New("explained")
+
+// asLook completes a command that reads arrays and prints something about them.
+func asLook(command *cobra.Command, look func(j *job, compute inspect.Compute, args []string) error) *cobra.Command {
+	asFileJob(command, func(j *job, args []string) error {
+		if j.finished = true; j.shard.given() {
+			return errs.Usagef("--shard: this command writes no .npy file")
+		}
+		if j.memory == 0 {
+			j.memory = lookMemory
+		}
+		err := look(j, func(a ops.Array, to *ops.Sink) error {
+			if err := j.compute(plan.Output{Array: a, File: to}); err != nil || !j.explain {
+				return err
+			}
+			return errExplained
+		}, args)
+		if errors.Is(err, errExplained) {
+			return nil
+		}
+		return err
+	})
+	for _, name := range []string{"order", "shard", "sync"} {
+		_ = command.Flags().MarkHidden(name) // asJob has just added it
+	}
+	command.Flags().Lookup("memory").Usage = "keep resident memory under `SIZE` + 64 MiB (default 256M)"
+	command.Flags().Lookup("tmpdir").Usage = "`DIR` for scratch files (default: the current folder)"
+	return command
+}
+
+// fromFlag is --from: the type of the bytes that a file calls void.
+type fromFlag struct {
+	dtype.DType
+}
+
+func (f *fromFlag) register(command *cobra.Command) {
+	command.Flags().Var(f, "from", "take opaque bytes for this `TYPE`, such as bfloat16, which a .npy file cannot name")
+}
+
+func (f *fromFlag) Set(text string) (err error) {
+	f.DType, err = dtype.Parse(text)
+	return err
+}
+
+func (f *fromFlag) String() string {
+	if f.Kind == 0 {
+		return ""
+	}
+	return f.DType.String()
+}
+
+func (*fromFlag) Type() string { return "dtype" }
+
+// name returns a with its opaque bytes, if it has some of the right size, taken for the flag's type.
+func (f *fromFlag) name(a *ops.Source) *ops.Source {
+	if f.Kind == 0 || a.Type != (dtype.DType{Kind: dtype.KindVoid, Size: f.Size}) {
+		return a
+	}
+	return &ops.Source{Data: a.Data, Type: f.DType, Layout: a.Layout}
+}
+
+// require is name for an array that the flag, if given, must be about.
+func (f *fromFlag) require(a *ops.Source) (*ops.Source, error) {
+	if a = f.name(a); f.Kind != 0 && a.Type != f.DType {
+		return nil, fmt.Errorf("--from %v is for opaque bytes (|V%d), but its dtype is %v", f.DType, f.Size, a.Type)
+	}
+	return a, nil
+}
+
+// selection returns the transform that applies --from, and then a key if there is one among some arguments.
+func (f *fromFlag) selection(args []string) (func(*ops.Source) (ops.Array, error), error) {
+	index := func(a ops.Array) (ops.Array, error) { return a, nil }
+	if len(args) > 0 {
+		var err error
+		if index, err = parseKey(args[0]); err != nil {
+			return nil, err
+		}
+	}
+	return func(a *ops.Source) (ops.Array, error) {
+		a, err := f.require(a)
+		if err != nil {
+			return nil, err
+		}
+		return index(a)
+	}, nil
+}
+
+// about names the input that an error is about, unless the error names a file itself.
+func about(name string, err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), name+":") || errors.As(err, new(syscall.Errno)) {
+		return err
+	}
+	return errs.File(name, err)
+}
+
+// screen is standard output. On a terminal, the first write puts an end to the progress bar.
+type screen struct{}
+
+func (screen) isTerminal() bool { return term.IsTerminal(int(os.Stdout.Fd())) }
+
+// size returns that of the terminal, or of the one behind standard error, or a usual one.
+func (screen) size() (columns, lines int) {
+	for _, f := range []*os.File{os.Stdout, os.Stderr} {
+		if columns, lines, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 && lines > 0 {
+			return columns, lines
+		}
+	}
+	return 80, 43
+}
+
+func (s screen) Write(p []byte) (int, error) {
+	if s.isTerminal() {
+		stopProgress()
+	}
+	n, err := os.Stdout.Write(p)
+	return n, errs.File("standard output", err)
+}
+
+// safeJSON returns a value as JSON on one line, with every character escaped that a terminal might obey.
+func safeJSON(v any) (string, error) {
+	var raw, safe strings.Builder
+	encoder := json.NewEncoder(&raw)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	for _, r := range strings.TrimSpace(raw.String()) {
+		if pretty.IsUnsafe(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String(), err
+}
+
+func printObject(v any) error {
+	text, err := safeJSON(v)
+	if err == nil {
+		_, err = fmt.Fprintln(screen{}, text)
+	}
+	return err
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/inspect"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/npy"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/pretty"
+	"gpuarr/internal/units"
+)
+
+// showFlags say in what form an array is shown.
+type showFlags struct {
+	format, png string
+	image       bool
+	size        countFlag
+}
+
+const defaultPNGSize = 2048
+
+func showCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "show IN [KEY]",
+		Short: "Print an array as NumPy does, or as CSV or JSON, or draw it",
+		Long: `Print an array, or the part that KEY selects, as NumPy does. Only what is printed is read.
+
+CSV and JSON give every value exactly. A picture shows a matrix in the viridis colour map,
+with NaN in magenta, or an array of shape (H, W, 3) or (H, W, 4) as colours.`,
+		Example: `  gpuarr show big.npy
+  gpuarr show data.npz:x '0, :5'
+  gpuarr show table.npy --format csv > table.csv
+  gpuarr show images.npy 7 --image
+  gpuarr show attention.npy --png attention.png`,
+		Args: takes(1, 2),
+	}
+	f, flags := showFlags{size: defaultPNGSize}, command.Flags()
+	flags.StringVar(&f.format, "format", "text", "`FORMAT` of the values: text, csv or json")
+	flags.StringVar(&f.png, "png", "", "save a picture as `FILE`")
+	flags.BoolVar(&f.image, "image", false, "draw a picture in the terminal")
+	flags.Var(&f.size, "size", "average a PNG down to at most `N` pixels a side")
+	var from fromFlag
+	from.register(command)
+	return asLook(command, func(j *job, compute inspect.Compute, args []string) error {
+		switch {
+		case !slices.Contains([]string{"text", "csv", "json"}, f.format):
+			return errs.Usagef("--format must be text, csv or json")
+		case flags.Changed("png") && f.png == "":
+			return errs.Usagef("the output's name is empty")
+		case f.image && f.png != "" || flags.Changed("format") && (f.image || f.png != ""):
+			return errs.Usagef("give only one of --format, --png and --image")
+		}
+		selected, err := from.selection(args[1:])
+		if err != nil {
+			return err
+		}
+		in, err := j.inputs.Open(args[0])
+		if err != nil {
+			return err
+		}
+		a, err := selected(in)
+		if err != nil {
+			return errs.File(in.Data.Name(), err)
+		}
+		if f.png != "" {
+			return j.showPNG(compute, a, in.Data.Name(), f)
+		}
+		return about(in.Data.Name(), j.show(compute, a, f))
+	})
+}
+
+// pictureMemory is how much a picture may take, beside the tiles that pass through it.
+func (j *job) pictureMemory() int { return 12*units.MiB + int(j.memory)/2 }
+
+func (j *job) show(compute inspect.Compute, a ops.Array, f showFlags) (err error) {
+	var (
+		out  screen
+		text string
+	)
+	switch {
+	case f.format == "csv":
+		err = compute.CSV(out, a, out.isTerminal())
+	case f.format == "json":
+		err = compute.JSON(out, a)
+	case f.image:
+		terminal := inspect.Terminal{TrueColour: slices.Contains([]string{"truecolor", "24bit"}, os.Getenv("COLORTERM"))}
+		terminal.Columns, terminal.Lines = out.size()
+		var p *inspect.Picture
+		if p, err = compute.Draw(a, terminal.Bounds(), j.pictureMemory()); err == nil {
+			text = terminal.Render(p)
+		}
+	default:
+		// Only a lone string is printed without its quotes and escapes.
+		if text, err = compute.Text(a, int(j.memory)); out.isTerminal() {
+			text = pretty.Escape(text, "\n\t")
+		}
+		text += "\n"
+	}
+	if err == nil {
+		err = j.inputs.Finish()
+	}
+	if err == nil {
+		_, err = fmt.Fprint(out, text)
+	}
+	return err
+}
+
+func (j *job) showPNG(compute inspect.Compute, a ops.Array, input string, f showFlags) error {
+	memory := j.pictureMemory()
+	j.memory = max(j.memory/2, minBudget)
+	p, err := compute.Draw(a, image.Pt(int(f.size), int(f.size)), memory)
+	if err != nil {
+		return about(input, err)
+	}
+	var encoded bytes.Buffer
+	if err := png.Encode(&encoded, p); err != nil {
+		return err
+	}
+	j.outputs.KeepInputs = true
+	file, err := j.outputs.AddRaw(f.png, npy.Header{DType: dtype.Uint8, Shape: layout.Shape{encoded.Len()}})
+	if err == nil {
+		err = file.Open()
+	}
+	if err == nil {
+		err = file.WriteAt(encoded.Bytes(), 0)
+	}
+	if err == nil {
+		err = file.Finish()
+	}
+	if err != nil {
+		return err
+	}
+	return j.commit()
+}

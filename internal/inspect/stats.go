@@ -1,0 +1,140 @@
+package inspect
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+)
+
+// Stats summarises some values. All but Size, NaN and Inf are of the finite ones; NaT counts as NaN.
+type Stats struct {
+	Size      int       `json:"size"`
+	Count     int       `json:"count"`
+	Min       Value     `json:"min"`
+	Max       Value     `json:"max"`
+	Mean      Value     `json:"mean"`
+	Std       Value     `json:"std"`
+	NaN       int       `json:"nan"`
+	Inf       int       `json:"inf"`
+	Histogram Histogram `json:"histogram"`
+}
+
+// ErrNotNumeric is the error for an array whose elements have no numeric value.
+var ErrNotNumeric = errors.New("holds no numbers")
+
+func notNumeric(t dtype.DType) error {
+	err := fmt.Errorf("dtype %v %w", t, ErrNotNumeric)
+	switch fields := t.RecordFields(); {
+	case len(fields) > 0:
+		return errs.WithHint(err, "a KEY selects a field, as in '%q'", fields[0].Name)
+	case t.Kind == dtype.KindVoid && t.Size <= 2 && t.Name == "":
+		return errs.WithHint(err, "if those bytes are bfloat16 or a float8, --from says so")
+	}
+	return err
+}
+
+// Stats summarises a whole array in one pass. Complex numbers count by their magnitude.
+func (compute Compute) Stats(a ops.Array) (stats Stats, err error) {
+	if leansFortran(a) {
+		a = ops.T(a)
+	}
+	err = compute.statsOfRows(a, 1, func(_ int, s Stats) error {
+		stats = s
+		return nil
+	})
+	return stats, err
+}
+
+// StatsAlong visits the Stats for each index along an axis, in order.
+func (compute Compute) StatsAlong(a ops.Array, axis int, visit func(index int, s Stats) error) error {
+	shape := a.Shape()
+	if axis < -len(shape) || axis >= len(shape) {
+		return fmt.Errorf("axis %d is out of range for shape %v", axis, shape)
+	}
+	axis = (axis + len(shape)) % len(shape)
+	var order []int
+	for i := range shape {
+		if i != axis {
+			order = append(order, i)
+		}
+	}
+	if leansFortran(a) {
+		slices.Reverse(order)
+	}
+	a, err := ops.Transpose(a, slices.Insert(order, 0, axis))
+	if err != nil {
+		return err
+	}
+	return compute.statsOfRows(a, shape[axis], visit)
+}
+
+// statsOfRows cuts the elements, in C order, into some rows of equal length.
+func (compute Compute) statsOfRows(a ops.Array, rows int, visit func(int, Stats) error) error {
+	// With more rows than this they come in order, so that only one is open at a time.
+	const mostOpen = 16 << 10
+	a = ops.Native(a)
+	t, length := a.DType(), a.Shape().Size()/max(rows, 1)
+	count := newCounter(t)
+	if count == nil {
+		return notNumeric(t)
+	}
+	var mutex sync.Mutex
+	open, next := map[int]*tally{}, 0
+	add := func(row int, part *tally) (err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if open[row] == nil {
+			open[row] = part
+		} else {
+			open[row].merge(part)
+		}
+		for ; err == nil && open[next] != nil && open[next].seen() == length; next++ {
+			err = visit(next, open[next].report(t))
+			delete(open, next)
+		}
+		return err
+	}
+	err := compute.blocks(a, rows > mostOpen, func(block []byte, first int) (err error) {
+		for len(block) > 0 && err == nil {
+			n, part := min(len(block)/t.Size, length-first%length), new(tally)
+			count(part, block[:n*t.Size])
+			err = add(first/length, part)
+			block, first = block[n*t.Size:], first+n
+		}
+		return err
+	})
+	for length == 0 && next < rows && err == nil {
+		err = add(next, new(tally))
+	}
+	return err
+}
+
+func (t *tally) report(of dtype.DType) Stats {
+	s := Stats{Size: t.seen(), Count: t.finite, NaN: t.nan, Inf: t.inf, Histogram: Histogram{[]float64{}, []int{}}}
+	if t.finite > 0 {
+		mean, std := t.moments()
+		s.Min, s.Max, s.Mean, s.Std, s.Histogram = t.low.as(of), t.high.as(of), Float(mean), Float(std), t.histogram.report()
+	}
+	return s
+}
+
+// as returns an extreme of an array of some type, in a type that prints it well.
+func (e extreme) as(t dtype.DType) Value {
+	switch {
+	case t.Kind == dtype.KindBool:
+		t = dtype.Uint8
+	case isFloat(t) && t.Size <= 4:
+		v := Value{dtype.Float32, make([]byte, 4)}
+		as[float32](v.Bytes)[0] = float32(e.value)
+		return v
+	case isFloat(t) || t.Kind == dtype.KindComplex:
+		return Float(e.value)
+	}
+	return Value{t, binary.LittleEndian.AppendUint64(nil, e.bits)[:t.Size]}
+}
