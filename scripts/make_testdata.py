@@ -46,8 +46,9 @@ def awkward_floats(t: np.dtype[Any]) -> Array:
     bits = np.dtype(f"u{t.itemsize}")
     infinity, quiet = int(np.array(np.inf, t).view(bits)), 1 << (np.finfo(t).nmant - 1)
     nans = [infinity | p for p in (1, quiet, quiet | 1, quiet >> 1, 2 * quiet - 1, 1 << (8 * t.itemsize - 1) | 5)]
+    limits = [-1.5, 255.9, 256, -(2.0**31), 2.0**31, 2.0**32 - 256, -(2.0**63), 2.0**63, 1.5 * 2**63, 2.0**64]
     moderate = noise((30,), "i4") / 2.0 ** np.arange(14, 59, 1.5)
-    parts = [np.array(values).astype(t), np.array([*nans, 1], bits).view(t), moderate.astype(t)]
+    parts = [np.array(values).astype(t), np.array([*nans, 1], bits).view(t), moderate.astype(t), np.array(limits).astype(t)]
     return np.concatenate(parts)
 
 
@@ -68,13 +69,26 @@ def awkward(t: np.dtype[Any]) -> Array:
     return np.concatenate([special, noise((CAST_COUNT - len(special),), t)])
 
 
+def cast(values: Array, target: np.dtype[Any]) -> Array:
+    """NumPy's cast, or gpuarr's documented one where a float does not fit an integer and NumPy's is undefined."""
+    if values.dtype.kind not in "fc" or target.kind not in "iu":
+        return (values.real if values.dtype.kind == "c" and target.kind == "f" else values).astype(target)
+    least = -(2**63) if target.itemsize == 8 or target == np.uint32 else -(2**31)
+    end = 2**64 if target == np.uint64 else -least
+    whole = [int(x) if least < x < end else least for x in values.real.tolist()]
+    result = np.array([n % 2**64 for n in whole], "u8").astype(target)
+    defined = np.array([np.iinfo(target).min <= n <= np.iinfo(target).max and n != least for n in whole])
+    assert np.array_equal(result[defined], values.real[defined].astype(target))
+    return result
+
+
 def casts() -> Iterator[bytes]:
     for source in NUMERIC:
         values = awkward(source)
         yield values.tobytes()
         for target in NUMERIC:
-            if target != source and np.can_cast(source, target, "same_kind"):
-                yield values.astype(target).tobytes()
+            if target != source:
+                yield cast(values, target).tobytes()
 
 
 def promotions() -> Iterator[str]:

@@ -5,11 +5,13 @@
 package backend
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
 
@@ -34,10 +36,20 @@ type Backend interface {
 	// Any width, alignment and stride is allowed, but dst holds no byte twice.
 	Copy(dst, src View) error
 
-	// Cast converts between dense views of one shape, for native numeric types
-	// where dtype.SameKind(from, to). The bits are NumPy's on x86-64, NaNs included.
-	// Outside host memory, both views start at a multiple of their width.
-	Cast(dst, src View, to, from dtype.DType) error
+	// Map sets each element of dst to what p makes of the inputs' elements at that index. The views have
+	// one shape and any strides, and dst overlaps no input. Outside host memory, every element is Aligned.
+	// Exact primitives give the bits of expr's portable loops, except that a NaN may be any NaN. Where
+	// p.IsCast, a NaN has NumPy's bits too, provided that the views are dense or in host memory.
+	Map(dst View, p *expr.Program, inputs []View) error
+
+	// Reduce is Map for inputs with one more axis, of a count from 1 to MaxFold, along which r combines
+	// p's results. It combines neighbours, then neighbouring pairs and so on, with r's identity after the
+	// last. So the result is the same on every device, and folding such results again continues the same tree.
+	Reduce(dst View, r *expr.Reduction, count int, p *expr.Program, inputs []View) error
+
+	// Take is Copy, but each element comes from further along src's buffer, by the int64 count of bytes
+	// at that index of offsets. The caller sees to it that those are multiples of align, and within bounds.
+	Take(dst, src, offsets View, align int) error
 
 	// TimeCopy runs Copy repeats times back to back and returns the time of all, by the device's own clock.
 	TimeCopy(dst, src View, repeats int) (time.Duration, error)
@@ -45,6 +57,12 @@ type Backend interface {
 	// Close releases the device. Buffers must be freed first.
 	Close() error
 }
+
+// ErrInexact is behind the error of a Map or a Reduce that a device's floats are not good enough for.
+var ErrInexact = errors.New("which NumPy's result needs")
+
+// MaxFold is the most elements that one Reduce combines: few enough for a tile under any budget.
+const MaxFold = 256
 
 // ChunkFunc fills or drains one chunk of a transfer. An error ends the transfer and is returned as it is.
 type ChunkFunc func(chunk []byte, at int) error
@@ -82,11 +100,23 @@ func (h Host) Size() int { return len(h) }
 // Free implements Buffer; the memory stays the caller's.
 func (Host) Free() error { return nil }
 
+// Counting is a Buffer of the int64s from zero up, which takes no memory. Only Map and Reduce read it.
+type Counting struct{}
+
+// Size implements Buffer.
+func (Counting) Size() int { return layout.MaxBytes }
+
+// Free implements Buffer.
+func (Counting) Free() error { return nil }
+
 // View is an array in a Buffer.
 type View struct {
 	Buffer Buffer
 	layout.Layout
 }
+
+// Part returns the elements of v that a view selects.
+func (v View) Part(of layout.View) View { return View{v.Buffer, v.View(of)} }
 
 // Whole returns all of a buffer as an array of bytes.
 func Whole(b Buffer) View { return Span(b, 0, b.Size()) }
@@ -108,4 +138,28 @@ func CheckViews(views ...View) error {
 		}
 	}
 	return nil
+}
+
+// Layouts returns the layouts of some views.
+func Layouts(views ...View) []layout.Layout {
+	all := make([]layout.Layout, len(views))
+	for i, v := range views {
+		all[i] = v.Layout
+	}
+	return all
+}
+
+// Unfold checks the arguments of Reduce. It returns the layouts of dst and of the
+// inputs without their last axis, all merged, and each input's stride along that axis.
+func Unfold(dst View, count int, inputs []View) (outer []layout.Layout, steps []int, err error) {
+	outer = []layout.Layout{dst.Layout}
+	for _, in := range inputs {
+		if !slices.Equal(in.Shape, append(slices.Clip(dst.Shape), count)) {
+			return nil, nil, fmt.Errorf("internal error: shape %v does not fold by %d to %v", in.Shape, count, dst.Shape)
+		}
+		last := len(dst.Shape)
+		steps = append(steps, in.Strides[last])
+		outer = append(outer, layout.Layout{Shape: dst.Shape, Strides: in.Strides[:last], Offset: in.Offset, Width: in.Width})
+	}
+	return layout.Merge(outer), steps, cmp.Or(CheckViews(dst), CheckViews(inputs...))
 }

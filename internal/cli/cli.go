@@ -83,6 +83,7 @@ func newRoot() *cobra.Command {
 		kernelCommand(), mapCommand(), cacheCommand(),
 	)
 	root.AddCommand(fileCommands()...)
+	root.AddCommand(computeCommands()...)
 	return root
 }
 

@@ -51,10 +51,10 @@ type choice struct {
 // chooser decides what auto means for some work.
 type chooser func() (choice, error)
 
-// forMoves is the chooser for work that only moves or casts data. To feed a GPU
+// forFiles is the chooser for work that goes from files to files in a few passes. To feed a GPU
 // the host must itself copy every byte in and out, which takes it as long as doing
 // the whole job; docs/performance.md has the measurements.
-func forMoves() (choice, error) {
+func forFiles() (choice, error) {
 	return choice{cpu.Name, "auto: the CPU moves data from file to file sooner than it could feed a GPU"}, nil
 }
 

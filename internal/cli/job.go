@@ -25,15 +25,17 @@ type job struct {
 	inputs   store.Inputs
 	outputs  store.Outputs
 	saved    []plan.Output
-	calls    []*ops.Call  // of kernels, which run even if nothing of theirs is saved
-	room     backend.Room // on the device, if there are any
-	written  int          // bytes, by all passes so far
-	finished bool         // building did all that was asked
+	calls    []*ops.Call // of kernels, which run even if nothing of theirs is saved
+	written  int         // bytes, by all passes so far
+	finished bool        // building did all that was asked
 
 	// unrepeatable is why two runs would give different results, if they would. Such a job cannot be sharded.
 	unrepeatable string
 	// recipe is what decides the result apart from the command line and the inputs, such as a script's text.
 	recipe []string
+
+	engine exec.Engine
+	limits plan.Limits
 
 	backendOptions backend.Options
 	choice         choice
@@ -56,6 +58,7 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		}
 		defer j.inputs.Close()
 		defer j.outputs.Close()
+		defer j.engine.Close()
 		if err := j.check(); err != nil {
 			return err
 		}
@@ -127,42 +130,78 @@ func (j *job) run() error {
 	return j.commit()
 }
 
+// compute writes some outputs now, after the job's calls; with --explain it only describes that.
+func (j *job) compute(outputs ...plan.Output) error {
+	return j.perform(plan.Work{Outputs: outputs, Calls: j.calls}, !j.explain)
+}
+
 // read returns the elements of an array that is small enough to hold, in C order.
 func (j *job) read(a ops.Array) ([]byte, error) {
 	data := make([]byte, ops.Bytes(a))
 	return data, j.compute(plan.Output{Array: a, File: ops.Buffer("a value", data)})
 }
 
-// compute writes some outputs now; with --explain it only describes that.
-func (j *job) compute(outputs ...plan.Output) error {
-	if err := j.startDevice(forMoves); err != nil {
+// reader returns the means to look at values that the rest of a graph depends on, and that are made from some arrays.
+func (j *job) reader(from ...ops.Array) ops.Reader {
+	return func(arrays ...ops.Array) ([][]byte, error) { return j.Read(plan.Work{Retained: from}, arrays...) }
+}
+
+// Read does some work and returns the elements of some small arrays. As the job
+// could not be built without them, it does so even for --explain.
+func (j *job) Read(work plan.Work, arrays ...ops.Array) (data [][]byte, err error) {
+	for _, a := range arrays {
+		data = append(data, make([]byte, ops.Bytes(a)))
+		work.Outputs = append(work.Outputs, plan.Output{Array: a, File: ops.Buffer("a value", data[len(data)-1])})
+	}
+	return data, j.perform(work, true)
+}
+
+// perform plans some work, describes the plan for --explain, and runs it if that is wanted.
+func (j *job) perform(work plan.Work, wanted bool) error {
+	if err := j.startDevice(forFiles); err != nil {
 		return err
 	}
-	limits := plan.Limits{
-		Memory: int(j.memory), DeviceMemory: int(j.deviceMemory),
-		Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(), Room: j.room,
-	}
-	if limits.Memory == 0 {
-		limits.Memory = max(host.FreeMemory()/2, minBudget)
-	}
-	p, err := plan.New(outputs, limits, j.calls...)
-	if err != nil {
-		return err
-	}
-	if j.explain {
-		info, err := j.choice.info()
-		if err == nil {
-			_, err = fmt.Printf("device: %s, %s (%s)\n%v", info.ID, info.Name, j.choice.reason, p)
+	first := j.engine.Device == nil
+	if first {
+		j.engine.Env = exec.Env{Device: j.device, Inputs: &j.inputs, Profile: j.backendOptions.Profile}
+		j.limits = plan.Limits{
+			Memory: int(j.memory), DeviceMemory: int(j.deviceMemory), Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(),
+			Room: sync.OnceValues(j.room),
 		}
+		if j.memory == 0 {
+			j.limits.Memory = max(host.FreeMemory()/2, minBudget)
+		}
+	}
+	p, err := j.engine.Plan(work, j.limits)
+	if err == nil && j.explain {
+		err = j.describe(p, first)
+	}
+	if err != nil || !wanted {
 		return err
 	}
 	var done atomic.Int64
 	startProgress(&done, p.Bytes())
-	err = exec.Run(p, exec.Env{
-		Device: j.device, Inputs: &j.inputs,
-		ScratchDir: cmp.Or(j.tmpdir, j.outputs.Dir()), Profile: j.backendOptions.Profile, Progress: &done,
-	})
-	stopProgress()
+	defer stopProgress()
 	j.written += p.Bytes()
+	return j.engine.Run(p, cmp.Or(j.tmpdir, j.outputs.Dir()), &done)
+}
+
+func (j *job) room() (backend.Room, error) {
+	device, err := j.device()
+	if err != nil {
+		return backend.Room{}, err
+	}
+	return device.(backend.Programmable).Room()
+}
+
+func (j *job) describe(p *plan.Plan, withDevice bool) error {
+	if withDevice {
+		info, err := j.choice.info()
+		if err != nil {
+			return err
+		}
+		fmt.Printf("device: %s, %s (%s)\n", info.ID, info.Name, j.choice.reason)
+	}
+	_, err := fmt.Print(p)
 	return err
 }

@@ -297,12 +297,7 @@ func (k *kernelRun) submit(c *ops.Call, saves []script.Binding) error {
 			return err
 		}
 	}
-	device, err := k.programmable(&k.program)
-	if err != nil {
-		return err
-	}
 	k.calls = append(k.calls, c)
-	k.room, err = device.Room()
 	announceKernel(c.Function.Name)
-	return err
+	return nil
 }

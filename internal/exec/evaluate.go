@@ -9,7 +9,7 @@ import (
 )
 
 // worker evaluates tiles on the device. What it allocates on the way is what
-// plan's model has allowed for: a change to one is a change to the other.
+// plan's room.go has allowed for: a change to one is a change to the other.
 type worker struct {
 	*run
 	device backend.Backend
@@ -26,8 +26,14 @@ func (w worker) fill(dst backend.View, a ops.Array) error {
 		return w.fillConcat(dst, a)
 	case *ops.Swap:
 		return w.fillSwap(dst, a)
-	case *ops.Cast:
-		return w.fillCast(dst, a)
+	case *ops.Overlay:
+		return w.fillOverlay(dst, a)
+	case *ops.Map:
+		return w.fillMap(dst, a)
+	case *ops.Fold:
+		return w.fillFold(dst, a)
+	case *ops.Gather:
+		return w.fillGather(dst, a)
 	}
 	return fmt.Errorf("internal error: cannot evaluate %T", a)
 }
@@ -48,8 +54,7 @@ func (w worker) fillSource(dst backend.View, s *ops.Source) error {
 func (w worker) fillConcat(dst backend.View, c *ops.Concat) error {
 	for i, part := range c.Parts {
 		length := part.Shape()[c.Axis]
-		band := dst.View(ops.Band(dst.Shape, c.Axis, c.Ends[i]-length, length))
-		if err := w.fill(backend.View{Buffer: dst.Buffer, Layout: band}, part); err != nil {
+		if err := w.fill(dst.Part(ops.Band(dst.Shape, c.Axis, c.Ends[i]-length, length)), part); err != nil {
 			return err
 		}
 	}
@@ -66,22 +71,11 @@ func (w worker) fillSwap(dst backend.View, s *ops.Swap) error {
 	return w.device.Copy(dst, src)
 }
 
-func (w worker) fillCast(dst backend.View, c *ops.Cast) error {
-	src, err := w.dense(c.Of)
-	if err != nil {
+func (w worker) fillOverlay(dst backend.View, o *ops.Overlay) error {
+	if err := w.fill(dst, o.Base); err != nil {
 		return err
 	}
-	if dst.IsDense() {
-		return w.device.Cast(dst, src, c.To, c.Of.DType())
-	}
-	cast, err := w.space.dense(dst.Shape, dst.Width)
-	if err == nil {
-		err = w.device.Cast(cast, src, c.To, c.Of.DType())
-	}
-	if err != nil {
-		return err
-	}
-	return w.device.Copy(dst, cast)
+	return w.fill(dst.Part(o.Region), o.Value)
 }
 
 // value returns a on the device, in whatever layout takes the least work.

@@ -3,7 +3,10 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -15,77 +18,110 @@ import (
 	"gpuarr/internal/store"
 )
 
-// Env is what a plan runs in.
+// Env is what plans run in.
 type Env struct {
 	// Device waits for the backend. It is called as late as possible, so that a
 	// driver can start while files are opened, mapped and paged in.
-	Device     func() (backend.Backend, error)
-	Inputs     *store.Inputs
-	ScratchDir string
-	Profile    *backend.Profile // may be nil
-	Progress   *atomic.Int64    // counts up to the plan's Bytes
+	Device  func() (backend.Backend, error)
+	Inputs  *store.Inputs
+	Profile *backend.Profile // may be nil
 }
 
-type run struct {
+// Engine runs one plan after another, and holds what each keeps for the next. It must be closed.
+type Engine struct {
 	Env
-	plan       *plan.Plan
-	places     map[ops.Storage]*place
+	slots      map[*plan.Slot]*place
+	held       map[ops.Storage]*plan.Slot
 	workspaces []workspace
 }
 
-// Run carries out a plan. Its outputs are then finished, but not committed.
-func Run(p *plan.Plan, env Env) error {
-	r := &run{Env: env, plan: p, places: map[ops.Storage]*place{}, workspaces: make([]workspace, p.Workers)}
-	err := r.steps()
-	if cleanup := r.release(); err == nil {
-		err = cleanup
+type run struct {
+	*Engine
+	plan     *plan.Plan
+	places   map[ops.Storage]*place
+	progress *atomic.Int64
+	furnish  func() error // allocates the slots on the device, the first time
+}
+
+// Plan plans some work, which may use what earlier plans kept.
+func (e *Engine) Plan(work plan.Work, limits plan.Limits) (*plan.Plan, error) {
+	work.Held = e.held
+	idle := maps.Clone(e.slots)
+	for _, slot := range e.held {
+		delete(idle, slot)
+	}
+	work.Idle = slices.SortedFunc(maps.Keys(idle), func(a, b *plan.Slot) int { return a.Size - b.Size })
+	return plan.New(work, limits)
+}
+
+// Run carries out the latest Plan, with any scratch in a folder. Its outputs are then
+// finished, but not committed. Progress counts up to the plan's Bytes.
+func (e *Engine) Run(p *plan.Plan, scratchDir string, progress *atomic.Int64) error {
+	r := &run{Engine: e, plan: p, places: map[ops.Storage]*place{}, progress: progress}
+	r.furnish = sync.OnceValue(r.allocateOnDevice)
+	err := r.prepare(scratchDir)
+	for i := 0; i < len(p.Steps) && err == nil; i++ {
+		switch step := p.Steps[i].(type) {
+		case plan.Spool:
+			err = r.spool(step.File)
+		case plan.Passes:
+			err = r.passes(step)
+		case plan.Launch:
+			err = r.launch(step)
+		}
+	}
+	for _, place := range r.places {
+		if place.mapping != nil {
+			err = cmp.Or(err, place.mapping.Close())
+		}
 	}
 	if errors.Is(err, host.ErrFault) || errors.Is(err, syscall.EFAULT) {
 		// A fault does not say which file it was, but the usual cause can be looked for.
-		if shrunk := env.Inputs.Shrunk(); shrunk != nil {
-			return shrunk
-		}
+		return cmp.Or(e.Inputs.Shrunk(), err)
+	}
+	if err == nil {
+		e.keep(p)
 	}
 	return err
 }
 
-func (r *run) steps() error {
-	if err := r.prepare(); err != nil {
-		return err
-	}
-	for _, step := range r.plan.Steps {
-		var err error
-		switch step := step.(type) {
-		case plan.Spool:
-			err = r.spool(step.Pipe)
-		case plan.Passes:
-			err = r.passes(step)
-		case plan.Allocate:
-			err = r.allocate(step.Call)
-		case plan.Launch:
-			err = r.launch(step)
-		}
-		if err != nil {
-			return err
+func (e *Engine) keep(p *plan.Plan) {
+	e.held = map[ops.Storage]*plan.Slot{}
+	for _, s := range p.Kept {
+		switch e.held[s] = p.Slots[s]; s := s.(type) {
+		case *ops.Temp:
+			s.Forget()
+		case *ops.Operand:
+			s.Call.Forget()
 		}
 	}
-	return nil
 }
 
-func (r *run) release() error {
-	var failures []error
-	for i := range r.workspaces {
-		failures = append(failures, r.workspaces[i].free())
+// Close frees everything.
+func (e *Engine) Close() error {
+	return e.trim(&plan.Plan{})
+}
+
+// trim frees the slots and the workspaces that do not suit a plan.
+func (e *Engine) trim(p *plan.Plan) (err error) {
+	unused := maps.Clone(e.slots)
+	for _, slot := range p.Slots {
+		delete(unused, slot)
 	}
-	for _, p := range r.places {
-		failures = append(failures, r.closePlace(p))
+	for slot, place := range unused {
+		err = cmp.Or(err, place.free())
+		delete(e.slots, slot)
 	}
-	for _, err := range failures {
-		if err != nil {
-			return err
+	workspaces := make([]workspace, p.Workers)
+	for i, w := range e.workspaces {
+		if i < p.Workers && w.size >= p.Workspace && w.size <= max(p.Share, p.Workspace) {
+			workspaces[i] = w
+		} else {
+			err = cmp.Or(err, w.free())
 		}
 	}
-	return nil
+	e.workspaces = workspaces
+	return err
 }
 
 // share calls work once for each number below n, handing the numbers out in

@@ -14,36 +14,12 @@ import (
 )
 
 func (r *run) programmable() (backend.Programmable, error) {
-	device, err := r.Device()
+	device, err := r.device()
 	p, ok := device.(backend.Programmable)
 	if err == nil && !ok {
 		err = errors.New("internal error: the device runs no kernels")
 	}
 	return p, err
-}
-
-// allocate gives each array of a call its place on the device.
-func (r *run) allocate(c *ops.Call) error {
-	device, err := r.programmable()
-	if err != nil {
-		return err
-	}
-	for _, o := range c.Operands() {
-		if r.places[o].buffer, err = device.AllocGuarded(o.Size()); err != nil {
-			return fmt.Errorf("%s: %w", o.Name(), err)
-		}
-	}
-	return nil
-}
-
-// freeOnDevice gives back a place's memory, if allocate gave it any.
-func (p *place) freeOnDevice() error {
-	guarded, ok := p.buffer.(backend.Guarded)
-	if !ok {
-		return nil
-	}
-	p.buffer = nil
-	return guarded.Free()
 }
 
 func (r *run) guarded(o *ops.Operand) backend.Guarded { return r.places[o].buffer.(backend.Guarded) }
@@ -58,9 +34,6 @@ func (r *run) launch(step plan.Launch) error {
 	outcome.Times, err = r.launches(device, c)
 	if err == nil && step.Against != nil {
 		outcome.Differs, err = r.difference(device, c, step.Against)
-		for _, o := range c.Operands() {
-			err = cmp.Or(err, r.places[o].freeOnDevice())
-		}
 	}
 	switch {
 	case err != nil && c.Label != "":

@@ -23,7 +23,7 @@ type activePass struct {
 
 // passes runs the tiles of some passes from one queue.
 func (r *run) passes(passes plan.Passes) error {
-	device, err := r.Device()
+	device, err := r.device()
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,9 @@ func (r *run) activate(pass *plan.Pass, tiles int) *activePass {
 	a.left.Store(int64(tiles))
 	if out := a.target.output; out != nil && a.target.mapping == nil {
 		a.open = sync.OnceValue(out.Open)
+	}
+	if temp, ok := pass.To.(*ops.Temp); ok && temp.Digest != nil {
+		a.target = &place{write: temp.Digest(a.target.write)}
 	}
 	if pass.ReadsInOrder {
 		a.reading = newTurns()
@@ -98,7 +101,7 @@ func (w worker) produce(pass *activePass, number int) error {
 		if err == nil && pass.target.buffer == nil {
 			err = w.device.Download(result, w.transfer(at.Runs(0), backend.PhaseWrite, pass.target.write))
 		}
-		w.Progress.Add(int64(at.Bytes()))
+		w.progress.Add(int64(plan.Effort(a)))
 		return err
 	})
 }

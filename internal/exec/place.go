@@ -8,7 +8,6 @@ import (
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
 	"gpuarr/internal/store"
-	"gpuarr/internal/units"
 )
 
 // place is where the bytes of a Storage are during a run.
@@ -25,11 +24,24 @@ type place struct {
 }
 
 // prepare finds a place for every Storage, so that a lack of space shows before any work is done.
-func (r *run) prepare() error {
+func (r *run) prepare(scratchDir string) error {
+	if err := r.trim(r.plan); err != nil {
+		return err
+	}
+	if r.slots == nil {
+		r.slots = map[*plan.Slot]*place{}
+	}
 	for _, s := range r.plan.Storages {
-		p := &place{}
-		r.places[s] = p
-		if err := r.openPlace(p, s); err != nil {
+		var err error
+		if slot := r.plan.Slots[s]; slot == nil {
+			r.places[s] = &place{}
+			err = r.openFile(r.places[s], s)
+		} else if r.places[s] = r.slots[slot]; r.places[s] == nil {
+			r.places[s] = &place{}
+			r.slots[slot], slot.Allocated = r.places[s], true
+			err = r.openSlot(r.places[s], slot, scratchDir)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -37,52 +49,81 @@ func (r *run) prepare() error {
 	return nil
 }
 
-func (r *run) openPlace(p *place, s ops.Storage) (err error) {
-	input, _ := s.(*store.Input)
-	p.output, _ = s.(*store.Output)
-	sink, _ := s.(*ops.Sink)
-	var resident []byte
-	switch access := r.plan.Access[s]; {
-	case access == plan.OnDevice:
-		return nil // until its call's Allocate step
-	case access == plan.Generated:
-		p.read = s.(*ops.Constant).ReadAt
-		return nil
-	case sink != nil:
-		p.write = sink.Receive
-		return nil
-	case access == plan.InScratch:
-		p.scratch, err = store.NewScratch(r.ScratchDir, s.Name(), s.Size())
+func (r *run) openSlot(p *place, slot *plan.Slot, scratchDir string) (err error) {
+	switch slot.Access {
+	case plan.InScratch:
+		p.scratch, err = store.NewScratch(scratchDir, slot.Label, slot.Size)
 		p.read, p.write = p.scratch.ReadAt, p.scratch.WriteAt
-		return err
-	case access == plan.InMemory:
-		if p.memory, err = host.Alloc(s.Size()); err != nil {
-			return fmt.Errorf("%s: %w", s.Name(), err)
+	case plan.InMemory:
+		if p.memory, err = host.Alloc(slot.Size); err != nil {
+			return fmt.Errorf("%s: %w", slot.Label, err)
 		}
-		resident = p.memory
-	case access == plan.Mapped:
-		if input != nil {
-			p.mapping, err = input.Map()
-		} else if err = p.output.Open(); err == nil {
-			p.mapping, err = p.output.Map()
+		r.reside(p, p.memory)
+	}
+	return err
+}
+
+func (r *run) openFile(p *place, s ops.Storage) (err error) {
+	mapped := r.plan.Access[s] == plan.Mapped
+	switch s := s.(type) {
+	case *store.Input:
+		if p.read = s.ReadAt; mapped {
+			p.mapping, err = s.Map()
+		}
+	case *store.Output:
+		// Unless it is mapped it is opened by its first tile, as there may be thousands.
+		if p.output, p.write = s, s.WriteAt; mapped {
+			if err = s.Open(); err == nil {
+				p.mapping, err = s.Map()
+			}
+		}
+	case *ops.Sink:
+		p.write = s.Receive
+	case ops.Generator:
+		p.read = s.ReadAt
+	}
+	if p.mapping != nil {
+		r.reside(p, p.mapping.Data)
+	}
+	return err
+}
+
+// reside has a place use bytes in the process's address space.
+func (r *run) reside(p *place, data []byte) {
+	p.read = func(to []byte, offset int) error { copy(to, data[offset:]); return nil }
+	p.write = func(from []byte, offset int) error { copy(data[offset:], from); return nil }
+	if !r.plan.Discrete {
+		p.buffer = backend.Host(data)
+	}
+}
+
+// device waits for the backend, and sees that the slots on it are there.
+func (r *run) device() (backend.Backend, error) {
+	device, err := r.Device()
+	if err == nil {
+		err = r.furnish()
+	}
+	return device, err
+}
+
+func (r *run) allocateOnDevice() error {
+	device, err := r.Device()
+	for slot, p := range r.slots {
+		if err != nil || slot.Access != plan.OnDevice || p.buffer != nil {
+			continue
+		}
+		var buffer backend.Buffer
+		if slot.Guarded {
+			buffer, err = device.(backend.Programmable).AllocGuarded(slot.Size)
+		} else {
+			buffer, err = device.Alloc(slot.Size)
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", slot.Label, err)
 		}
-		resident = p.mapping.Data
-	case input != nil:
-		p.read = input.ReadAt
-		return nil
-	default:
-		p.write = p.output.WriteAt // opened by its first tile, as there may be thousands
-		return nil
+		p.buffer = buffer
 	}
-	p.read = func(to []byte, offset int) error { copy(to, resident[offset:]); return nil }
-	p.write = func(from []byte, offset int) error { copy(resident[offset:], from); return nil }
-	if r.plan.Addressable(s) {
-		p.buffer = backend.Host(resident)
-	}
-	return nil
+	return err
 }
 
 // eachSection has all threads apply do to the sections of whichever storages are mapped.
@@ -111,39 +152,13 @@ func (r *run) eachSection(storages []ops.Storage, do func(*store.Mapping, int)) 
 	})
 }
 
-func (r *run) closePlace(p *place) error {
+// free gives back what the place of a slot has taken.
+func (p *place) free() error {
 	switch {
-	case p.mapping != nil:
-		return p.mapping.Close()
 	case p.scratch != nil:
 		return p.scratch.Close()
-	case p.memory == nil:
-		return p.freeOnDevice()
+	case p.memory == nil && p.buffer != nil:
+		return p.buffer.Free()
 	}
 	return host.Free(p.memory)
-}
-
-// spool reads a pipe into its place.
-func (r *run) spool(pipe ops.File) error {
-	defer r.Profile.Start(backend.PhaseRead)()
-	input, p := pipe.(*store.Input), r.places[pipe]
-	piece := min(units.MiB, pipe.Size())
-	var relay []byte
-	if p.memory == nil {
-		relay = make([]byte, piece)
-	}
-	for at := 0; at < pipe.Size(); at += piece {
-		n := min(piece, pipe.Size()-at)
-		var err error
-		if p.memory != nil {
-			err = input.ReadAt(p.memory[at:at+n], at)
-		} else if err = input.ReadAt(relay[:n], at); err == nil {
-			err = p.write(relay[:n], at)
-		}
-		if err != nil {
-			return err
-		}
-		r.Progress.Add(int64(n))
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,12 +12,13 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/cpu"
-	"gpuarr/internal/dtype"
 	"gpuarr/internal/exec"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/npy"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
 	"gpuarr/internal/store"
+	"gpuarr/internal/units"
 )
 
 func must(t interface {
@@ -96,14 +98,13 @@ func (r *rig) output(a ops.Array, pipe bool) func() []byte {
 // run runs the plan, and checks that it kept to its budget and freed all that it took.
 func (r *rig) run(limits plan.Limits) (err error) {
 	limits.Discrete = r.device.Info().Backend != cpu.Name
-	if r.plan, err = plan.New(r.saved, limits); err != nil {
+	limits.Room = func() (backend.Room, error) { return backend.Room{Free: units.GiB, Largest: units.GiB}, nil }
+	engine := exec.Engine{Env: exec.Env{Device: func() (backend.Backend, error) { return r.device, nil }, Inputs: &r.inputs}}
+	if r.plan, err = engine.Plan(plan.Work{Outputs: r.saved}, limits); err != nil {
 		return err
 	}
 	var progress atomic.Int64
-	err = exec.Run(r.plan, exec.Env{
-		Device: func() (backend.Backend, error) { return r.device, nil },
-		Inputs: &r.inputs, ScratchDir: r.dir, Progress: &progress,
-	})
+	err = cmp.Or(engine.Run(r.plan, r.dir, &progress), engine.Close())
 	if err == nil {
 		err = r.inputs.Finish()
 	}
@@ -114,9 +115,14 @@ func (r *rig) run(limits plan.Limits) (err error) {
 	if limits.Discrete && limits.DeviceMemory > 0 && taken > limits.DeviceMemory {
 		return fmt.Errorf("took %d bytes of the device's %d", taken, limits.DeviceMemory)
 	}
+	slots := map[*plan.Slot]bool{}
 	for s, access := range r.plan.Access {
-		if access.Resident() {
+		if slot := r.plan.Slots[s]; access == plan.Mapped {
 			taken += s.Size()
+		} else if access == plan.InMemory && !slots[slot] {
+			taken, slots[slot] = taken+slot.Size, true
+		} else if access == plan.OnDevice && !slots[slot] {
+			taken, slots[slot] = taken-slot.Size, true
 		}
 	}
 	switch live := r.device.live.Load(); {
@@ -181,6 +187,21 @@ func (a *audited) Copy(dst, src backend.View) error {
 	return a.Backend.Copy(plain(dst), plain(src))
 }
 
-func (a *audited) Cast(dst, src backend.View, to, from dtype.DType) error {
-	return a.Backend.Cast(plain(dst), plain(src), to, from)
+func plainAll(views []backend.View) (all []backend.View) {
+	for _, v := range views {
+		all = append(all, plain(v))
+	}
+	return all
+}
+
+func (a *audited) Map(dst backend.View, p *expr.Program, inputs []backend.View) error {
+	return a.Backend.Map(plain(dst), p, plainAll(inputs))
+}
+
+func (a *audited) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.Program, inputs []backend.View) error {
+	return a.Backend.Reduce(plain(dst), r, count, p, plainAll(inputs))
+}
+
+func (a *audited) Take(dst, src, offsets backend.View, align int) error {
+	return a.Backend.Take(plain(dst), plain(src), plain(offsets), align)
 }

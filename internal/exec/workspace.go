@@ -17,7 +17,7 @@ type workspace struct {
 
 // reset empties the workspace for a new tile.
 func (w *workspace) reset(device backend.Backend, size int) {
-	w.device, w.size, w.used = device, size, 0
+	w.device, w.size, w.used = device, max(w.size, size), 0
 }
 
 // rewind gives back everything taken since used had the given value.

@@ -56,6 +56,8 @@ type Program struct {
 	Name string
 	// Strict has floats round as NumPy's do: no fused multiply-add, and exact division and square root.
 	Strict bool
+	// Generated marks gpuarr's own source, which is compiled as it is and whose signatures are known.
+	Generated bool
 }
 
 // Instance returns Name if it instantiates a template, and otherwise "".

@@ -37,7 +37,9 @@ type Unit struct {
 func (p *Program) Units(language Dialect) []Unit {
 	all := make([]Unit, len(p.Files))
 	for i, f := range p.Files {
-		all[i] = p.unit(f, language)
+		if all[i] = (Unit{Name: f.Name, Text: f.Text}); !p.Generated {
+			all[i] = p.unit(f, language)
+		}
 	}
 	return all
 }

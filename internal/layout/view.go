@@ -1,5 +1,7 @@
 package layout
 
+import "slices"
+
 // View selects and rearranges elements without touching them. Slices,
 // transpositions, reversals, new axes and tiles are all views.
 type View struct {
@@ -14,7 +16,7 @@ type Axis struct {
 	Len  int
 }
 
-// NewAxis marks an Axis that follows no axis of the source.
+// NewAxis marks an Axis that follows no axis of the source. If it is longer than one, it repeats elements.
 const NewAxis = -1
 
 // Box returns the view of a block of elements.
@@ -58,29 +60,47 @@ func (l Layout) View(v View) Layout {
 	return out
 }
 
-// Grid cuts an array into tiles, numbered in C order. Those at the far edges may be smaller.
-type Grid struct {
-	Shape Shape
-	Tile  Shape
+// Whole returns the view of all of a shape.
+func Whole(shape Shape) View { return Box(make([]int, len(shape)), shape) }
+
+// IsWhole reports whether v selects all of a shape, just as it is.
+func (v View) IsWhole(shape Shape) bool {
+	if len(v.Axes) != len(shape) {
+		return false
+	}
+	for i, axis := range v.Axes {
+		if axis.Len != shape[i] || v.Start[i] != 0 || axis.Len > 1 && (axis.From != i || axis.Step != 1) {
+			return false
+		}
+	}
+	return true
 }
 
-// Count returns the number of tiles.
-func (g Grid) Count() int {
-	count := 1
-	for i, n := range g.Shape {
-		count *= CeilDiv(n, g.Tile[i])
+// Then returns the one view that is v followed by w.
+func (v View) Then(w View) View {
+	out := View{Start: slices.Clone(v.Start), Axes: make([]Axis, len(w.Axes))}
+	for i, axis := range v.Axes {
+		if axis.From != NewAxis {
+			out.Start[axis.From] += w.Start[i] * axis.Step
+		}
 	}
-	return count
+	for i, axis := range w.Axes {
+		out.Axes[i] = Axis{From: NewAxis, Len: axis.Len}
+		if axis.From != NewAxis && v.Axes[axis.From].From != NewAxis && axis.Len > 1 {
+			out.Axes[i].From, out.Axes[i].Step = v.Axes[axis.From].From, axis.Step*v.Axes[axis.From].Step
+		}
+	}
+	return out
 }
 
-// At returns the view of one tile.
-func (g Grid) At(number int) View {
-	start, shape := make([]int, len(g.Shape)), make(Shape, len(g.Shape))
-	for i := len(g.Shape) - 1; i >= 0; i-- {
-		across := CeilDiv(g.Shape[i], g.Tile[i])
-		start[i] = number % across * g.Tile[i]
-		shape[i] = min(g.Tile[i], g.Shape[i]-start[i])
-		number /= across
+// Broadcast returns the view that stretches one shape to another, which it must fit under NumPy's rule.
+func Broadcast(from, to Shape) View {
+	v := View{Start: make([]int, len(from)), Axes: make([]Axis, len(to))}
+	for i, n := range to {
+		v.Axes[i] = Axis{From: NewAxis, Len: n}
+		if axis := i - len(to) + len(from); axis >= 0 && from[axis] == n {
+			v.Axes[i] = Axis{From: axis, Step: 1, Len: n}
+		}
 	}
-	return Box(start, shape)
+	return v
 }

@@ -1,12 +1,14 @@
 // Package ops builds lazy arrays, with NumPy's rules for shape and dtype.
 //
-// There is no node for a view. Taking a view of a node gives a node of the same
-// kind over views of its operands, so views sink to the leaves and end up as
-// strides. A tile is just one more view, and its leaves say what it must read.
+// Taking a view of a node gives a node of the same kind over views of its
+// operands, so views sink to the leaves and end up as strides. A tile is just
+// one more view, and its leaves say what it must read. Only a computed value
+// stops a view, as a Ref, until Fuse has seen all the uses of that value.
 package ops
 
 import (
 	"iter"
+	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/layout"
@@ -38,18 +40,6 @@ type File interface {
 	Mappable() bool
 }
 
-// Temp is Storage that an earlier pass fills with the elements of Of, in C order.
-type Temp struct {
-	Of    Array
-	Label string
-}
-
-// Name implements Storage.
-func (t *Temp) Name() string { return t.Label }
-
-// Size implements Storage.
-func (t *Temp) Size() int { return Bytes(t.Of) }
-
 // Source is an array that lies in Storage: a leaf of the graph.
 type Source struct {
 	Data   Storage // nil if the array is empty
@@ -79,19 +69,24 @@ func Dense(data Storage, t dtype.DType, shape layout.Shape) *Source {
 // Bytes returns the size of an array's elements.
 func Bytes(a Array) int { return a.Shape().Size() * a.DType().Size }
 
-// Sources yields the leaves of a that hold any bytes, in order.
-func Sources(a Array) iter.Seq[*Source] {
-	return func(yield func(*Source) bool) { walk(a, yield) }
+// Nodes yields a and all that it is made from, leaving out what holds no bytes. It does not look into a Temp.
+func Nodes(a Array) iter.Seq[Array] {
+	return func(yield func(Array) bool) { walk(a, yield) }
 }
 
-func walk(a Array, yield func(*Source) bool) bool {
-	if s, ok := a.(*Source); ok {
-		return Bytes(s) == 0 || yield(s)
+func walk(a Array, yield func(Array) bool) bool {
+	if Bytes(a) == 0 {
+		return true
 	}
-	for _, operand := range a.Operands() {
-		if !walk(operand, yield) {
-			return false
-		}
+	return yield(a) && !slices.ContainsFunc(a.Operands(), func(operand Array) bool { return !walk(operand, yield) })
+}
+
+// Sources yields the leaves of a that hold any bytes, in order.
+func Sources(a Array) iter.Seq[*Source] {
+	return func(yield func(*Source) bool) {
+		walk(a, func(node Array) bool {
+			s, ok := node.(*Source)
+			return !ok || yield(s)
+		})
 	}
-	return true
 }

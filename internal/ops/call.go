@@ -1,11 +1,10 @@
 package ops
 
 import (
+	"slices"
 	"time"
 
-	"gpuarr/internal/dtype"
 	"gpuarr/internal/kernel"
-	"gpuarr/internal/layout"
 )
 
 // Call is one launch of a user's kernel. A kernel may touch any element, so its
@@ -23,6 +22,8 @@ type Call struct {
 	Rivals []*Call
 	// Report, if set, is told how the call went. An error ends the run.
 	Report func(Outcome) error
+
+	done bool
 }
 
 // Outcome is what became of a Call that ran.
@@ -49,50 +50,34 @@ func (o *Operand) Size() int { return Bytes(o.Initial) }
 // Result returns the array as the launch leaves it.
 func (o *Operand) Result() Array { return Dense(o, o.Initial.DType(), o.Initial.Shape()) }
 
-// Operands returns the call's arrays.
+// Operands returns the call's arrays, each once.
 func (c *Call) Operands() (all []*Operand) {
 	for _, arg := range c.Args {
-		if o, ok := arg.(*Operand); ok {
+		if o, ok := arg.(*Operand); ok && !slices.Contains(all, o) {
 			all = append(all, o)
 		}
 	}
 	return all
 }
 
-// Constant is Storage that repeats one element, and so takes no memory.
-type Constant struct {
-	Element []byte
-	Count   int
-}
-
-// Name implements Storage.
-func (*Constant) Name() string { return "a constant" }
-
-// Size implements Storage.
-func (c *Constant) Size() int { return len(c.Element) * c.Count }
-
-// ReadAt fills p from an offset. It never fails.
-func (c *Constant) ReadAt(p []byte, offset int) error {
-	if len(p) == 0 {
+// initials returns the places of what the call and its rivals start from, unless it has run.
+func (c *Call) initials() (all []*Array) {
+	if c.done {
 		return nil
 	}
-	filled := copy(p, c.Element[offset%len(c.Element):])
-	filled += copy(p[filled:], c.Element[:offset%len(c.Element)])
-	for filled < len(p) {
-		filled += copy(p[filled:], p[:filled])
+	for _, o := range c.Operands() {
+		all = append(all, &o.Initial)
 	}
-	return nil
+	for _, rival := range c.Rivals {
+		all = append(all, rival.initials()...)
+	}
+	return all
 }
 
-// Full returns the array whose every element has the given bytes.
-func Full(shape layout.Shape, t dtype.DType, element []byte) (Array, error) {
-	if err := shape.Check(t.Size); err != nil {
-		return nil, err
+// Forget lets go of the graph behind a call that has run and whose results will be kept.
+func (c *Call) Forget() {
+	for _, o := range c.Operands() {
+		o.Initial = Dense(nil, o.Initial.DType(), o.Initial.Shape())
 	}
-	return Dense(&Constant{Element: element, Count: shape.Size()}, t, shape), nil
-}
-
-// Zeros is np.zeros(shape, t).
-func Zeros(shape layout.Shape, t dtype.DType) (Array, error) {
-	return Full(shape, t, make([]byte, t.Size))
+	c.done = true
 }

@@ -125,6 +125,9 @@ func (c *Concat) View(v layout.View) Array {
 	if axis >= 0 {
 		left, step = v.Axes[axis].Len, v.Axes[axis].Step
 	}
+	if v.IsWhole(c.shape) {
+		return c
+	}
 	var parts []Array
 	for at := v.Start[c.Axis]; left > 0; {
 		i, _ := slices.BinarySearch(c.Ends, at+1)

@@ -4,14 +4,9 @@ import (
 	"fmt"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
-
-// Cast is an array of one native numeric type converted to another.
-type Cast struct {
-	Of Array
-	To dtype.DType
-}
 
 // Swap is an array with the same values in the other byte order.
 type Swap struct {
@@ -20,19 +15,35 @@ type Swap struct {
 
 // Convert is a.astype(to, casting="same_kind").
 func Convert(a Array, to dtype.DType) (Array, error) {
+	if from := a.DType(); from.IsNumeric() && to.IsNumeric() && !dtype.SameKind(from, to) {
+		return nil, fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
+	}
+	return AsType(a, to)
+}
+
+// AsType is a.astype(to).
+func AsType(a Array, to dtype.DType) (Array, error) {
 	if from := a.DType(); from.Native() != to.Native() {
 		if !from.IsNumeric() || !to.IsNumeric() {
 			return nil, fmt.Errorf("cannot cast %v to %v: gpuarr casts only bool, integers, and floats and complex numbers up to double precision", from, to)
 		}
-		if !dtype.SameKind(from, to) {
-			return nil, fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
+		if err := a.Shape().Check(to.Size); err != nil {
+			return nil, err
 		}
-		a = &Cast{Of: Native(a), To: to.Native()}
+		a = Cast(a, to.Native())
 	}
 	if a.DType() != to {
 		a = &Swap{Of: a}
 	}
 	return a, nil
+}
+
+// Cast converts a numeric array to a native numeric dtype.
+func Cast(a Array, to dtype.DType) Array {
+	if a.DType().Native() == to {
+		return Native(a)
+	}
+	return Each(a, func(x expr.Value) expr.Value { return x.Cast(to) })
 }
 
 // Native returns a in native byte order.
@@ -42,18 +53,6 @@ func Native(a Array) Array {
 	}
 	return a
 }
-
-// DType implements Array.
-func (c *Cast) DType() dtype.DType { return c.To }
-
-// Shape implements Array.
-func (c *Cast) Shape() layout.Shape { return c.Of.Shape() }
-
-// Operands implements Array.
-func (c *Cast) Operands() []Array { return []Array{c.Of} }
-
-// View implements Array.
-func (c *Cast) View(v layout.View) Array { return &Cast{Of: c.Of.View(v), To: c.To} }
 
 // DType implements Array.
 func (s *Swap) DType() dtype.DType {

@@ -21,21 +21,48 @@ type (
 	Ellipsis struct{}
 	// NewAxis inserts an axis of length one.
 	NewAxis struct{}
+	// Indices is an array of integers, or a mask of booleans. Read is needed unless it is a Constant.
+	Indices struct {
+		Array Array
+		Read  Reader
+	}
 )
 
 func (At) selector()       {}
 func (Slice) selector()    {}
 func (Ellipsis) selector() {}
 func (NewAxis) selector()  {}
+func (Indices) selector()  {}
+
+// Reader works out some small arrays now, and returns the elements of each in C order.
+type Reader func(arrays ...Array) ([][]byte, error)
 
 // Index is a[key].
 func Index(a Array, key []Selector) (Array, error) {
-	shape := a.Shape()
-	key, err := expandEllipsis(key, shape)
+	if !IsBasic(key) {
+		s, err := selectFrom(a, key)
+		if err != nil {
+			return nil, err
+		}
+		return gather(s.whole.View(s.view), s.axes, s.indices, s.at), nil
+	}
+	v, err := ViewOf(a.Shape(), key)
 	if err != nil {
 		return nil, err
 	}
-	var v layout.View
+	return Peek(a, v), nil
+}
+
+// IsBasic reports whether a key gives a view, as it does unless it holds an array.
+func IsBasic(key []Selector) bool {
+	return !slices.ContainsFunc(key, func(s Selector) bool { _, ok := s.(Indices); return ok })
+}
+
+// ViewOf returns the view that a basic key selects from a shape.
+func ViewOf(shape layout.Shape, key []Selector) (v layout.View, err error) {
+	if key, err = expandEllipsis(key, shape); err != nil {
+		return v, err
+	}
 	for _, selector := range key {
 		axis := len(v.Start)
 		switch s := selector.(type) {
@@ -43,32 +70,38 @@ func Index(a Array, key []Selector) (Array, error) {
 			v.Axes = append(v.Axes, layout.Axis{From: layout.NewAxis, Len: 1})
 		case At:
 			i, n := int(s), shape[axis]
-			if i < -n || i >= n {
-				return nil, fmt.Errorf("index %d is out of range for axis %d, which has length %d", i, axis, n)
+			if err := checkIndex(i, axis, n); err != nil {
+				return v, err
 			}
 			v.Start = append(v.Start, (i+n)%n)
 		case Slice:
 			if s.Step != nil && *s.Step == 0 {
-				return nil, errors.New("a slice's step cannot be zero")
+				return v, errors.New("a slice's step cannot be zero")
 			}
 			start, step, count := s.resolve(shape[axis])
 			v.Start = append(v.Start, start)
 			v.Axes = append(v.Axes, layout.Axis{From: axis, Step: step, Len: count})
 		}
 	}
-	if err := v.Shape().Check(a.DType().Size); err != nil {
-		return nil, err
-	}
-	return a.View(v), nil
+	return v, v.Shape().Check(1)
 }
 
-// expandEllipsis returns a key with exactly one At or Slice for each axis.
+func checkIndex(i, axis, length int) error {
+	if i < -length || i >= length {
+		return fmt.Errorf("index %d is out of range for axis %d, which has length %d", i, axis, length)
+	}
+	return nil
+}
+
+// expandEllipsis returns a key with exactly one At or Slice for each axis, or Indices for as many as they cover.
 func expandEllipsis(key []Selector, shape layout.Shape) ([]Selector, error) {
 	used, before, after := 0, key, []Selector(nil)
 	for i, selector := range key {
-		switch selector.(type) {
+		switch selector := selector.(type) {
 		case At, Slice:
 			used++
+		case Indices:
+			used += selector.axes()
 		case Ellipsis:
 			if len(before) < len(key) {
 				return nil, errors.New("a key may hold only one ellipsis (...)")

@@ -14,12 +14,95 @@ func Reshape(a Array, shape layout.Shape) (Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s, ok := a.(*Source); ok && s.Layout.IsDense() {
-		out := Dense(s.Data, s.Type, shape)
-		out.Layout.Offset = s.Layout.Offset
-		return out, nil
+	return reshape(a, shape), nil
+}
+
+// reshape takes a shape of a's size.
+func reshape(a Array, shape layout.Shape) Array {
+	if direct := restride(a, shape); direct != nil {
+		return direct
 	}
-	return Dense(&Temp{Of: a, Label: "the array before reshaping"}, a.DType(), shape), nil
+	return postpone(a.DType(), shape, []Array{a}, func(fused []Array) Array {
+		if direct := restride(fused[0], shape); direct != nil {
+			return direct
+		}
+		return restride(Materialise(fused[0], "the array before reshaping"), shape)
+	})
+}
+
+// Ravel is a.ravel().
+func Ravel(a Array) Array { return reshape(a, layout.Shape{a.Shape().Size()}) }
+
+// restride reshapes by changing the strides of the leaves. It returns nil where that cannot be done.
+func restride(a Array, shape layout.Shape) Array {
+	if shape.Size() == 0 {
+		return Dense(nil, a.DType(), shape)
+	}
+	if v, ok := regrouping(a.Shape(), shape); ok {
+		return a.View(v)
+	}
+	all := func(arrays []Array, shape func(Array) layout.Shape) (out []Array) {
+		for _, a := range arrays {
+			if out = append(out, restride(a, shape(a))); out[len(out)-1] == nil {
+				return nil
+			}
+		}
+		return out
+	}
+	switch a := a.(type) {
+	case *Source:
+		if l, ok := a.Layout.Reshape(shape); ok {
+			return &Source{Data: a.Data, Type: a.Type, Layout: l}
+		}
+	case *Swap:
+		if of := restride(a.Of, shape); of != nil {
+			return &Swap{Of: of}
+		}
+	case *Map:
+		if inputs := all(a.Inputs, func(Array) layout.Shape { return shape }); len(inputs) == len(a.Inputs) {
+			return &Map{Program: a.Program, Inputs: inputs, shape: shape}
+		}
+	case *Concat:
+		// The parts stay apart if an axis starts where the joined one did, and each part fills whole steps of it.
+		before := a.shape[:a.Axis].Size()
+		for axis, n := range shape {
+			step := shape.Size() / n
+			if n == 1 || shape[:axis].Size() != before || slices.ContainsFunc(a.Parts, func(p Array) bool { return p.Shape().Size()%step != 0 }) {
+				continue
+			}
+			parts := all(a.Parts, func(p Array) layout.Shape { return resized(shape, axis, p.Shape().Size()/step) })
+			if parts != nil {
+				return join(parts, axis, a.DType(), shape)
+			}
+		}
+	}
+	return nil
+}
+
+// regrouping returns the view between two shapes, if they differ only in axes of length one.
+func regrouping(from, to layout.Shape) (layout.View, bool) {
+	v, axis := layout.View{Start: make([]int, len(from))}, 0
+	for _, n := range to {
+		if n == 1 {
+			v.Axes = append(v.Axes, layout.Axis{From: layout.NewAxis, Len: 1})
+			continue
+		}
+		for axis < len(from) && from[axis] == 1 {
+			axis++
+		}
+		if axis == len(from) || from[axis] != n {
+			return v, false
+		}
+		v.Axes, axis = append(v.Axes, layout.Axis{From: axis, Step: 1, Len: n}), axis+1
+	}
+	return v, true
+}
+
+// resized returns a shape with another length on one axis.
+func resized(shape layout.Shape, axis, length int) layout.Shape {
+	shape = slices.Clone(shape)
+	shape[axis] = length
+	return shape
 }
 
 // ReshapeFortran is a.reshape(shape, order="F").

@@ -23,19 +23,54 @@ func Transpose(a Array, axes []int) (Array, error) {
 	if len(axes) != len(shape) {
 		return nil, fmt.Errorf("%s given, but shape %v has %d", units.Count(len(axes), "axis is", "axes are"), shape, len(shape))
 	}
-	order := make([]int, 0, len(axes))
+	order, err := ResolveAxes(axes, shape)
+	if err != nil {
+		return nil, err
+	}
+	return a.View(layout.Permutation(shape, order)), nil
+}
+
+// ResolveAxes checks some axis numbers, which must differ, and counts negative ones from the end.
+func ResolveAxes(axes []int, shape layout.Shape) ([]int, error) {
+	resolved := make([]int, 0, len(axes))
 	for _, axis := range axes {
 		axis, err := resolveAxis(axis, shape)
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(order, axis) {
+		if slices.Contains(resolved, axis) {
 			return nil, fmt.Errorf("axis %d is repeated in %v", axis, layout.Shape(axes))
 		}
-		order = append(order, axis)
+		resolved = append(resolved, axis)
 	}
-	return a.View(layout.Permutation(shape, order)), nil
+	return resolved, nil
 }
+
+// Moved returns the view of np.moveaxis, for axes that are resolved.
+func Moved(shape layout.Shape, from, to []int) layout.View {
+	order, rest := make([]int, len(shape)), otherAxes(len(shape), from)
+	for axis := range order {
+		if i := slices.Index(to, axis); i >= 0 {
+			order[axis] = from[i]
+		} else {
+			order[axis], rest = rest[0], rest[1:]
+		}
+	}
+	return layout.Permutation(shape, order)
+}
+
+// otherAxes returns the numbers below a count that are not among some axes.
+func otherAxes(count int, axes []int) (others []int) {
+	for axis := range count {
+		if !slices.Contains(axes, axis) {
+			others = append(others, axis)
+		}
+	}
+	return others
+}
+
+// AllAxes returns the numbers of a shape's axes.
+func AllAxes(shape layout.Shape) []int { return otherAxes(len(shape), nil) }
 
 // resolveAxis checks an axis number, counting a negative one from the end.
 func resolveAxis(axis int, shape layout.Shape) (int, error) {

@@ -21,9 +21,9 @@ const (
 	InMemory
 	// InScratch is the same held in a nameless file.
 	InScratch
-	// OnDevice is a kernel's array, held whole in the device's memory.
+	// OnDevice is a kernel's array, a Temp or an input held whole in the device's memory.
 	OnDevice
-	// Generated is a constant, whose bytes are made as they are read.
+	// Generated is an ops.Generator, whose bytes are made as they are read.
 	Generated
 )
 
@@ -43,7 +43,9 @@ func (a Access) MaxGap() int {
 }
 
 // Addressable reports whether the device can work on the bytes where they lie.
-func (p *Plan) Addressable(s ops.Storage) bool { return p.Access[s].Resident() && !p.Discrete }
+func (p *Plan) Addressable(s ops.Storage) bool {
+	return p.Access[s] == OnDevice || p.Access[s].Resident() && !p.Discrete
+}
 
 const (
 	// Below this size, mapping a file costs more than copying it.
@@ -54,55 +56,67 @@ const (
 	threadReserve = 16 * units.MiB
 )
 
-// place chooses every Storage's Access. Inputs have the first claim on memory,
-// as short runs are commoner there; what is left over goes to tiles.
-func (p *planner) place(outputs []Output) {
+// place chooses every Storage's Access. The claims on memory come in order of what there is to lose:
+// kernels' arrays, Temps, inputs, where short runs are commoner, and outputs. What is left over goes to tiles.
+func (p *planner) place() error {
 	p.spare = p.Memory
-	if p.Room.OnHost {
-		p.spare -= p.OnDevice
+	h, ends := &housing{planner: p, free: slices.Clone(p.work.Idle), paid: map[*Slot]bool{}}, p.lastUses()
+	for _, stage := range []func() error{h.account, func() error { return h.house(ends, true) }, p.reserve, func() error { return h.house(ends, false) }} {
+		if err := stage(); err != nil {
+			return err
+		}
 	}
 	var spools []Step
 	mapped := 0
 	for _, s := range p.Storages {
+		if p.Slots[s] != nil {
+			continue
+		}
 		file, isFile := s.(ops.File)
-		reads := p.reads[s]
-		_, isOperand := s.(*ops.Operand)
-		_, isConstant := s.(*ops.Constant)
-		switch {
-		case isOperand:
-			p.Access[s] = OnDevice
-		case isConstant:
+		if !isFile {
 			p.Access[s] = Generated
-		case !isFile:
-			p.hold(s)
-		case file.Sequential() && (len(reads) == 0 || len(reads) == 1 && reads[0].Ascends()):
-			p.Access[s] = Streamed
-		case file.Sequential():
-			p.hold(s)
+			continue
+		}
+		spooled, err := h.spool(file)
+		switch reads := p.reads[s]; {
+		case err != nil:
+			return err
+		case spooled:
 			spools = append(spools, Spool{file})
-		case len(reads) == 0:
-			if len(outputs) <= maxMappedOutputs {
+		case file.Sequential():
+			p.Access[s] = Streamed
+		case reads == nil:
+			if len(p.work.Outputs) <= maxMappedOutputs {
 				p.tryMapping(file)
 			}
-		case mapped < maxMappedInputs && p.mostlyRead(s) && p.tryMapping(file):
+		// A mapping is read whole, so it would make a small slice of a cold file slow.
+		case mapped < maxMappedInputs && reads.bytes >= s.Size()/2 && p.tryMapping(file):
 			mapped++
 		}
 	}
 	p.Steps = slices.Insert(p.Steps, 0, spools...)
-}
-
-// mostlyRead reports whether at least half of the pages of s are needed. A
-// mapping is read whole, so it would make a small slice of a cold file slow.
-func (p *planner) mostlyRead(s ops.Storage) bool {
-	const page = 4 * units.KiB
-	touched := 0
-	for _, l := range p.reads[s] {
-		runs := l.Runs(page)
-		if touched += runs.Count * max(runs.Size, page); touched >= s.Size()/2 {
-			return true
+	for s, slot := range p.Slots {
+		if p.Access[s] = slot.Access; p.kept[s] {
+			p.Kept = append(p.Kept, s)
 		}
 	}
-	return false
+	return nil
+}
+
+// spool gives an input a slot if it is a pipe that cannot be streamed, or if it would otherwise be uploaded again and again.
+func (h *housing) spool(f ops.File) (bool, error) {
+	reads := h.reads[f]
+	if reads == nil {
+		return false, nil
+	}
+	var choices []Access
+	if again := reads.count > 1 && reads.bytes/3 >= f.Size()/2 || h.kept[f] && reads.bytes >= f.Size()/2; again && h.Discrete {
+		choices = append(choices, OnDevice)
+	}
+	if f.Sequential() && (reads.count > 1 || reads.unsorted || h.kept[f]) {
+		choices = append(choices, InMemory, InScratch)
+	}
+	return h.open(f, false, choices...)
 }
 
 func (p *planner) tryMapping(f ops.File) bool {
@@ -111,13 +125,6 @@ func (p *planner) tryMapping(f ops.File) bool {
 		p.Access[f] = Mapped
 	}
 	return ok
-}
-
-func (p *planner) hold(s ops.Storage) {
-	p.Access[s] = InScratch
-	if p.claim(s.Size()) {
-		p.Access[s] = InMemory
-	}
 }
 
 // claim takes size bytes from the budget, if that leaves enough for tiles.

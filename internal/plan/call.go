@@ -9,15 +9,11 @@ import (
 	"gpuarr/internal/units"
 )
 
-// Allocate makes room on the device for the arrays of a call.
-type Allocate struct{ Call *ops.Call }
-
 // Launch runs a call whose arrays have been filled. A rival is then compared
-// with the call that it is Against, and gives its memory back.
+// with the call that it is Against.
 type Launch struct{ Call, Against *ops.Call }
 
-func (Allocate) step() {}
-func (Launch) step()   {}
+func (Launch) step() {}
 
 // call adds the steps of a call and of its rivals, unless they are there.
 func (p *planner) call(c *ops.Call) {
@@ -34,29 +30,35 @@ func (p *planner) call(c *ops.Call) {
 func (p *planner) launch(l Launch) {
 	var fills Passes
 	for _, o := range l.Call.Operands() {
-		fill := &Pass{Array: unwrap(o.Initial), To: o}
+		fill := &Pass{Array: p.unwrap(o.Initial), To: o}
 		p.require(fill.Array)
 		fills = append(fills, fill)
 	}
-	p.Steps = append(p.Steps, Allocate{l.Call})
 	p.add(fills)
 	p.Steps = append(p.Steps, l)
 }
 
-// reserve sets device memory aside for the arrays of kernels, or says why they cannot fit.
+// operands returns the arrays that a launch needs.
+func (l Launch) operands() []*ops.Operand {
+	if l.Against == nil {
+		return l.Call.Operands()
+	}
+	return append(l.Call.Operands(), l.Against.Operands()...)
+}
+
+// reserve sets aside the device memory that launches take beside their arrays, or says why those cannot fit.
 func (p *planner) reserve() error {
-	held, bands := 0, 0
+	most, slots := 0, map[*Slot]bool{}
 	for _, step := range p.Steps {
 		l, ok := step.(Launch)
 		if !ok {
 			continue
 		}
-		arrays, extra := 0, 0
+		extra := 0
 		for _, o := range l.Call.Operands() {
-			if o.Size() > p.Room.Largest-2*backend.GuardBytes {
-				return fmt.Errorf("%s takes %s, and the device's largest allocation is %s", o.Name(), units.Format(o.Size()), units.Format(p.Room.Largest))
+			if slots[p.Slots[o]] = true; o.Size() > p.room.Largest-2*backend.GuardBytes {
+				return fmt.Errorf("%s takes %s, and the device's largest allocation is %s", o.Name(), units.Format(o.Size()), units.Format(p.room.Largest))
 			}
-			arrays, bands = arrays+o.Size(), bands+2*backend.GuardBytes
 			// An image is a second copy, and so is what a timed launch starts again from.
 			if o.Image != nil {
 				extra += o.Size()
@@ -65,12 +67,12 @@ func (p *planner) reserve() error {
 				extra += o.Size()
 			}
 		}
-		p.OnDevice = max(p.OnDevice, held+arrays+extra)
-		if l.Against == nil {
-			held += arrays
-		}
+		most = max(most, extra)
 	}
-	return p.fits(bands)
+	if p.OnDevice += most; p.room.OnHost {
+		p.spare -= most
+	}
+	return p.fits(len(slots) * 2 * backend.GuardBytes)
 }
 
 // leastForTiles is what must be left for filling and saving a kernel's arrays.
@@ -82,12 +84,12 @@ func (p *planner) fits(bands int) error {
 			"a kernel needs its arrays whole on the device; 'gpuarr split' cuts an input into pieces")
 	}
 	switch need := p.OnDevice + leastForTiles; {
-	case p.OnDevice == 0:
+	case bands == 0:
 	case p.DeviceMemory > 0 && need > p.DeviceMemory:
 		return refuse(p.DeviceMemory, "of --device-memory")
-	case need+bands > p.Room.Free:
-		return refuse(p.Room.Free, "that the device has free")
-	case p.Room.OnHost && need > p.Memory:
+	case need+bands > p.room.Free:
+		return refuse(p.room.Free, "that the device has free")
+	case p.room.OnHost && need > p.Memory:
 		return refuse(p.Memory, "of --memory, from which this device takes its own")
 	}
 	return nil
@@ -96,27 +98,12 @@ func (p *planner) fits(bands int) error {
 // leftOnDevice returns how much of some memory for tiles the device has beside the arrays of kernels.
 func (p *planner) leftOnDevice(memory int) int {
 	if p.OnDevice > 0 {
-		memory = min(memory, max((p.Room.Free-p.OnDevice)/2, leastForTiles))
+		memory = min(memory, max((p.room.Free-p.OnDevice)/2, leastForTiles))
 	}
 	if p.DeviceMemory > 0 {
 		memory = min(memory, p.DeviceMemory-p.OnDevice)
 	}
 	return memory
-}
-
-// Reads reports whether any pass reads a Storage.
-func (p *Plan) Reads(s ops.Storage) bool {
-	for _, step := range p.Steps {
-		passes, _ := step.(Passes)
-		for _, pass := range passes {
-			for source := range ops.Sources(pass.Array) {
-				if source.Data == s {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 func (l Launch) String() string {

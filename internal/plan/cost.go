@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/units"
 )
 
 // Rough costs in nanoseconds, with a warm page cache. Only their ratios matter:
@@ -16,10 +18,10 @@ const (
 	writeCost      = 6000 // one pwrite, with the small pages that it leaves behind
 	tileCost       = 5e3
 	deviceTileCost = 100e3 // launches and waits
+	// A byte that is worked on twice, in a tile too large for the cache, makes a trip to memory and back.
+	spillCost  = 0.3
+	cacheBytes = 512 * units.KiB
 )
-
-// WorkspaceAlignment is what the executor rounds each allocation from a workspace up to.
-const WorkspaceAlignment = 64
 
 // model predicts the time and the memory that a tile of a pass takes.
 type model struct {
@@ -27,52 +29,46 @@ type model struct {
 	shape  layout.Shape
 	target layout.Layout
 	to     Access
+	fold   int // the axis that the pass folds, or -1
+	effort int // for each element
 	leaves []leaf
-	// The dense copies that lie between a leaf and the target: how many at most,
-	// and their bytes for each element.
-	copies, copyBytes int
+	room   room
+	// local is set if no byte of the pass leaves the device.
+	local bool
 }
 
-// leaf stands for all Sources that have one layout and one Access.
+// leaf stands for all reads that have one layout and one Access.
 type leaf struct {
 	layout   layout.Layout
 	access   Access
 	elements int
+	gathered bool // each index along an axis of stride zero is another place
 }
 
 func newModel(p *Plan, a ops.Array, to Access) *model {
-	m := &model{plan: p, shape: a.Shape(), target: layout.Dense(a.Shape(), a.DType().Size), to: to}
-	m.copies, m.copyBytes = denseCopies(a)
-	if p.Discrete || !to.Resident() {
-		m.copies, m.copyBytes = m.copies+1, m.copyBytes+a.DType().Size
+	m := &model{plan: p, shape: a.Shape(), target: layout.Dense(a.Shape(), a.DType().Size), to: to, fold: -1, local: to == OnDevice}
+	m.effort = Effort(a) / m.shape.Size()
+	if f, ok := a.(*ops.Fold); ok {
+		m.fold = f.Axis
+	}
+	if m.room = p.roomToFill(a); to != OnDevice && (p.Discrete || !to.Resident()) {
+		m.room = p.roomForDense(a)
 	}
 	seen := map[string]int{}
-	for s := range ops.Sources(a) {
-		l := leaf{layout: s.Layout, access: p.Access[s.Data]}
-		l.layout.Offset = 0
+	for _, r := range readsOf(a) {
+		l := leaf{layout: r.Layout, access: p.Access[r.Data], gathered: r.gathered}
+		if l.access == OnDevice || l.access == Generated {
+			continue
+		}
+		l.layout.Offset, m.local = 0, false
 		key := fmt.Sprint(l)
 		if _, ok := seen[key]; !ok {
 			seen[key] = len(m.leaves)
 			m.leaves = append(m.leaves, l)
 		}
-		m.leaves[seen[key]].elements += s.Shape().Size()
+		m.leaves[seen[key]].elements += r.Shape().Size()
 	}
 	return m
-}
-
-// denseCopies bounds what exec's fill allocates for a, apart from reading its leaves.
-func denseCopies(a ops.Array) (count, bytes int) {
-	for _, operand := range a.Operands() {
-		c, b := denseCopies(operand)
-		count, bytes = max(count, c), max(bytes, b)
-	}
-	switch a := a.(type) {
-	case *ops.Swap:
-		return count + 1, bytes + a.DType().Size
-	case *ops.Cast:
-		return count + 2, bytes + a.Of.DType().Size + a.To.Size
-	}
-	return count, bytes
 }
 
 // estimate is the price of cutting a pass into tiles of one shape.
@@ -83,28 +79,33 @@ type estimate struct {
 }
 
 func (m *model) estimate(tile layout.Shape) estimate {
-	e := estimate{tile: tile}
-	for _, l := range m.leaves {
-		part := clip(l.layout, tile)
-		runs := part.Runs(l.access.MaxGap())
-		e.time += runsCost(runs, l.access, readCost) * float64(l.elements) / float64(part.Shape.Size())
-		if m.plan.Discrete || !l.access.Resident() {
-			e.workspace = max(e.workspace, runs.Bytes())
-		}
+	e, reach := estimate{tile: tile}, tile
+	if m.fold >= 0 {
+		reach = slices.Clone(tile)
+		reach[m.fold] *= ops.FoldLength
 	}
+	for _, l := range m.leaves {
+		part := clip(l.layout, reach)
+		reads := float64(l.elements) / float64(part.Shape.Size())
+		if l.gathered {
+			reads = float64(l.elements) / float64(part.Distinct().Shape().Size())
+		}
+		e.time += runsCost(part.Runs(l.access.MaxGap()), l.access, readCost) * reads
+	}
+	var copies int
+	e.workspace, copies = m.room.size(tile, reach)
 	each := runsCost(clip(m.target, tile).Runs(0), m.to, writeCost) + tileCost
 	if m.plan.Discrete {
 		each += deviceTileCost
+	} else {
+		each += float64(max(copies-cacheBytes, 0)) * spillCost
 	}
 	e.time += each * float64(m.shape.Size()) / float64(tile.Size())
-	if e.workspace += tile.Size() * m.copyBytes; e.workspace > 0 {
-		e.workspace += (m.copies + 1) * WorkspaceAlignment
-	}
 	return e
 }
 
 func runsCost(runs layout.Runs, access Access, call float64) float64 {
-	if access.Resident() {
+	if access.Resident() || access == OnDevice {
 		call = touchCost
 	}
 	return float64(runs.Count)*call + float64(runs.Bytes())*byteCost

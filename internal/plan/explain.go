@@ -2,64 +2,96 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gpuarr/internal/ops"
 	"gpuarr/internal/units"
 )
 
-// shown bounds every list in a description.
-const shown = 4
+// These bound the lists in a description.
+const shown, shownSteps = 4, 24
 
 // String describes the plan for --explain.
 func (p *Plan) String() string {
-	var b strings.Builder
+	var b, hidden strings.Builder
 	fmt.Fprintf(&b, "memory: %s allowed; %s with %s of workspace each\n",
 		units.Format(p.Memory), units.Count(p.Workers, "worker", "workers"), units.Format(p.Workspace))
 	if p.OnDevice > 0 {
-		fmt.Fprintf(&b, "device memory: %s for the kernel's arrays\n", units.Format(p.OnDevice))
+		fmt.Fprintf(&b, "device memory: %s for whole arrays\n", units.Format(p.OnDevice))
 	}
-	number, read := 0, 0
-	for _, step := range p.Steps {
+	number, read, written := 0, 0, 0
+	for n, step := range p.Steps {
+		out := &b
+		if n >= shownSteps && n < len(p.Steps)-1 {
+			hidden.Reset()
+			out = &hidden
+		} else if n > shownSteps {
+			fmt.Fprintf(out, "and %s\n", units.Count(n-shownSteps, "more step", "more steps"))
+		}
 		switch step := step.(type) {
 		case Spool:
-			number, read = number+1, read+step.Pipe.Size()
-			fmt.Fprintf(&b, "pass %d: read %s to its end\n  keep  %s\n", number, step.Pipe.Name(), p.describe(step.Pipe, step.Pipe.Size()))
+			size := step.File.Size()
+			number, read, written = number+1, read+size, written+size
+			fmt.Fprintf(out, "pass %d: read %s to its end\n  keep  %s\n", number, step.File.Name(), p.describe(step.File, size))
 		case Launch:
-			fmt.Fprintln(&b, step)
+			fmt.Fprintln(out, step)
 		case Passes:
 			for i, pass := range step {
-				number++
 				lines, bytes := p.describeReads(pass)
-				read += bytes
+				number, read, written = number+1, read+bytes, written+pass.To.Size()
 				if i < shown {
-					fmt.Fprintf(&b, "pass %d: %v %v in %s of %v\n%s  write %s\n", number, pass.Array.DType(), pass.Array.Shape(),
-						units.Count(pass.Grid.Count(), "tile", "tiles"), pass.Grid.Tile, lines, p.describe(pass.To, pass.To.Size()))
+					fmt.Fprintf(out, "pass %d: %v %v in %s of %v\n%s%s  write %s\n", number, pass.Array.DType(), pass.Array.Shape(),
+						units.Count(pass.Grid.Count(), "tile", "tiles"), pass.Grid.Tile, lines, describeWork(pass.Array), p.describe(pass.To, pass.To.Size()))
 				}
 			}
 			if len(step) > shown {
-				fmt.Fprintf(&b, "and %s\n", units.Count(len(step)-shown, "more pass", "more passes"))
+				fmt.Fprintf(out, "and %s\n", units.Count(len(step)-shown, "more pass", "more passes"))
 			}
 		}
 	}
-	fmt.Fprintf(&b, "total: %s, %s read, %s written\n", units.Count(number, "pass", "passes"), units.Format(read), units.Format(p.Bytes()))
+	fmt.Fprintf(&b, "total: %s, %s read, %s written\n", units.Count(number, "pass", "passes"), units.Format(read), units.Format(written))
 	return b.String()
 }
 
 func (p *Plan) describeReads(pass *Pass) (lines string, bytes int) {
 	count := 0
-	for s := range ops.Sources(pass.Array) {
+	for _, r := range readsOf(pass.Array) {
+		if p.Access[r.Data] == Generated {
+			continue
+		}
 		// Short gaps are read through, so this can be far more than the elements.
-		size := s.Layout.Runs(p.Access[s.Data].MaxGap()).Bytes()
+		size := r.Layout.Runs(p.Access[r.Data].MaxGap()).Bytes() * r.times
 		bytes += size
 		if count++; count <= shown {
-			lines += fmt.Sprintf("  read  %s\n", p.describe(s.Data, size))
+			lines += fmt.Sprintf("  read  %s\n", p.describe(r.Data, size))
 		}
 	}
 	if count > shown {
 		lines += fmt.Sprintf("  read  %d more\n", count-shown)
 	}
 	return lines, bytes
+}
+
+// describeWork lists what a pass does apart from moving elements.
+func describeWork(a ops.Array) string {
+	var lines []string
+	for node := range ops.Nodes(a) {
+		var line string
+		switch node := node.(type) {
+		case *ops.Map:
+			line = fmt.Sprintf("  map   %v\n", node.Program)
+		case *ops.Gather:
+			line = fmt.Sprintf("  take  at %s\n", units.Count(node.Offsets.Shape().Size(), "index", "indices"))
+		case *ops.Fold:
+			line = fmt.Sprintf("  fold  by %s, along an axis of %d\n", node.Reduction.Name, node.Of.Shape()[node.Axis])
+		}
+		if line != "" && len(lines) < shown && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	slices.Reverse(lines)
+	return strings.Join(lines, "")
 }
 
 func (p *Plan) describe(s ops.Storage, bytes int) string {

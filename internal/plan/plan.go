@@ -3,6 +3,8 @@
 package plan
 
 import (
+	"slices"
+
 	"gpuarr/internal/backend"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
@@ -15,34 +17,54 @@ type Output struct {
 	File  ops.File
 }
 
+// Work is what a plan is to do. A command is one plan, unless it needs some values before it can build the rest.
+type Work struct {
+	Outputs []Output
+	Calls   []*ops.Call // that must run even if no output needs them
+	// Settle are arrays to work out now, only so that the graph behind them can go.
+	Settle []*ops.Source
+
+	// Live arrays are likely to be used by a later plan, and Retained ones may be.
+	// Whatever they need of this plan's results, or of a pipe, is kept.
+	Live, Retained []ops.Array
+	// Held is what earlier plans kept, and Idle the slots that they left empty.
+	Held map[ops.Storage]*Slot
+	Idle []*Slot
+}
+
 // Limits are what a run may use.
 type Limits struct {
 	Memory       int
 	DeviceMemory int // zero if the user set none
 	Threads      int
-	Discrete     bool         // the device has its own memory, so every byte is uploaded and downloaded
-	Room         backend.Room // on the device; needed only for kernels
+	Discrete     bool // the device has its own memory, so every byte is uploaded and downloaded
+	// Room tells what a Discrete device had free before any plan ran. It waits
+	// for the driver, so it is called only if something could stay on the device.
+	Room func() (backend.Room, error)
 }
 
-// Plan is the work of one command.
+// Plan is the way to do some Work.
 type Plan struct {
 	Limits
 	Steps   []Step
 	Workers int // tiles in flight
-	// Workspace is the device memory that each worker needs for its largest tile.
-	Workspace int
-	// OnDevice is the most device memory that the arrays of kernels take at once.
+	// Workspace is the device memory that each worker needs for its largest tile, and Share the most that it may have.
+	Workspace, Share int
+	// OnDevice is the device memory that whole arrays take.
 	OnDevice int
 	// Storages lists everything that is read or written, in order of first use.
 	Storages []ops.Storage
 	Access   map[ops.Storage]Access
+	// Slots are the homes of what is not in a file, those that earlier plans filled included. Kept lists what outlasts the plan.
+	Slots map[ops.Storage]*Slot
+	Kept  []ops.Storage
 }
 
 // Step is a part of a plan that starts when the one before it has finished.
 type Step interface{ step() }
 
-// Spool reads a pipe to its end, into the place that its Access names.
-type Spool struct{ Pipe ops.File }
+// Spool reads all of a file into its Slot.
+type Spool struct{ File ops.File }
 
 // Passes are independent of one another, so their tiles share one queue.
 type Passes []*Pass
@@ -59,43 +81,90 @@ type Pass struct {
 	ReadsInOrder, WritesInOrder bool
 }
 
-// New plans the writing of outputs, and calls that must run even if no output needs them.
-func New(outputs []Output, limits Limits, calls ...*ops.Call) (*Plan, error) {
+// New plans some work.
+func New(work Work, limits Limits) (*Plan, error) {
 	p := &planner{
-		Plan:  &Plan{Limits: limits, Access: map[ops.Storage]Access{}},
-		reads: map[ops.Storage][]layout.Layout{},
-		calls: map[*ops.Call]bool{},
+		Plan: &Plan{Limits: limits, Access: map[ops.Storage]Access{}, Slots: map[ops.Storage]*Slot{}}, work: work,
+		reads: map[ops.Storage]*reads{}, calls: map[*ops.Call]bool{}, mentions: map[ops.Storage]int{}, kept: map[ops.Storage]bool{},
 	}
-	for _, c := range calls {
+	var roots []ops.Array
+	for _, out := range work.Outputs {
+		roots = append(roots, out.Array)
+	}
+	for _, s := range work.Settle {
+		roots = append(roots, s)
+	}
+	roots = ops.Fuse(roots, work.Calls, work.Live)
+	p.survey(roots)
+	for _, c := range work.Calls {
 		p.call(c)
 	}
-	final := make(Passes, len(outputs))
-	for i, out := range outputs {
-		final[i] = &Pass{Array: unwrap(out.Array), To: out.File}
-		p.require(final[i].Array)
+	final := make(Passes, len(work.Outputs))
+	for i, a := range roots {
+		if i < len(final) {
+			final[i] = &Pass{Array: p.unwrap(a), To: work.Outputs[i].File}
+			a = final[i].Array
+		}
+		p.require(a)
 	}
 	p.add(final)
-	if err := p.reserve(); err != nil {
+	if err := p.place(); err != nil {
 		return nil, err
 	}
-	p.place(outputs)
 	p.tile()
 	return p.Plan, nil
 }
 
 type planner struct {
 	*Plan
-	reads map[ops.Storage][]layout.Layout // every use of each Storage
-	calls map[*ops.Call]bool              // that have their steps
-	spare int                             // memory not yet promised to anything
+	work     Work
+	mentions map[ops.Storage]int // how many leaves of the whole graph lie in each Storage
+	kept     map[ops.Storage]bool
+	reads    map[ops.Storage]*reads
+	calls    map[*ops.Call]bool // that have their steps
+
+	spare int          // host memory not yet promised to anything
+	room  backend.Room // once it has been asked for
+}
+
+// survey counts the mentions of each Storage, and finds which of them, and of those that are held, later plans need.
+func (p *planner) survey(roots []ops.Array) {
+	count := func(a ops.Array) {
+		for s := range ops.Sources(a) {
+			p.mentions[s.Data]++
+		}
+	}
+	for _, a := range roots {
+		count(a)
+	}
+	for _, c := range p.work.Calls {
+		for _, o := range c.Operands() {
+			roots = append(roots, o.Result())
+		}
+	}
+	made := map[ops.Storage]bool{}
+	ops.Reach(roots, func(s ops.Storage) bool {
+		if temp, ok := s.(*ops.Temp); ok && temp.Of != nil {
+			count(temp.Of)
+		} else if o, ok := s.(*ops.Operand); ok && p.work.Held[s] == nil {
+			count(o.Initial)
+		}
+		made[s] = true
+		return true
+	})
+	ops.Reach(slices.Concat(p.work.Live, p.work.Retained), func(s ops.Storage) bool {
+		p.kept[s] = made[s] || p.work.Held[s] != nil
+		return !p.kept[s]
+	})
 }
 
 // unwrap drops a Temp that would only be copied out byte for byte. That makes a
 // reshape at the root of a graph nothing but a different header.
-func unwrap(a ops.Array) ops.Array {
+func (p *planner) unwrap(a ops.Array) ops.Array {
 	if s, ok := a.(*ops.Source); ok && s.Layout.IsDense() {
-		if temp, ok := s.Data.(*ops.Temp); ok && temp.Size() == ops.Bytes(s) {
-			return unwrap(temp.Of)
+		temp, ok := s.Data.(*ops.Temp)
+		if ok && temp.Of != nil && temp.Digest == nil && temp.Size() == ops.Bytes(s) && p.mentions[temp] == 1 && !p.kept[temp] {
+			return p.unwrap(temp.Of)
 		}
 	}
 	return a
@@ -103,20 +172,18 @@ func unwrap(a ops.Array) ops.Array {
 
 // require adds the steps that must come before a pass over a.
 func (p *planner) require(a ops.Array) {
-	for s := range ops.Sources(a) {
-		p.reads[s.Data] = append(p.reads[s.Data], s.Layout)
-		if len(p.reads[s.Data]) > 1 {
-			continue
-		}
-		switch data := s.Data.(type) {
-		case *ops.Temp:
-			of := unwrap(data.Of)
+	for _, s := range p.noteReads(a) {
+		temp, isTemp := s.(*ops.Temp)
+		operand, isOperand := s.(*ops.Operand)
+		switch {
+		case p.work.Held[s] != nil || !isTemp && !isOperand:
+			p.Storages = append(p.Storages, s)
+		case isTemp:
+			of := p.unwrap(temp.Of)
 			p.require(of)
-			p.add(Passes{{Array: of, To: data}})
-		case *ops.Operand:
-			p.call(data.Call)
+			p.add(Passes{{Array: of, To: temp}})
 		default:
-			p.Storages = append(p.Storages, s.Data)
+			p.call(operand.Call)
 		}
 	}
 }
@@ -128,16 +195,24 @@ func (p *planner) add(passes Passes) {
 	}
 }
 
-// Bytes returns the size of everything that the steps write, which is the measure of progress.
+// Effort returns the bytes that working out an array counts for, as a measure of progress.
+func Effort(a ops.Array) int {
+	if f, ok := a.(*ops.Fold); ok {
+		return ops.Bytes(f.Of)
+	}
+	return ops.Bytes(a)
+}
+
+// Bytes returns the Effort of all the steps.
 func (p *Plan) Bytes() int {
 	total := 0
 	for _, step := range p.Steps {
 		switch step := step.(type) {
 		case Spool:
-			total += step.Pipe.Size()
+			total += step.File.Size()
 		case Passes:
 			for _, pass := range step {
-				total += pass.To.Size()
+				total += Effort(pass.Array)
 			}
 		}
 	}
@@ -153,8 +228,8 @@ const (
 	defaultTileMemory = 512 * units.MiB
 )
 
-// shareOut divides the memory left after placement among workers, and returns each one's share.
-func (p *planner) shareOut() int {
+// shareOut divides the memory left after placement among workers.
+func (p *planner) shareOut() {
 	memory, most := p.spare, p.Threads
 	if p.Discrete {
 		// An OpenCL device may take its memory from the host, so the host's budget binds too.
@@ -162,5 +237,5 @@ func (p *planner) shareOut() int {
 	}
 	// Two workers are the fewest that overlap reading with writing.
 	p.Workers = min(max(memory/workerShare, 2), most)
-	return memory / p.Workers
+	p.Share = memory / p.Workers
 }

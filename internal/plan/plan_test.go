@@ -35,7 +35,7 @@ func input(kind fileKind, shape ...int) *ops.Source {
 // planned returns the plan that writes a, and its passes.
 func planned(t *testing.T, a ops.Array, to fileKind, memory int) (*Plan, []*Pass) {
 	t.Helper()
-	p, err := New([]Output{{a, &file{to, ops.Bytes(a)}}}, Limits{Memory: memory, Threads: 8})
+	p, err := New(Work{Outputs: []Output{{a, &file{to, ops.Bytes(a)}}}}, Limits{Memory: memory, Threads: 8})
 	if err != nil {
 		t.Fatal(err)
 	}

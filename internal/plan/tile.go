@@ -19,7 +19,8 @@ const (
 
 // tile chooses the Grid of every pass.
 func (p *planner) tile() {
-	share := p.shareOut()
+	p.shareOut()
+	share := p.Share
 	var steps []Step
 	for _, step := range p.Steps {
 		if passes, ok := step.(Passes); ok {
@@ -38,7 +39,11 @@ func (p *planner) tile() {
 
 // cut tiles one of a number of passes that run together.
 func (p *planner) cut(pass *Pass, share, passes int) {
-	pass.WritesInOrder = p.Access[pass.To] == Streamed
+	to := p.Access[pass.To]
+	if temp, ok := pass.To.(*ops.Temp); ok && temp.Digest != nil {
+		to = Streamed
+	}
+	pass.WritesInOrder = to == Streamed
 	for s := range ops.Sources(pass.Array) {
 		pass.ReadsInOrder = pass.ReadsInOrder || p.Access[s.Data] == Streamed
 	}
@@ -46,7 +51,7 @@ func (p *planner) cut(pass *Pass, share, passes int) {
 		pass.Grid = layout.Grid{Shape: layout.Shape{0}, Tile: layout.Shape{1}}
 		return
 	}
-	m := newModel(p.Plan, pass.Array, p.Access[pass.To])
+	m := newModel(p.Plan, pass.Array, to)
 	best := m.grow(share, p.Workers*tilesPerWorker/passes, pass.ReadsInOrder || pass.WritesInOrder)
 	pass.Grid = layout.Grid{Shape: m.shape, Tile: best.tile}
 	p.Workspace = max(p.Workspace, best.workspace)
@@ -68,6 +73,7 @@ func (p *planner) detour(pass *Pass, share int) *Pass {
 	}
 	temp := &ops.Temp{Of: pass.Array, Label: "the result"}
 	p.Storages, p.Access[temp] = append(p.Storages, temp), InScratch
+	p.Slots[temp] = &Slot{Size: size, Access: InScratch, Label: temp.Label}
 	pass.Array = ops.Dense(temp, temp.Of.DType(), temp.Of.Shape())
 	return &Pass{Array: temp.Of, To: temp}
 }
@@ -78,12 +84,16 @@ func (p *planner) detour(pass *Pass, share int) *Pass {
 // With inOrder set each tile is a contiguous
 // stretch of the target.
 func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
-	if m.target.Bytes() <= smallTile {
+	total := m.shape.Size() * m.effort
+	if m.local {
+		minTiles = 1 // one launch fills the device
+	}
+	if total <= smallTile || m.local {
 		if whole := m.estimate(m.shape); whole.workspace <= workspace {
 			return whole
 		}
 	}
-	maxBytes := max(m.target.Bytes()/max(minTiles, 1), smallTile)
+	maxBytes := max(total/max(minTiles, 1), smallTile)
 	// Growth goes all the way, since a step that gains nothing may open the way to one that does.
 	path := []estimate{m.estimate(slices.Repeat(layout.Shape{1}, len(m.shape)))}
 	least := path[0].time
@@ -106,7 +116,7 @@ func (m *model) double(from layout.Shape, workspace, maxBytes int, inOrder bool)
 		tile[axis] = doubled(tile[axis], n)
 		e := m.estimate(tile)
 		// Between near equals the innermost axis wins, for its longer writes.
-		if e.workspace <= workspace && tile.Size()*m.target.Width <= maxBytes && (!ok || e.time < best.time*0.999) {
+		if e.workspace <= workspace && tile.Size()*m.effort <= maxBytes && (!ok || e.time < best.time*0.999) {
 			best, ok = e, true
 		}
 		if inOrder {

@@ -165,7 +165,7 @@ func (s scope) array(object, typeName Value) (Value, error) {
 		}
 		data = append(data, element...)
 	}
-	return ops.Dense(&ops.Constant{Element: data, Count: 1}, t.Native(), shape), shape.Check(t.Size)
+	return ops.Literal(t.Native(), shape, data), shape.Check(t.Size)
 }
 
 func toArray(v Value) (ops.Array, error) {

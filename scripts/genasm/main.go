@@ -1,5 +1,5 @@
 // Genasm writes the CPU backend's AVX2 routines. What each one does is defined
-// by its portable twin in internal/backend/cpu/simd.go.
+// by its portable twin, in internal/backend/cpu/simd.go or in internal/expr.
 //
 // It is a module of its own so that gpuarr does not depend on avo.
 package main
@@ -18,7 +18,9 @@ func main() {
 		transposeStrip(width)
 	}
 	shuffle()
+	primitives()
 	Generate()
+	writeTable()
 }
 
 func function(name, signature string) {

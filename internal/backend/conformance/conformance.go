@@ -17,15 +17,17 @@ import (
 // Effort scales the suite to the speed of a device.
 type Effort struct {
 	RandomCopies int
-	MaxBytes     int  // in one array; a case that needs more is left out
-	Huge         bool // whether a buffer of over 4 GiB can be had
+	MaxBytes     int // in one array; a case that needs more is left out
+	// Programs bounds the cases of each kind that need a kernel compiled.
+	Programs int
+	Huge     bool // whether a buffer of over 4 GiB can be had
 }
 
 // The efforts for real hardware, for a small or emulated device, and for a simulator.
 var (
-	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Huge: true}
-	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB}
-	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB}
+	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 160, Huge: true}
+	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 14}
+	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB, Programs: 9}
 )
 
 type suite struct {
@@ -46,6 +48,10 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("FarOffsets", s.farOffsets)
 	t.Run("TimeCopy", s.timeCopy)
 	t.Run("Cast", s.casts)
+	t.Run("Primitives", s.primitives)
+	t.Run("MapLayouts", s.mapLayouts)
+	t.Run("Reduce", s.reductions)
+	t.Run("Take", s.takes)
 	must(t, device.Close())
 }
 

@@ -97,6 +97,10 @@ func copyBlocks(dst, src []byte, dims []layout.Dim, to, from, width, bytes int) 
 }
 
 func copyLine(dst, src []byte, to, from, width int, d layout.Dim) {
+	if d.Src == 0 && d.Dst == width && d.N >= 32 {
+		repeat(dst[to:][:d.N*width], src[from:][:width])
+		return
+	}
 	switch width {
 	case 1:
 		copyWords[uint8](dst, src, to, from, d)
@@ -118,6 +122,13 @@ func copyLine(dst, src []byte, to, from, width int, d layout.Dim) {
 		for i := range d.N {
 			copy(dst[to+i*d.Dst:][:width], src[from+i*d.Src:])
 		}
+	}
+}
+
+// repeat fills dst with copies of an element.
+func repeat(dst, element []byte) {
+	for filled := copy(dst, element); filled < len(dst); {
+		filled += copy(dst[filled:], dst[:filled])
 	}
 }
 

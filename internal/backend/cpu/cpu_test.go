@@ -48,12 +48,3 @@ func TestConformance(t *testing.T) {
 	t.Run("SIMD fenced at the end", func(t *testing.T) { conformance.Run(t, fenced{New(options), true, t}, conformance.Full) })
 	t.Run("SIMD fenced at the start", func(t *testing.T) { conformance.Run(t, fenced{New(options), false, t}, conformance.Full) })
 }
-
-func TestEveryHalfSurvivesARoundTrip(t *testing.T) {
-	for i := range 1 << 16 {
-		h := uint16(i)
-		if single, double := singleToHalf(halfToSingle(h)), doubleToHalf(halfToDouble(h)); single != h || double != h {
-			t.Fatalf("%#04x came back as %#04x from float32 and %#04x from float64", h, single, double)
-		}
-	}
-}

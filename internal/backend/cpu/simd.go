@@ -1,6 +1,9 @@
 package cpu
 
-import "gpuarr/internal/layout"
+import (
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
 
 // simd is the set of inner loops for one instruction set. The portable set is
 // the definition of each, and tests hold the others to it.
@@ -16,7 +19,16 @@ type simd struct {
 
 	// shuffle applies terms to a number of periods, a multiple of periodsAtOnce.
 	shuffle func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int)
+
+	// loop returns a primitive's loop, which is given a multiple of lanes elements.
+	loop func(op expr.Op, to, from expr.Type) expr.Loop
+
+	// unzip deals the elements of src, of 1, 2, 4 or 8 bytes, in turn to evens and to odds, which take a multiple of lanes each.
+	unzip func(evens, odds, src []byte, width int)
 }
+
+// lanes is what the length of every block of elements is rounded up to, so that no loop has a tail.
+const lanes = 32
 
 // hasStrip reports whether several elements of a width fill a vector exactly.
 func hasStrip(width int) bool { return width < vector && vector%width == 0 }
@@ -36,6 +48,12 @@ func stripRows(width int) int {
 }
 
 var portable = simd{
+	loop: expr.PortableLoop,
+	unzip: func(evens, odds, src []byte, width int) {
+		line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}
+		copyLine(evens, src, 0, 0, width, line)
+		copyLine(odds, src, 0, width, width, line)
+	},
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		for i, row := range rows {
 			copy(stage[i*stagePitch:][:size], src[from+row:])

@@ -5,6 +5,8 @@ func bestSIMD() simd { return neon }
 // NEON is part of every arm64 processor.
 var neon = simd{
 	stageRows: portable.stageRows,
+	loop:      portable.loop,
+	unzip:     portable.unzip,
 	transposeStrip: func(width int, dst []byte, to int, columns, next []int, staged []byte, rows int) {
 		switch width {
 		case 1:

@@ -154,6 +154,9 @@ func compileUnit(p *kernel.Program, u kernel.Unit, options, headers []string) (o
 		return out, nil, advise(err, out.log, u, headers)
 	}
 	kernels := entries(out.ptx)
+	if p.Generated {
+		return out, kernels, nil
+	}
 	// NVRTC 12.0 fails, noisily, to describe a call within a function that a macro defines.
 	attempts := []string{source, kernel.WithoutMacroBodies(source)}
 	if major, minor, _ := version(); major == 12 && minor == 0 {

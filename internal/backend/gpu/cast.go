@@ -13,12 +13,10 @@ type castParams struct {
 	FromKind, FromSize uint32
 }
 
-// Cast implements backend.Backend.
-func (d *Device) Cast(dst, src backend.View, to, from dtype.DType) error {
+// cast converts between dense views that are not empty. Unlike a generated kernel it needs
+// no compiler and no particular floats of the device, and it keeps the payloads of NaNs.
+func (d *Device) cast(dst, src backend.View, to, from dtype.DType) error {
 	count := dst.Shape.Size()
-	if err := backend.CheckViews(dst, src); err != nil || count == 0 {
-		return err
-	}
 	f, err := d.builtin(castProgram, "cast")
 	if err != nil {
 		return err

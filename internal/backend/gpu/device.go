@@ -18,7 +18,7 @@ type Device struct {
 	lanes    chan *lane
 	builtins builtins
 	tilings  tilingCache
-	programs []Module      // the users', under builtins.mu
+	programs []Module      // the users' and the generated ones, under builtins.mu
 	guards   atomic.Uint64 // counts guarded buffers
 }
 

@@ -47,6 +47,8 @@ type Limits struct {
 	// Emulated marks a device that is really the CPU. It gains nothing from a
 	// second queue, and compiles a kernel again for each new group size.
 	Emulated bool
+	// What an OpenCL device may lack; the last two concern float32.
+	NoDoubles, NoSubnormals, RoughDivision bool
 }
 
 // Memory is an allocation on the device.

@@ -1,10 +1,12 @@
 package gpu
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"gpuarr/internal/backend"
@@ -160,18 +162,25 @@ func (g *guarded) bands() [2]int { return [2]int{backend.GuardBytes + g.size, 0}
 // pattern returns the bytes of a band. No two bands are alike, so that a copy from
 // one to another shows, and as floats they are of ordinary size, so that a sum shows.
 func (g *guarded) pattern(start int) []byte {
-	random := rand.NewPCG(g.seed, uint64(start))
-	pattern := make([]byte, backend.GuardBytes)
-	for i := range pattern {
-		pattern[i] = 0x38 + byte(random.Uint64()&0xf)
-	}
-	return pattern
+	return guardNoise()[(2*int(g.seed)+min(start, 1))*1021%backend.GuardBytes:][:backend.GuardBytes]
 }
+
+// Each band is another stretch of this.
+var guardNoise = sync.OnceValue(func() []byte {
+	random, noise := rand.NewPCG(1, 1), make([]byte, 2*backend.GuardBytes)
+	for i := range noise {
+		noise[i] = 0x38 + byte(random.Uint64()&0xf)
+	}
+	return noise
+})
 
 func (g *guarded) Breach() (offset int, found bool, err error) {
 	for _, start := range g.bands() {
 		pattern := g.pattern(start)
 		err = g.device.Download(backend.Span(g.whole, start, len(pattern)), func(chunk []byte, at int) error {
+			if bytes.Equal(chunk, pattern[at:][:len(chunk)]) {
+				return nil
+			}
 			for i, b := range chunk {
 				// The nearest byte is the first of the band after, and the last of the band before.
 				if b != pattern[at+i] && (!found || start == 0) {

@@ -67,6 +67,7 @@ const (
 	deviceFreeMemoryAMD     = 0x4039
 	deviceWavefrontAMD      = 0x4043
 	devicePCIBusInfo        = 0x410f
+	fpSubnormals            = 1 << 0
 	fpCorrectlyRounded      = 1 << 7
 	partitionByCounts       = 0x1087
 

@@ -42,7 +42,7 @@ func (c compiler) Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binar
 	} else if built, err = c.fromCode([]byte(p.Files[0].Text), p.Dialect == kernel.SPIRV, options); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Label(), err)
 	}
-	if b.Kernels, err = built.list(); err == nil && p.Dialect.IsSource() {
+	if b.Kernels, err = built.list(); err == nil && p.Dialect.IsSource() && !p.Generated {
 		err = c.reflect(built, b.Kernels, units, options)
 	}
 	if err == nil {
@@ -57,7 +57,9 @@ func (c compiler) Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binar
 
 func (c compiler) options(p *kernel.Program, units []kernel.Unit) string {
 	var options []string
-	if p.Dialect.IsSource() {
+	if p.Generated {
+		options = append(options, "-w") // some platforms print their warnings on standard error
+	} else if p.Dialect.IsSource() {
 		options = append(options, argInfoOption)
 	}
 	if p.Dialect == kernel.CLUDA {

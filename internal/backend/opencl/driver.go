@@ -33,6 +33,8 @@ func OpenPart(position, units int) (gpu.Driver, error) {
 	}
 	d := &driver{device: devices[position]}
 	d.neverFlush = d.platform() == "rusticl"
+	floats := d.number(deviceSingleFPConfig)
+	d.limits.NoDoubles, d.limits.NoSubnormals, d.limits.RoughDivision = !d.has("cl_khr_fp64"), floats&fpSubnormals == 0, floats&fpCorrectlyRounded == 0
 	if err := d.divide(units); err != nil {
 		return nil, err
 	}

@@ -53,12 +53,25 @@ INLINE u64 float_to_float(u32 to, u32 from, u64 bits) {
     return sign | infinity(to) | (payload ? payload : 1);
 }
 
+// Drops a float's fraction. Where that does not fit, the result is as truncate in package expr says.
+INLINE u64 float_to_integer(cast_params p, u64 bits) {
+    int fraction = fraction_bits(p.from_size), biased = (int)((bits & infinity(p.from_size)) >> fraction);
+    int exponent = biased - bias(p.from_size), room = p.to_size == 8 || (p.to_size == 4 && p.to_kind == 'u') ? 63 : 31;
+    bool negative = bits >> (8 * p.from_size - 1), top_half = p.to_size == 8 && p.to_kind == 'u' && !negative;
+    if (exponent < 0) return 0;
+    if (exponent >= room + top_half || biased > 2 * bias(p.from_size)) return (u64)1 << room;
+    u64 magnitude = (bits << (63 - fraction) | (u64)1 << 63) >> (63 - exponent);
+    return negative ? 0 - magnitude : magnitude;
+}
+
 INLINE u64 convert(cast_params p, u64 bits) {
-    if (p.from_kind == 'f' || p.from_kind == 'c') return float_to_float(p.to_size, p.from_size, bits);
+    bool from_float = p.from_kind == 'f' || p.from_kind == 'c', to_float = p.to_kind == 'f' || p.to_kind == 'c';
+    if (p.to_kind == 'b') return (from_float ? bits << (65 - 8 * p.from_size) : bits) != 0;
+    if (from_float) return to_float ? float_to_float(p.to_size, p.from_size, bits) : float_to_integer(p, bits);
     bool negative = p.from_kind == 'i' && bits >> (8 * p.from_size - 1);
     if (negative) bits |= ~(u64)0 << (8 * p.from_size - 1);
     if (p.from_kind == 'b') bits = bits != 0;
-    if (p.to_kind != 'f' && p.to_kind != 'c') return bits;
+    if (!to_float) return bits;
     return (u64)negative << (8 * p.to_size - 1) | nearest(p.to_size, negative ? 0 - bits : bits, 0);
 }
 
@@ -67,8 +80,7 @@ ENTRY(256) void cast(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, cas
     if (i >= p.count) return;
     src += p.src + i * p.from_size * (p.from_kind == 'c' ? 2 : 1);
     dst += p.dst + i * p.to_size * (p.to_kind == 'c' ? 2 : 1);
-    store(dst, p.to_size, convert(p, load(src, p.from_size)));
-    if (p.to_kind == 'c') {
-        store(dst + p.to_size, p.to_size, p.from_kind == 'c' ? convert(p, load(src + p.from_size, p.from_size)) : 0);
-    }
+    u64 re = convert(p, load(src, p.from_size)), im = p.from_kind == 'c' ? convert(p, load(src + p.from_size, p.from_size)) : 0;
+    store(dst, p.to_size, p.to_kind == 'b' ? re | im : re);
+    if (p.to_kind == 'c') store(dst + p.to_size, p.to_size, im);
 }

@@ -1,0 +1,170 @@
+package cpu
+
+import (
+	"slices"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
+
+// eachBlock cuts layouts of one shape into boxes of at most some elements, each a stretch
+// of C order. It gives visit the shape of each box, and its offset in each layout.
+func eachBlock(layouts []layout.Layout, most int, visit func(box layout.Shape, offsets []int)) {
+	shape := layouts[0].Shape
+	cut, inner := len(shape)-1, 1
+	for cut > 0 && inner*shape[cut] <= most {
+		cut, inner = cut-1, inner*shape[cut]
+	}
+	length := most / inner
+	if length > lanes {
+		length -= length % lanes
+	}
+	box, offsets := slices.Clone(shape[cut:]), make([]int, len(layouts))
+	for i, l := range layouts {
+		offsets[i] = l.Offset
+	}
+	move := func(axis, by int) {
+		for i := range layouts {
+			offsets[i] += by * layouts[i].Strides[axis]
+		}
+	}
+	var walk func(axis int)
+	walk = func(axis int) {
+		for at, by := 0, 1; at < shape[axis]; at += by {
+			if axis < cut {
+				walk(axis + 1)
+			} else {
+				by = min(length, shape[axis]-at)
+				box[0] = by
+				visit(box, offsets)
+			}
+			move(axis, by)
+		}
+		move(axis, -shape[axis])
+	}
+	walk(0)
+}
+
+// port carries boxes of one part of an array's elements to or from a register.
+type port struct {
+	memory  []byte // nil for backend.Counting
+	strides []int  // a box has the last of these axes
+	width   int    // of the part
+	shift   int    // from an element to the part
+	stage   []byte
+
+	box    layout.Shape // that move is for
+	move   layout.Move
+	staged int // the offset of the box that stage holds, or -1
+}
+
+func newPort(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *port {
+	p := &port{strides: strides, width: t.Size(), shift: part * t.Size(), stage: memory.take()}
+	if _, counts := v.Buffer.(backend.Counting); !counts {
+		p.memory = bytesOf(v)
+	}
+	return p
+}
+
+func (p *port) prepare(box layout.Shape, outward bool) {
+	if slices.Equal(box, p.box) {
+		return
+	}
+	p.box, p.staged = append(p.box[:0], box...), -1
+	register := layout.Dense(p.box, p.width)
+	array := layout.Layout{Shape: p.box, Strides: p.strides[len(p.strides)-len(box):], Offset: p.shift, Width: p.width}
+	if outward {
+		p.move = layout.Collapse(array, register)
+	} else {
+		p.move = layout.Collapse(register, array)
+	}
+}
+
+// inPlace returns the box's own memory, if that can serve as the register.
+func (p *port) inPlace(offset int) []byte {
+	if len(p.move.Dims) > 0 || p.move.Width%(lanes*p.width) != 0 || p.memory == nil {
+		return nil
+	}
+	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
+}
+
+func (p *port) read(box layout.Shape, offset int) []byte {
+	p.prepare(box, false)
+	if direct := p.inPlace(offset); direct != nil {
+		return direct
+	}
+	switch m := &p.move; {
+	case p.staged == offset: // a broadcast array gives the same box again and again
+	case p.memory == nil:
+		each(m.Dims, m.Dst, m.Src+offset, func(to, from int) {
+			numbers := expr.Elements[int](p.stage[to:][:m.Width])
+			for i := range numbers {
+				numbers[i] = from/8 + i
+			}
+		})
+	default:
+		transfer(p.stage, p.memory, m, 0, offset)
+	}
+	p.staged = offset
+	return p.stage
+}
+
+func (p *port) write(box layout.Shape, offset int, register []byte) {
+	p.prepare(box, true)
+	transfer(p.memory, register, &p.move, offset, 0)
+}
+
+func transfer(dst, src []byte, m *layout.Move, to, from int) {
+	if len(m.Dims) == 0 {
+		copy(dst[to+m.Dst:][:m.Width], src[from+m.Src:])
+	} else {
+		copyBlocks(dst, src, m.Dims, to+m.Dst, from+m.Src, m.Width, m.Bytes())
+	}
+}
+
+// feed joins a machine to its program's inputs.
+type feed struct {
+	*machine
+	loads []load
+}
+
+type load struct {
+	*port
+	register, input int
+}
+
+// newFeed takes the strides that each input is walked by.
+func newFeed(m *machine, inputs []backend.View, strides func(input int) []int, memory *scratch) feed {
+	f := feed{machine: m}
+	for register, in := range m.Instructions {
+		if number, part := in.Input(); in.Op == expr.Load {
+			f.loads = append(f.loads, load{newPort(inputs[number], strides(number), in.Type, part, memory), register, number})
+		}
+	}
+	return f
+}
+
+// evaluate runs the machine on the box at an offset in each input.
+func (f feed) evaluate(box layout.Shape, offsets []int, into parts) parts {
+	for _, l := range f.loads {
+		f.registers[l.register] = l.read(box, offsets[l.input])
+	}
+	return f.run(box.Size(), into)
+}
+
+// outlet has a port for each part of a target's elements.
+type outlet []*port
+
+func newOutlet(dst backend.View, strides []int, p *expr.Program, memory *scratch) (o outlet) {
+	for part := range p.Results {
+		o = append(o, newPort(dst, strides, expr.TypeOf(p.Output), part, memory))
+	}
+	return o
+}
+
+func (o outlet) write(box layout.Shape, offset int, results parts) {
+	for part, p := range o {
+		p.write(box, offset, results[part])
+	}
+}

@@ -1,0 +1,118 @@
+package cpu
+
+import (
+	"math/bits"
+	"slices"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
+
+// folding is one call of Reduce.
+type folding struct {
+	simd    simd
+	memory  scratch
+	layouts []layout.Layout // the target's, then the inputs' without their last axis
+	steps   []int           // along that axis
+	count   int
+
+	combiner *machine
+	identity []byte
+	out      outlet
+}
+
+// Reduce implements backend.Backend.
+func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.Program, inputs []backend.View) error {
+	layouts, steps, err := backend.Unfold(dst, count, inputs)
+	if err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	f := &folding{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity}
+	defer f.memory.release()
+	elements := dst.Shape.Size() * count
+	f.combiner, f.out = newMachine(d.simd, r.Combine, elements, &f.memory), newOutlet(dst, layouts[0].Strides, p, &f.memory)
+	m := newMachine(d.simd, p, elements, &f.memory)
+	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
+	if count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine })) {
+		f.along(newFeed(m, inputs, func(i int) []int { return append(slices.Clip(layouts[i+1].Strides), steps[i]) }, &f.memory))
+	} else {
+		f.across(newFeed(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &f.memory))
+	}
+	return nil
+}
+
+func (f *folding) newParts() parts { return f.memory.takeParts(len(f.out)) }
+
+// combine puts the combination of two blocks into a third.
+func (f *folding) combine(elements int, earlier, later, into parts) parts {
+	for register, in := range f.combiner.Instructions {
+		if number, part := in.Input(); in.Op == expr.Load {
+			f.combiner.registers[register] = [2]parts{earlier, later}[number][part]
+		}
+	}
+	return f.combiner.run(elements, into)
+}
+
+// along takes whole rows into a block, and halves it by combining its even and odd elements.
+func (f *folding) along(in feed) {
+	padded, width := 1<<bits.Len(uint(f.count-1)), f.out[0].width
+	spaced, evens, odds, halved := f.newParts(), f.newParts(), f.newParts(), f.newParts()
+	for part := range f.out {
+		repeat(spaced[part], f.identity[part*width:][:width])
+	}
+	var rows layout.Shape
+	eachBlock(f.layouts, block/padded, func(box layout.Shape, offsets []int) {
+		rows = append(append(rows[:0], box...), f.count)
+		values, results := in.evaluate(rows, offsets[1:], parts{}), box.Size()
+		if row := f.count * width; padded != f.count {
+			for part := range f.out {
+				transfer(spaced[part], values[part], &layout.Move{Dims: []layout.Dim{{N: results, Dst: padded * width, Src: row}}, Width: row}, 0, 0)
+			}
+			values = spaced
+		}
+		for left := results * padded / 2; left >= results; left /= 2 {
+			size := layout.RoundUp(left, lanes) * width
+			for part := range f.out {
+				if cap(values[part]) < 2*size { // the end of an input, which was read in place
+					values[part] = append(halved[part][:0], values[part]...)
+				}
+				f.simd.unzip(evens[part][:size], odds[part][:size], values[part][:2*size], width)
+			}
+			values = f.combine(left, evens, odds, halved)
+		}
+		f.out.write(box, offsets[0], values)
+	})
+}
+
+// across works out a block of results at once. It keeps a partial result for each set bit of the number of rows seen.
+func (f *folding) across(in feed) {
+	stack := make([]parts, bits.Len(uint(f.count))+1)
+	for i := range stack {
+		stack[i] = f.newParts()
+	}
+	spare, at := f.newParts(), make([]int, len(f.steps))
+	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
+		depth := 0
+		join := func() {
+			depth--
+			f.combine(box.Size(), stack[depth-1], stack[depth], spare)
+			stack[depth-1], spare = spare, stack[depth-1]
+		}
+		for row := range f.count {
+			for i, step := range f.steps {
+				at[i] = offsets[i+1] + row*step
+			}
+			in.evaluate(box, at, stack[depth])
+			depth++
+			for range bits.TrailingZeros(uint(row + 1)) {
+				join()
+			}
+		}
+		for depth > 1 {
+			join()
+		}
+		f.out.write(box, offsets[0], stack[0])
+	})
+}

@@ -1,0 +1,69 @@
+package cpu
+
+import (
+	"unsafe"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/layout"
+)
+
+// Take implements backend.Backend.
+func (d *Device) Take(dst, src, offsets backend.View, _ int) error {
+	if err := backend.CheckViews(dst, src, offsets); err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	layouts := layout.Merge(backend.Layouts(dst, src, offsets))
+	// A row that has one offset is moved as a whole.
+	line := gatherLine{to: bytesOf(dst), from: bytesOf(src), offsets: bytesOf(offsets), n: 1, row: layout.Dim{N: 1}, width: dst.Width}
+	last := len(layouts[0].Shape) - 1
+	if layouts[2].Strides[last] == 0 {
+		line.row = layout.Dim{N: layouts[0].Shape[last], Dst: layouts[0].Strides[last], Src: layouts[1].Strides[last]}
+		if last--; line.row.Dst == line.width && line.row.Src == line.width {
+			line.width, line.row.N = line.width*line.row.N, 1
+		}
+	}
+	if last >= 0 {
+		line.n, line.strides = layouts[0].Shape[last], [3]int{layouts[0].Strides[last], layouts[1].Strides[last], layouts[2].Strides[last]}
+	}
+	for i := range layouts {
+		layouts[i].Shape = layouts[i].Shape[:max(last, 0)]
+	}
+	eachBlock(layout.Merge(layouts), 1, func(_ layout.Shape, at []int) { line.run(at[0], at[1], at[2]) })
+	return nil
+}
+
+// gatherLine is the innermost axis along which the offsets change.
+type gatherLine struct {
+	to, from, offsets []byte
+	n                 int
+	strides           [3]int // of those three
+	row               layout.Dim
+	width             int
+}
+
+func (g *gatherLine) run(to, from, offset int) {
+	switch {
+	case g.row.N == 1 && g.width == 1:
+		gatherWords[uint8](g, to, from, offset)
+	case g.row.N == 1 && g.width == 2:
+		gatherWords[uint16](g, to, from, offset)
+	case g.row.N == 1 && g.width == 4:
+		gatherWords[uint32](g, to, from, offset)
+	case g.row.N == 1 && g.width == 8:
+		gatherWords[uint64](g, to, from, offset)
+	default:
+		for i := range g.n {
+			copyLine(g.to, g.from, to+i*g.strides[0], from+i*g.strides[1]+*wordAt[int](g.offsets, offset+i*g.strides[2]), g.width, g.row)
+		}
+	}
+}
+
+func wordAt[T any](b []byte, offset int) *T { return (*T)(unsafe.Pointer(&b[offset])) }
+
+func gatherWords[T any](g *gatherLine, to, from, offset int) {
+	for range g.n {
+		*wordAt[T](g.to, to) = *wordAt[T](g.from, from+*wordAt[int](g.offsets, offset))
+		to, from, offset = to+g.strides[0], from+g.strides[1], offset+g.strides[2]
+	}
+}

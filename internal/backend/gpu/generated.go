@@ -1,0 +1,156 @@
+package gpu
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
+)
+
+// work is a generated kernel with what it is to run on.
+type work struct {
+	recipe
+	views   []backend.View
+	layouts []layout.Layout // of the operands' units, merged
+	steps   []int           // of the inputs, along a folded axis
+	count   int             // of that axis
+	// perGroup is how many units a group deals with.
+	perGroup int
+}
+
+const (
+	// Every OpenCL device takes this many bytes of arguments.
+	argumentBytes = 1024
+	// A kernel counts units in 31 bits.
+	maxUnits = 1 << 30
+)
+
+// groupSize returns the power of two that generated kernels are written for.
+func (d *Device) groupSize() int {
+	return 1 << (bits.Len(uint(min(256, d.driver.Limits().GroupSize))) - 1)
+}
+
+// perform launches a kernel over as many inner axes as it can take, once for each index of the others.
+func (d *Device) perform(w *work) error {
+	shape, operands := w.layouts[0].Shape, len(w.layouts)
+	room := (argumentBytes - 24*operands - 8*w.Parameters() - 32) / (8*operands + 12)
+	for w.Axes = 1; w.Axes < min(len(shape), room) && shape[len(shape)-w.Axes:].Size() <= maxUnits; {
+		w.Axes++
+	}
+	f, err := d.generated(&w.recipe)
+	if err != nil {
+		return err
+	}
+	var args []any
+	for i, v := range w.views {
+		if !w.Operands[i].Counts {
+			args = append(args, memoryOf(v))
+		}
+	}
+	outer := len(shape) - w.Axes
+	grid := layout.Grid{Shape: shape, Tile: slices.Concat(slices.Repeat(layout.Shape{1}, outer), shape[outer:])}
+	grid.Tile[outer] = min(shape[outer], maxUnits/shape[outer+1:].Size())
+	launches := make([]layout.View, grid.Count())
+	params := make([][]byte, len(launches))
+	for i := range launches {
+		launches[i] = grid.At(i)
+		params[i] = w.params(launches[i])
+	}
+	return d.run(func(l *lane) (err error) {
+		for i := 0; i < len(launches) && err == nil; i++ {
+			groups := Grid{Groups: layout.CeilDiv(launches[i].Shape().Size(), w.perGroup), GroupSize: w.Group}
+			err = l.queue.Launch(f, groups, append(args, params[i])...)
+		}
+		return err
+	})
+}
+
+// params encodes the struct of that name in templates/kernels.tmpl, for a box of units.
+func (w *work) params(box layout.View) (b []byte) {
+	long := func(n int) { b = binary.LittleEndian.AppendUint64(b, uint64(n)) }
+	short := func(n int) { b = binary.LittleEndian.AppendUint32(b, uint32(n)) }
+	shape := box.Shape().Reversed()[:w.Axes]
+	for _, l := range w.layouts {
+		long(l.View(box).Offset)
+	}
+	for _, step := range slices.Concat([]int{0}, w.steps, make([]int, len(w.layouts)-1-len(w.steps))) {
+		long(step)
+	}
+	for axis := range shape {
+		for _, l := range w.layouts {
+			long(l.Strides[len(l.Strides)-1-axis])
+		}
+	}
+	if w.program != nil {
+		for _, parameter := range w.program.Parameters() {
+			long(int(parameter))
+		}
+	}
+	long(0) // C has no empty arrays
+	shift := func(n int) int { return max(bits.Len(uint(n-1))-1, 0) }
+	for _, field := range []func(int) int{func(n int) int { return n }, func(n int) int { return layout.CeilDiv(1<<(32+shift(n)), n) }, shift} {
+		for _, n := range shape {
+			short(field(n))
+		}
+	}
+	short(shape.Size())
+	short(w.count)
+	return append(b, make([]byte, len(b)%8)...)
+}
+
+// generated returns a recipe's kernel, from memory, from the cache on disk, or else from the compiler.
+func (d *Device) generated(r *recipe) (Function, error) {
+	key := r.key()
+	b := &d.builtins
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if f, ok := b.functions[key]; ok {
+		return f, nil
+	}
+	if lack := r.lackOf(d.driver.Limits()); lack != "" {
+		return nil, errs.WithHint(fmt.Errorf("%s has no %s, %w", d.Info().ID, lack, backend.ErrInexact), "use another device, such as cpu")
+	}
+	defer d.profile.Start(backend.PhaseCompile)()
+	source, err := r.source()
+	if err != nil {
+		return nil, err
+	}
+	c := d.driver.Compiler()
+	p := &kernel.Program{Dialect: c.Language(), Files: []kernel.File{{Name: "an expression's " + r.Template, Text: source}}, Strict: true, Generated: true}
+	var module Module
+	if _, err := Compile(c, p, func(binary *kernel.Binary) (err error) {
+		module, err = d.driver.Load(binary)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	d.programs = append(d.programs, module)
+	f, err := module.Function("run")
+	if err == nil {
+		b.functions[key] = f
+	}
+	return f, err
+}
+
+// lackOf names what a device would need to give exact results, or returns "".
+func (r *recipe) lackOf(l Limits) string {
+	switch {
+	case l.NoDoubles && r.uses(isDouble):
+		return "float64"
+	case l.NoSubnormals && r.uses(func(p *expr.Program, in expr.Instruction) bool {
+		return in.Op > expr.Select && p.ArgumentType(in) == expr.F32
+	}):
+		return "subnormal float32 numbers"
+	case l.RoughDivision && r.uses(func(_ *expr.Program, in expr.Instruction) bool {
+		return in.Type == expr.F32 && (in.Op == expr.Divide || in.Op == expr.Sqrt)
+	}):
+		return "correctly rounded float32 division and square root"
+	}
+	return ""
+}

@@ -1,0 +1,233 @@
+package gpu
+
+import (
+	_ "embed" // for the templates
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"gpuarr/internal/expr"
+)
+
+var (
+	//go:embed templates/primitives.h
+	primitivesHeader string
+	//go:embed templates/kernels.tmpl
+	kernelTemplates string
+
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{"tree": tree}).Parse(kernelTemplates))
+	})
+)
+
+// recipe is all that the text of a generated kernel depends on. Sizes, strides and the
+// values of parameters are arguments, so the steps of a loop share one kernel.
+type recipe struct {
+	Template string
+	Operands []operand // the target first
+	Axes     int
+	Group    int
+	Units    int // for each work item
+	// A unit has this many elements of the last axis that is kept, or of the axis that is folded.
+	Across, Along int
+	Fold          fold
+
+	program *expr.Program
+}
+
+// fold is the part of a recipe that only a reduction has.
+type fold struct {
+	Lanes, Rows int
+	Lengthwise  bool // neighbouring work items take neighbouring stretches of the folded axis
+	Ragged      bool // there are fewer than Lanes * Rows elements
+
+	reduction *expr.Reduction
+}
+
+// operand describes a unit of one array.
+type operand struct {
+	Type     expr.Type
+	Parts    int
+	Elements int  // 1 if the whole unit is the same element
+	Counts   bool // it is backend.Counting
+}
+
+// Scalars returns how many real numbers are loaded.
+func (o operand) Scalars() int { return o.Parts * o.Elements }
+
+func (o operand) bytes() int { return o.Scalars() * o.Type.Size() }
+
+// Word returns the type that memory is accessed by.
+func (o operand) Word() string {
+	return map[int]string{1: "u8", 2: "u16", 4: "u32", 8: "u64", vector: "uint4"}[min(o.bytes(), vector)]
+}
+
+// Words returns how many of those a unit has.
+func (o operand) Words() int { return max(o.bytes()/vector, 1) }
+
+// Raw declares them.
+func (o operand) Raw() string { return fmt.Sprintf("%s raw[%d]", o.Word(), o.Words()) }
+
+func (r *recipe) key() string {
+	key := fmt.Sprint(r.Template, r.Operands, r.Axes, r.Group, r.Units, r.Across, r.Along, r.Fold.Lanes, r.Fold.Rows, r.Fold.Lengthwise, r.Fold.Ragged)
+	for _, p := range r.programs() {
+		key += " " + p.Key
+	}
+	return key
+}
+
+func (r *recipe) programs() (all []*expr.Program) {
+	if r.program != nil {
+		all = append(all, r.program)
+	}
+	if r.Fold.reduction != nil {
+		all = append(all, r.Fold.reduction.Combine)
+	}
+	return all
+}
+
+// uses reports whether any instruction passes a test.
+func (r *recipe) uses(test func(p *expr.Program, in expr.Instruction) bool) bool {
+	return slices.ContainsFunc(r.programs(), func(p *expr.Program) bool {
+		return slices.ContainsFunc(p.Instructions, func(in expr.Instruction) bool { return test(p, in) })
+	})
+}
+
+func isDouble(_ *expr.Program, in expr.Instruction) bool { return in.Type == expr.F64 }
+
+// source returns the kernel as text that is both OpenCL C and CUDA C++.
+func (r *recipe) source() (string, error) {
+	var b strings.Builder
+	if r.uses(isDouble) {
+		b.WriteString("#define DOUBLES\n")
+	}
+	b.WriteString(kernelFile("portable.h") + primitivesHeader)
+	err := templates().ExecuteTemplate(&b, r.Template, r)
+	return b.String(), err
+}
+
+// Parameters returns how many the program has.
+func (r *recipe) Parameters() int {
+	if r.program == nil {
+		return 0
+	}
+	return len(r.program.Parameters())
+}
+
+// Results returns the registers of the output.
+func (r *recipe) Results() []int { return r.program.Results }
+
+// Body returns the statements for element j of a unit.
+func (r *recipe) Body() string {
+	return statements(r.program, func(input, part int) string {
+		o := r.Operands[input+1]
+		if o.Counts {
+			return fmt.Sprintf("at%d / 8 + j %% %d", input+1, o.Elements)
+		}
+		return fmt.Sprintf("x%d.v[j %% %d * %d + %d]", input+1, o.Elements, o.Parts, part)
+	})
+}
+
+// Results returns the registers of a combination.
+func (f fold) Results() []int { return f.reduction.Combine.Results }
+
+// Body returns the statements that combine x1 and x2.
+func (f fold) Body() string {
+	return statements(f.reduction.Combine, func(input, part int) string { return fmt.Sprintf("x%d.v[%d]", input+1, part) })
+}
+
+// Identity returns the parts of the reduction's identity.
+func (f fold) Identity() (parts []string) {
+	t := expr.TypeOf(f.reduction.Combine.Output)
+	for part := range slices.Chunk(f.reduction.Identity, t.Size()) {
+		part = slices.Clone(part)
+		slices.Reverse(part)
+		parts = append(parts, ofBits(t, fmt.Sprintf("0x%xul", part)))
+	}
+	return parts
+}
+
+// tree returns the expression that combines the items of an array, pair by pair.
+func tree(array string, count int) string {
+	var span func(first, count int) string
+	span = func(first, count int) string {
+		if count == 1 {
+			return fmt.Sprintf("%s[%d]", array, first)
+		}
+		return fmt.Sprintf("combine(%s, %s)", span(first, count/2), span(first+count/2, count/2))
+	}
+	return span(0, count)
+}
+
+func ofBits(t expr.Type, bits string) string {
+	if t > expr.F16 {
+		return fmt.Sprintf("%v_OF_BITS(%s)", t, bits)
+	}
+	return fmt.Sprintf("(%v)%s", t, bits)
+}
+
+func statements(p *expr.Program, load func(input, part int) string) string {
+	lines, parameters := make([]string, len(p.Instructions)), 0
+	for i, in := range p.Instructions {
+		var value string
+		switch in.Op {
+		case expr.Load:
+			value = load(in.Input())
+		case expr.Literal:
+			value = ofBits(in.Type, fmt.Sprintf("%#xul", in.Bits))
+		case expr.Parameter:
+			value, parameters = ofBits(in.Type, fmt.Sprintf("p.parameter[%d]", parameters)), parameters+1
+		default:
+			names := strings.NewReplacer("$a", fmt.Sprint("r", in.Args[0]), "$b", fmt.Sprint("r", in.Args[1]), "$c", fmt.Sprint("r", in.Args[2]))
+			value = names.Replace(primitive(in.Op, in.Type, p.ArgumentType(in)))
+		}
+		lines[i] = fmt.Sprintf("%v r%d = %s;", in.Type, i, value)
+	}
+	return strings.Join(lines, "\n            ")
+}
+
+// primitive returns an expression over $a, $b and $c.
+func primitive(op expr.Op, to, from expr.Type) string {
+	symbol := map[expr.Op]string{
+		expr.Equal: "==", expr.NotEqual: "!=", expr.Less: "<", expr.LessEqual: "<=", expr.And: "&", expr.Or: "|", expr.Xor: "^",
+		expr.Add: "+", expr.Subtract: "-", expr.Multiply: "*", expr.Divide: "/",
+	}[op]
+	switch {
+	case op == expr.Cast:
+		return conversion(to, from)
+	case op == expr.Reinterpret && from > expr.F16:
+		return ofBits(to, fmt.Sprintf("BITS_OF_%v($a)", from))
+	case op == expr.Reinterpret:
+		return ofBits(to, "$a")
+	case op == expr.Select:
+		return "$a ? $b : $c"
+	case op == expr.Minimum:
+		return "$a < $b || $a != $a ? $a : $b"
+	case op == expr.Maximum:
+		return "$a > $b || $a != $a ? $a : $b"
+	case symbol != "" && op >= expr.Add && !from.IsFloat():
+		// Signed overflow is undefined in C.
+		return fmt.Sprintf("(%[1]v)$a %[2]s (%[1]v)$b", max(from.Unsigned(), expr.U32), symbol)
+	case symbol != "":
+		return "$a " + symbol + " $b"
+	}
+	args := strings.Join([]string{"$a", "$b", "$c"}[:op.Arity()], ", ")
+	if from.IsFloat() {
+		return fmt.Sprintf("%v(%s)", op, args)
+	}
+	return fmt.Sprintf("%v_%v(%s)", op, from, args)
+}
+
+func conversion(to, from expr.Type) string {
+	switch {
+	case from == expr.F16:
+		return "f32_of_half($a)"
+	case to == expr.F16:
+		return fmt.Sprintf("half_of_%v($a)", from)
+	case from.IsFloat() && !to.IsFloat():
+		return fmt.Sprintf("%v_of_%v($a)", to, from)
+	}
+	return fmt.Sprintf("(%v)$a", to)
+}

@@ -1,0 +1,241 @@
+package expr
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"gpuarr/internal/dtype"
+)
+
+// typing is how the dtype that a function works in follows from its arguments' promoted one.
+type typing int
+
+const (
+	promoted    typing = iota
+	boolAsInt8         // NumPy has no loop for booleans, and takes the next
+	inexact            // the least float that holds the arguments
+	intAsDouble        // division
+	truth              // each argument counts as true or false
+)
+
+// Function is one of NumPy's elementwise functions.
+type Function struct {
+	Name     string
+	Operator string // Python's symbol for it, or ""
+	Arity    int
+	// Kinds are those of the dtypes that it works in, as NumPy's letters.
+	Kinds string
+	// ULP bounds the error of a real result on any device, in units in the last place; 0 means NumPy's own bits.
+	ULP int
+
+	typing  typing
+	real    func(x, y *Term) *Term
+	complex func(z, w Value) Value
+}
+
+// ComplexULP bounds the error of a complex result, in units in the last place of its magnitude.
+const ComplexULP = 32
+
+func primitive(op Op) func(x, y *Term) *Term {
+	return func(x, y *Term) *Term { return x.Do(op, y) }
+}
+
+// orForBool has a primitive give way to another for booleans.
+func orForBool(op, forBool Op) func(x, y *Term) *Term {
+	return func(x, y *Term) *Term {
+		if x.Type == Bool {
+			return x.Do(forBool, y)
+		}
+		return x.Do(op, y)
+	}
+}
+
+// ofFloats is a function that does something to floats, and something simpler to integers.
+func ofFloats(f, otherwise func(*Term) *Term) func(x, _ *Term) *Term {
+	return func(x, _ *Term) *Term {
+		if x.Type.IsFloat() {
+			return f(x)
+		}
+		return otherwise(x)
+	}
+}
+
+func one[T any](f func(T) T) func(x, _ T) T { return func(x, _ T) T { return f(x) } }
+
+func same[T any](x T) T { return x }
+
+func always(bit uint64) func(*Term) *Term { return func(*Term) *Term { return Bits(Bool, bit) } }
+
+func rounding(name string, op Op) Function {
+	return Function{name, "", 1, "biuf", 0, promoted, ofFloats(func(x *Term) *Term { return x.Do(op) }, same), nil}
+}
+
+func analytic(name string, ulp int, op Op, f func(Value) Value) Function {
+	return Function{name, "", 1, "fc", ulp, inexact, primitive(op), one(f)}
+}
+
+func ordering(name, operator string, op Op, swapped bool) Function {
+	f := Function{name, operator, 2, "biufc", 0, promoted, primitive(op), func(z, w Value) Value { return Real(z.before(op, w)) }}
+	if swapped {
+		f.real = func(x, y *Term) *Term { return y.Do(op, x) }
+		f.complex = func(z, w Value) Value { return Real(w.before(op, z)) }
+	}
+	return f
+}
+
+// classing is a test that integers all pass or all fail. Joining its answers for two parts gives that for a complex number.
+func classing(name string, test func(*Term) *Term, integers uint64, join Op) Function {
+	return Function{name, "", 1, "biufc", 0, promoted, ofFloats(test, always(integers)),
+		func(z, _ Value) Value { return Real(test(z.Re).Do(join, test(z.Im))) }}
+}
+
+// Functions returns the one table that type checking, the backends and the reference page follow.
+// The bounds are the loosest among the CPU's, CUDA's and those that OpenCL demands.
+func Functions() []Function {
+	return []Function{
+		{"add", "+", 2, "biufc", 0, promoted, orForBool(Add, Or), Value.add},
+		{"subtract", "-", 2, "iufc", 0, promoted, (*Term).Sub, Value.sub},
+		{"multiply", "*", 2, "biufc", 0, promoted, orForBool(Multiply, And), Value.mul},
+		{"divide", "/", 2, "fc", 0, intAsDouble, (*Term).Div, Value.div},
+		{"floor_divide", "//", 2, "iuf", 0, boolAsInt8, func(x, y *Term) *Term { q, _ := divmod(x, y); return q }, nil},
+		{"remainder", "%", 2, "iuf", 0, boolAsInt8, func(x, y *Term) *Term { _, r := divmod(x, y); return r }, nil},
+		{"power", "**", 2, "iufc", 16, boolAsInt8, primitive(Power), Value.pow},
+		{"negative", "-", 1, "iufc", 0, promoted, one((*Term).neg), func(z, _ Value) Value { return z.parts((*Term).neg) }},
+		{"positive", "+", 1, "iufc", 0, promoted, one(same[*Term]), one(same[Value])},
+
+		{"equal", "==", 2, "biufc", 0, promoted, primitive(Equal), func(z, w Value) Value { return Real(z.equal(w)) }},
+		{"not_equal", "!=", 2, "biufc", 0, promoted, primitive(NotEqual), func(z, w Value) Value { return Real(z.equal(w).Not()) }},
+		ordering("less", "<", Less, false),
+		ordering("less_equal", "<=", LessEqual, false),
+		ordering("greater", ">", Less, true),
+		ordering("greater_equal", ">=", LessEqual, true),
+
+		{"bitwise_and", "&", 2, "biu", 0, promoted, primitive(And), nil},
+		{"bitwise_or", "|", 2, "biu", 0, promoted, primitive(Or), nil},
+		{"bitwise_xor", "^", 2, "biu", 0, promoted, primitive(Xor), nil},
+		{"invert", "~", 1, "biu", 0, promoted, one((*Term).Not), nil},
+		{"left_shift", "<<", 2, "iu", 0, boolAsInt8, primitive(ShiftLeft), nil},
+		{"right_shift", ">>", 2, "iu", 0, boolAsInt8, primitive(ShiftRight), nil},
+		{"logical_and", "", 2, "b", 0, truth, primitive(And), nil},
+		{"logical_or", "", 2, "b", 0, truth, primitive(Or), nil},
+		{"logical_xor", "", 2, "b", 0, truth, primitive(Xor), nil},
+		{"logical_not", "", 1, "b", 0, truth, one((*Term).Not), nil},
+
+		{"abs", "", 1, "biufc", 0, promoted, one((*Term).abs), func(z, _ Value) Value { return Real(z.abs()) }},
+		{"sign", "", 1, "iufc", 0, promoted, one((*Term).sign), one(Value.sign)},
+		{"square", "", 1, "iufc", 0, boolAsInt8, one((*Term).squared), func(z, _ Value) Value { return z.mul(z) }},
+		{"conj", "", 1, "iufc", 0, boolAsInt8, one(same[*Term]), one(Value.conj)},
+		{"angle", "", 1, "fc", 6, inexact, func(x, _ *Term) *Term { return x.Like(0).Do(Atan2, x) }, func(z, _ Value) Value { return Real(z.angle()) }},
+		{"minimum", "", 2, "biufc", 0, promoted, orForBool(Minimum, And), Value.minimum},
+		{"maximum", "", 2, "biufc", 0, promoted, orForBool(Maximum, Or), Value.maximum},
+		{"copysign", "", 2, "f", 0, inexact, (*Term).withSignOf, nil},
+		rounding("floor", Floor),
+		rounding("ceil", Ceil),
+		rounding("trunc", Trunc),
+		analytic("rint", 0, Rint, func(z Value) Value { return z.parts(func(x *Term) *Term { return x.Do(Rint) }) }),
+		classing("isnan", (*Term).isNaN, 0, Or),
+		classing("isinf", (*Term).isInf, 0, Or),
+		classing("isfinite", (*Term).isFinite, 1, And),
+
+		analytic("sqrt", 0, Sqrt, Value.sqrt),
+		analytic("exp", 3, Exp, Value.exp),
+		analytic("exp2", 3, Exp2, Value.exp2),
+		analytic("expm1", 3, Expm1, Value.expm1),
+		analytic("log", 3, Log, Value.log),
+		analytic("log2", 3, Log2, func(z Value) Value { return z.log().scaled(math.Log2E) }),
+		analytic("log10", 3, Log10, func(z Value) Value { return z.log().scaled(math.Log10E) }),
+		analytic("log1p", 2, Log1p, Value.log1p),
+		analytic("sin", 4, Sin, func(z Value) Value { return z.turned().sinh().unturned() }),
+		analytic("cos", 4, Cos, func(z Value) Value { return z.turned().cosh() }),
+		analytic("tan", 5, Tan, func(z Value) Value { return z.turned().tanh().unturned() }),
+		analytic("arcsin", 4, Asin, Value.asin),
+		analytic("arccos", 4, Acos, Value.acos),
+		analytic("arctan", 5, Atan, func(z Value) Value { return z.turned().atanh().unturned() }),
+		analytic("sinh", 4, Sinh, Value.sinh),
+		analytic("cosh", 4, Cosh, Value.cosh),
+		analytic("tanh", 5, Tanh, Value.tanh),
+		{"arctan2", "", 2, "f", 6, inexact, primitive(Atan2), nil},
+		{"hypot", "", 2, "f", 4, inexact, primitive(Hypot), nil},
+	}
+}
+
+var byName = sync.OnceValue(func() map[string]*Function {
+	all := map[string]*Function{}
+	for _, f := range Functions() {
+		if all[f.Name] = &f; f.Operator != "" {
+			all[fmt.Sprint(f.Operator, f.Arity)] = &f
+		}
+	}
+	return all
+})
+
+// Named returns the function of a name, or nil.
+func Named(name string) *Function { return byName()[name] }
+
+// Operator returns the function that a symbol stands for with one or two operands, or nil.
+func Operator(symbol string, arity int) *Function { return byName()[fmt.Sprint(symbol, arity)] }
+
+// WorksIn returns the dtype that arguments of some numeric types are cast to.
+func (f *Function) WorksIn(types ...dtype.DType) (dtype.DType, error) {
+	t, _ := dtype.Promote(types...)
+	whole := t.Kind != dtype.KindFloat && t.Kind != dtype.KindComplex
+	switch {
+	case f.typing == truth:
+		t = dtype.Bool
+	case f.typing == inexact:
+		t, _ = dtype.Promote(append(slices.Clip(types), dtype.Float16)...)
+	case f.typing == intAsDouble && whole:
+		t = dtype.Float64
+	case f.typing == boolAsInt8 && t == dtype.Bool:
+		t = dtype.Int8
+	}
+	if !strings.Contains(f.Kinds, string(t.Kind)) {
+		names := make([]string, len(types))
+		for i, t := range types {
+			names[i] = t.String()
+		}
+		return t, fmt.Errorf("%s is not defined for %s", f.Name, strings.Join(names, " and "))
+	}
+	return t, nil
+}
+
+// IsComparison reports whether f is one of Python's six.
+func (f *Function) IsComparison() bool {
+	return slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, f.Operator)
+}
+
+// On applies f to arguments of types that WorksIn accepts.
+func (f *Function) On(args ...Value) Value {
+	x, y := args[0], args[len(args)-1]
+	if types := [2]Type{x.Re.Type, y.Re.Type}; f.IsComparison() && slices.Contains(types[:], U64) && slices.ContainsFunc(types[:], Type.IsSigned) {
+		return Real(f.acrossSigns(x.Re, y.Re))
+	}
+	t, _ := f.WorksIn(x.DType(), y.DType())
+	if x, y = x.Cast(t), y.Cast(t); x.Im != nil {
+		return f.complex(x, y)
+	}
+	if t != dtype.Float16 {
+		return Real(f.real(x.Re, y.Re))
+	}
+	// As in NumPy, each step works in float32 and is rounded.
+	result := f.real(x.Re.Cast(F32), y.Re.Cast(F32))
+	if result.Type == F32 {
+		result = result.Cast(F16)
+	}
+	return Real(result)
+}
+
+// acrossSigns compares a U64 and a signed integer exactly, though they promote to a float.
+func (f *Function) acrossSigns(x, y *Term) *Term {
+	negative, low, high := y, Bits(U8, 0), Bits(U8, 1)
+	if x.Type.IsSigned() {
+		negative, low, high = x, high, low
+	}
+	return negative.below(0).Choose(f.real(high, low), f.real(x.Cast(U64), y.Cast(U64)))
+}
+
+// Call applies the function of a name.
+func Call(name string, args ...Value) Value { return Named(name).On(args...) }

@@ -1,0 +1,34 @@
+package expr
+
+import (
+	"math"
+
+	"gpuarr/internal/dtype"
+)
+
+// Reduction is a way of combining many elements into one.
+type Reduction struct {
+	Name string
+	// Combine makes an element of two, the first of which comes earlier.
+	Combine *Program
+	// Identity is the element that Combine ignores.
+	Identity []byte
+}
+
+// NewReduction returns the reduction by add, multiply, minimum or maximum, of a native numeric dtype other than float16.
+func NewReduction(name string, t dtype.DType) *Reduction {
+	r := &Reduction{Name: name}
+	r.Combine, _ = compile(Call(name, Input(0, t), Input(1, t)), []dtype.DType{t, t}, []int{0, 1})
+	identity := fromParts(t, func(part int, typ Type) *Term {
+		switch name {
+		case "add":
+			return literal(typ, math.Copysign(0, -1))
+		case "multiply":
+			return literal(typ, float64(1-part))
+		}
+		return extreme(typ, name == "minimum")
+	})
+	p, _ := compile(identity, nil, nil)
+	r.Identity = p.Evaluate()
+	return r
+}

@@ -1,0 +1,158 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// NumPy's functions that rearrange an array, made of views, joins and reshapes.
+
+// Stack is np.stack(arrays, axis, dtype=to). With to nil, the types are promoted.
+func Stack(arrays []Named, axis int, to *dtype.DType) (Array, error) {
+	first := arrays[0]
+	axis, err := resolveAxis(axis, append(slices.Clip(first.Shape()), len(arrays)))
+	if err != nil {
+		return nil, fmt.Errorf("%w, which the result would have", err)
+	}
+	layers := make([]Named, len(arrays))
+	for i, a := range arrays {
+		if !slices.Equal(a.Shape(), first.Shape()) {
+			return nil, fmt.Errorf("%s has shape %v but %s has %v; the shapes must match", a.Name, a.Shape(), first.Name, first.Shape())
+		}
+		layers[i] = Named{reshape(a.Array, slices.Insert(slices.Clone(a.Shape()), axis, 1)), a.Name}
+	}
+	return Join(layers, axis, to)
+}
+
+// Flipped returns the view that reverses some axes.
+func Flipped(shape layout.Shape, axes ...int) layout.View {
+	v := layout.Whole(shape)
+	for _, axis := range axes {
+		v.Start[axis], v.Axes[axis].Step = max(shape[axis]-1, 0), -1
+	}
+	return v
+}
+
+func band(a Array, axis, start, length int) Array {
+	return a.View(Band(a.Shape(), axis, start, length))
+}
+
+// Roll is np.roll(a, shift, axis), for a resolved axis.
+func Roll(a Array, shift, axis int) Array {
+	n := a.Shape()[axis]
+	if n == 0 {
+		return a
+	}
+	a, shift = Share(a), (shift%n+n)%n
+	return splice(axis, band(a, axis, n-shift, shift), band(a, axis, 0, n-shift))
+}
+
+// stretched repeats all of each axis some times, or with inner set each element of it.
+func stretched(a Array, times []int, inner bool) (Array, error) {
+	v, shape := layout.View{Start: make([]int, len(times))}, make(layout.Shape, len(times))
+	for axis, n := range a.Shape() {
+		if times[axis] < 0 {
+			return nil, fmt.Errorf("nothing can be repeated %d times", times[axis])
+		}
+		pair := []layout.Axis{{From: layout.NewAxis, Len: times[axis]}, {From: axis, Step: 1, Len: n}}
+		if inner {
+			slices.Reverse(pair)
+		}
+		v.Axes, shape[axis] = append(v.Axes, slices.DeleteFunc(pair, func(a layout.Axis) bool { return a.Len == 1 })...), n*times[axis]
+	}
+	if err := v.Shape().Check(a.DType().Size); err != nil {
+		return nil, err
+	}
+	return reshape(Share(a).View(v), shape), nil
+}
+
+// Tile is np.tile(a, times).
+func Tile(a Array, times []int) (Array, error) {
+	ones := func(have int) []int { return slices.Repeat([]int{1}, max(len(times), len(a.Shape()))-have) }
+	return stretched(reshape(a, slices.Concat(ones(len(a.Shape())), a.Shape())), slices.Concat(ones(len(times)), times), false)
+}
+
+// Repeat is np.repeat(a, times, axis), for a resolved axis.
+func Repeat(a Array, times []int, axis int) (Array, error) {
+	if len(times) == 1 {
+		return stretched(a, resized(slices.Repeat(layout.Shape{1}, len(a.Shape())), axis, times[0]), true)
+	}
+	if len(times) != a.Shape()[axis] {
+		return nil, fmt.Errorf("there are %d counts, but axis %d has length %d", len(times), axis, a.Shape()[axis])
+	}
+	const most = 1 << 26 // the list of places is made in memory
+	var places []byte
+	for i, count := range times {
+		if count < 0 || count > most-len(places)/8 {
+			return nil, fmt.Errorf("counts that differ must not be negative, nor add up to more than %d", most)
+		}
+		place, _ := Uniform(Int(i))
+		places = append(places, slices.Repeat(place, count)...)
+	}
+	return gather(a, []int{axis}, []Array{Literal(dtype.Int64, layout.Shape{len(places) / 8}, places)}, axis), nil
+}
+
+// PadModes are those that Pad takes.
+var PadModes = []string{"constant", "edge", "reflect", "symmetric", "wrap"}
+
+// Pad is np.pad along one axis. The values, which have a's dtype and no axes, are for the mode "constant".
+func Pad(a Array, axis int, widths [2]int, mode string, values [2]Array) (Array, error) {
+	n := a.Shape()[axis]
+	switch {
+	case min(widths[0], widths[1]) < 0:
+		return nil, errors.New("a width cannot be negative")
+	case widths == [2]int{}:
+		return a, nil
+	case n == 0 && mode != "constant":
+		return nil, fmt.Errorf("axis %d is empty, so only a constant can pad it", axis)
+	}
+	if err := resized(a.Shape(), axis, widths[0]+min(n+widths[1], layout.MaxBytes)).Check(a.DType().Size); err != nil {
+		return nil, err
+	}
+	a = Share(a)
+	// The cycle is what follows the array again and again; it also ends where the array starts.
+	cycle, mirrored := a, a.View(Flipped(a.Shape(), axis))
+	switch {
+	case mode == "symmetric":
+		cycle = splice(axis, a, mirrored)
+	case mode == "reflect" && n > 1:
+		cycle = splice(axis, a, band(mirrored, axis, 1, n-2))
+	}
+	var sides [2]Array
+	for side, width := range widths {
+		shape := resized(a.Shape(), axis, width)
+		switch period := cycle.Shape()[axis]; mode {
+		case "constant":
+			sides[side] = values[side].View(layout.Broadcast(nil, shape))
+		case "edge":
+			edge := band(a, axis, side*(n-1), 1)
+			sides[side] = edge.View(layout.Broadcast(edge.Shape(), shape))
+		default:
+			first := [2]int{period - width%period, n}[side] % period
+			long := splice(axis, cycle, cycle)
+			if width > period {
+				var err error
+				if long, err = stretched(cycle, resized(slices.Repeat(layout.Shape{1}, len(shape)), axis, width/period+2), false); err != nil {
+					return nil, err
+				}
+			}
+			sides[side] = band(long, axis, first, width)
+		}
+	}
+	return splice(axis, sides[0], a, sides[1]), nil
+}
+
+// Triangle is np.triu(a, k), or with lower set np.tril(a, k), for a numeric array.
+func Triangle(a Array, k int, lower bool) (Array, error) {
+	shape := a.Shape()
+	if len(shape) == 0 {
+		return nil, errors.New("the array has no axes")
+	}
+	rows, columns := shape[max(len(shape)-2, 0)], shape[len(shape)-1]
+	test := map[bool]string{false: "greater_equal", true: "less_equal"}[lower]
+	return Where(call(test, call("subtract", Count(columns), Count(rows, 1)), Int(k)), a, Cast(Int(0), dtype.Bool))
+}

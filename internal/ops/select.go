@@ -1,0 +1,210 @@
+package ops
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
+
+// selection is what a key with arrays in it picks: NumPy's advanced indexing.
+type selection struct {
+	whole Array       // the array, with the axes that each mask covers made one
+	view  layout.View // of that, by the rest of the key
+	axes  []int       // of the view, that are indexed
+	// indices has an array for each of those, as gather takes them.
+	indices []Array
+	at      int // where their axes go in the result
+}
+
+func (x Indices) isMask() bool { return x.Array.DType() == dtype.Bool }
+
+// axes returns how many axes are indexed.
+func (x Indices) axes() int {
+	if x.isMask() {
+		return len(x.Array.Shape())
+	}
+	return 1
+}
+
+func selectFrom(a Array, key []Selector) (*selection, error) {
+	// Integers count as arrays here. If a slice, an ellipsis or a new axis comes between those, their axes go first.
+	isIndex := func(s Selector) bool { _, at := s.(At); _, many := s.(Indices); return at || many }
+	together := slices.IndexFunc(key, isIndex)
+	for together < len(key) && isIndex(key[together]) {
+		together++
+	}
+	apart := slices.ContainsFunc(key[together:], isIndex)
+	key, err := expandEllipsis(key, a.Shape())
+	if err != nil {
+		return nil, err
+	}
+	s, shape, axis, kept := &selection{at: -1}, layout.Shape{}, 0, 0
+	for i, selector := range key {
+		if isIndex(selector) && s.at < 0 {
+			s.at = kept
+		}
+		switch x := selector.(type) {
+		case NewAxis:
+			kept++
+		case At:
+			if err := checkIndex(int(x), axis, a.Shape()[axis]); err != nil {
+				return nil, err
+			}
+			shape, axis = append(shape, a.Shape()[axis]), axis+1
+		case Slice:
+			shape, axis, kept = append(shape, a.Shape()[axis]), axis+1, kept+1
+		case Indices:
+			covered := a.Shape()[axis:][:x.axes()]
+			positions, err := x.positions(axis, covered)
+			if err != nil {
+				return nil, err
+			}
+			s.axes, s.indices, key[i] = append(s.axes, kept), append(s.indices, positions), Slice{}
+			shape, axis, kept = append(shape, covered.Size()), axis+x.axes(), kept+1
+		}
+	}
+	if apart {
+		s.at = 0
+	}
+	joint, err := JointShape(s.indices...)
+	if err != nil {
+		return nil, fmt.Errorf("indices: %w", err)
+	}
+	for i, index := range s.indices {
+		s.indices[i] = index.View(layout.Broadcast(index.Shape(), joint))
+	}
+	s.whole = reshape(a, shape)
+	if s.view, err = ViewOf(shape, key); err != nil {
+		return nil, err
+	}
+	return s, s.shape().Check(a.DType().Size)
+}
+
+// shape returns that of the result.
+func (s *selection) shape() (shape layout.Shape) {
+	for _, axis := range otherAxes(len(s.view.Axes), s.axes) {
+		shape = append(shape, s.view.Axes[axis].Len)
+	}
+	return slices.Insert(shape, s.at, s.indices[0].Shape()...)
+}
+
+// read returns the elements of arrays, without the Reader if they are constants.
+func (x Indices) read(arrays ...Array) ([][]byte, error) {
+	all := make([][]byte, len(arrays))
+	for i, a := range arrays {
+		var known bool
+		if all[i], known = Known(a, math.MaxInt); !known {
+			return x.Read(arrays...)
+		}
+	}
+	return all, nil
+}
+
+func (x Indices) positions(axis int, covered layout.Shape) (Array, error) {
+	switch kind := x.Array.DType().Kind; {
+	case x.isMask() && len(covered) == 0:
+		return nil, errors.New("a single boolean is no index; use None to add an axis")
+	case x.isMask() && !slices.Equal(x.Array.Shape(), covered):
+		return nil, fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", x.Array.Shape(), covered, axis)
+	case x.isMask():
+		return x.trueAt()
+	case kind != dtype.KindInt && kind != dtype.KindUint:
+		return nil, fmt.Errorf("indices must be integers or booleans, not %v", x.Array.DType())
+	case x.Array.Shape().Size() == 0:
+		return Dense(nil, dtype.Int64, x.Array.Shape()), nil
+	}
+	index, length := Share(Native(x.Array)), covered[0]
+	if err := x.check(index, axis, length); err != nil {
+		return nil, err
+	}
+	return Elementwise(func(v []expr.Value) expr.Value {
+		i := v[0].Re.Cast(expr.I64)
+		return expr.Real(i.Lt(i.Like(0)).Choose(i.Add(v[1].Re), i))
+	}, index, Int(length)), nil
+}
+
+// check looks at the least and the greatest index, or at all of them if they are known.
+func (x Indices) check(index Array, axis, length int) error {
+	t, samples := index.DType(), []Array{index}
+	if t.Kind == dtype.KindUint && t.Size <= 2 && 1<<(8*t.Size) <= length {
+		return nil // a table for every value
+	}
+	if _, known := Known(index, math.MaxInt); !known {
+		samples = []Array{reduce("maximum", index, AllAxes(index.Shape())), reduce("minimum", index, AllAxes(index.Shape()))}
+	}
+	data, err := x.read(samples...)
+	for element := range slices.Chunk(slices.Concat(data...), t.Size) {
+		unused := 64 - 8*t.Size
+		bits := binary.LittleEndian.Uint64(append(element, 0, 0, 0, 0, 0, 0, 0)) << unused
+		if t.Kind == dtype.KindInt {
+			err = cmp.Or(err, checkIndex(int(bits)>>unused, axis, length))
+		} else if bits>>unused >= uint64(length) {
+			err = cmp.Or(err, fmt.Errorf("index %d is out of range for axis %d, which has length %d", bits>>unused, axis, length))
+		}
+	}
+	return err
+}
+
+// trueAt is np.flatnonzero of a mask.
+func (x Indices) trueAt() (Array, error) {
+	mask := Share(x.Array)
+	if data, known := Known(mask, 1<<20); known {
+		var positions []byte
+		for i, b := range data {
+			if b != 0 {
+				positions = binary.LittleEndian.AppendUint64(positions, uint64(i))
+			}
+		}
+		return Literal(dtype.Int64, layout.Shape{len(positions) / 8}, positions), nil
+	}
+	data, err := x.Read(CountNonzero(mask, AllAxes(mask.Shape())))
+	if err != nil {
+		return nil, err
+	}
+	count := int(binary.LittleEndian.Uint64(data[0]))
+	return Dense(&Temp{Of: mask, Label: "the places where the mask is true", Digest: listTrue(count), size: 8 * count}, dtype.Int64, layout.Shape{count}), nil
+}
+
+// listTrue is the Digest that writes the positions of the first count bytes that are not zero.
+func listTrue(count int) func(WriteFunc) WriteFunc {
+	return func(write WriteFunc) WriteFunc {
+		const batch = 8192
+		positions, written := make([]byte, 8*batch), 0
+		return func(mask []byte, offset int) error {
+			for part := range slices.Chunk(mask, batch) {
+				found := 0
+				for i, b := range part {
+					binary.LittleEndian.PutUint64(positions[8*found:], uint64(offset+i))
+					found += int(min(b, 1))
+				}
+				if written+found > count {
+					return errors.New("the mask changed while it was being read")
+				}
+				if err := write(positions[:8*found], 8*written); err != nil {
+					return err
+				}
+				offset, written = offset+len(part), written+found
+			}
+			return nil
+		}
+	}
+}
+
+// Take is np.take(a, indices, axis).
+func Take(a Array, indices Indices, axis int) (Array, error) {
+	axis, err := resolveAxis(axis, a.Shape())
+	if err != nil {
+		return nil, err
+	}
+	if indices.isMask() { // np.take reads booleans as 0 and 1
+		indices.Array = Cast(indices.Array, dtype.Int64)
+	}
+	return Index(a, append(slices.Repeat([]Selector{Slice{}}, axis), indices))
+}
