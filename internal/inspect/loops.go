@@ -1,6 +1,10 @@
 package inspect
 
-import "math"
+import (
+	"bytes"
+	"math"
+	"slices"
+)
 
 // These loops see every element. On amd64 those over floats have twins in assembly, which give the same results.
 
@@ -30,35 +34,53 @@ type sums struct{ values, squares [lanes]float64 }
 // binning says where a value v is counted: in bin floor(v*scale) - first, and in the sums as v*scale - origin.
 type binning struct{ scale, origin, first float64 }
 
-// bins are kept for each lane too, as runs of like values would otherwise each wait for the count before.
-type bins [32][lanes]uint32
-
-// portableSpread counts values, each in the lane of its position.
-func portableSpread[T number](values []T, b *binning, s *sums, counts *bins) {
+// portableSpread adds each value to the sums in the lane of its position, and notes its bin.
+func portableSpread[T number](values []T, b *binning, s *sums, bins []byte) {
 	for i, v := range values {
 		scaled := float64(float64(v) * b.scale)
 		d := scaled - b.origin
 		s.values[i%lanes] += d
 		s.squares[i%lanes] += float64(d * d)
-		counts[int(math.Floor(scaled)-b.first)%len(counts)][i%lanes]++
+		bins[i] = byte(int(math.Floor(scaled) - b.first))
 	}
 }
 
-// spread adds a block of values to their bins, and returns their sum and the sum of their squares as binning says.
-func spread[T number](values []T, scale, origin, first float64, counts *[maxBins]int) (sum, squares float64) {
-	var (
-		b      = binning{scale, origin, first}
-		s      sums
-		inLane bins
-	)
-	portableSpread(values[fastSpread(values, &b, &s, &inLane):], &b, &s, &inLane)
-	for lane := range lanes {
-		sum, squares = sum+s.values[lane], squares+s.squares[lane]
-		for i := range counts {
-			counts[i] += int(inLane[i][lane])
+// spread counts values into some bins, and returns their sum and the sum of their squares as b says.
+func spread[T number](values []T, b binning, counts []int) (sum, squares float64) {
+	var bins [4096]byte
+	for part := range slices.Chunk(values, len(bins)) {
+		var s sums
+		done := fastSpread(part, &b, &s, bins[:])
+		portableSpread(part[done:], &b, &s, bins[done:])
+		for lane := range lanes {
+			sum, squares = sum+s.values[lane], squares+s.squares[lane]
+		}
+		// A vectorised search for each of so few bins beats one increment for each value.
+		rest := bins[fastCount(bins[:len(part)], counts):len(part)]
+		for i := 0; i < len(counts) && len(rest) > 0; i++ {
+			counts[i] += bytes.Count(rest, []byte{byte(i)})
 		}
 	}
 	return sum, squares
+}
+
+// byteCounts returns how often each byte occurs.
+func byteCounts(raw []byte) (counts [256]int) {
+	// With one table, runs of a value would each wait for the increment before.
+	var tables [4][256]uint32
+	for ; len(raw) >= 4; raw = raw[4:] {
+		tables[0][raw[0]]++
+		tables[1][raw[1]]++
+		tables[2][raw[2]]++
+		tables[3][raw[3]]++
+	}
+	for _, b := range raw {
+		counts[b]++
+	}
+	for i := range counts {
+		counts[i] += int(tables[0][i] + tables[1][i] + tables[2][i] + tables[3][i])
+	}
+	return counts
 }
 
 // bounds is portableBounds for floats.

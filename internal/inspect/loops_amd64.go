@@ -19,21 +19,36 @@ func fastBounds[T float32 | float64](values []T, found *[3 * lanes]T) int {
 }
 
 // fastSpread is portableSpread for a whole number of rounds of lanes, from sums of zero. It returns how many values it did.
-func fastSpread[T number](values []T, b *binning, s *sums, counts *bins) int {
+func fastSpread[T number](values []T, b *binning, s *sums, bins []byte) int {
 	n := len(values) &^ (lanes - 1)
 	if n == 0 || !cpu.X86.HasAVX2 {
 		return 0
 	}
 	switch first := any(&values[0]).(type) {
 	case *float32:
-		spread32(first, n, b, s, counts)
+		spread32(first, n, b, s, &bins[:n][0])
 	case *float64:
-		spread64(first, n, b, s, counts)
+		spread64(first, n, b, s, &bins[:n][0])
 	default:
 		return 0
 	}
 	return n
 }
+
+// fastCount adds to each count how often its index occurs among the first bytes of at most 8 KiB, and returns how many it looked at.
+func fastCount(bins []byte, counts []int) int {
+	n := len(bins) &^ 127
+	if n == 0 || !cpu.X86.HasAVX2 {
+		return 0
+	}
+	for i := range counts {
+		counts[i] += countByte(&bins[0], n, byte(i))
+	}
+	return n
+}
+
+//go:noescape
+func countByte(bins *byte, n int, wanted byte) int
 
 // laneGaps is gaps for each of four lanes.
 type laneGaps struct {
@@ -66,10 +81,10 @@ func bounds32(values *float32, n int, found *[3 * lanes]float32)
 func bounds64(values *float64, n int, found *[3 * lanes]float64)
 
 //go:noescape
-func spread32(values *float32, n int, b *binning, s *sums, counts *bins)
+func spread32(values *float32, n int, b *binning, s *sums, bins *byte)
 
 //go:noescape
-func spread64(values *float64, n int, b *binning, s *sums, counts *bins)
+func spread64(values *float64, n int, b *binning, s *sums, bins *byte)
 
 //go:noescape
 func gaps32(a, b *float32, n int, t *Tolerance, found *laneGaps)

@@ -58,16 +58,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// COUNT adds to the bins whose byte offsets are the two halves of AX, in a lane and the next.
-#define COUNT(lane) \
-	MOVL AX, DX              \
-	SHRQ $32, AX             \
-	INCL (4*lane)(DI)(DX*1)  \
-	INCL (4*lane+4)(DI)(AX*1)
-
-// SPREAD does the four doubles in Y0, from a lane on. Y8, Y9 and Y10 hold the binning. A bin's
-// number is cut to five bits, so that no write strays even if a mapped file changes under the loop.
-#define SPREAD(lane, sum, squares) \
+// SPREAD does the four doubles in Y0, and leaves their bins as 32-bit words. Y8, Y9 and Y10 hold the binning.
+#define SPREAD(sum, squares, bins) \
 	VMULPD      Y8, Y0, Y0           \
 	VSUBPD      Y9, Y0, Y1           \
 	VADDPD      Y1, sum, sum         \
@@ -75,13 +67,14 @@ loop:
 	VADDPD      Y1, squares, squares \
 	VROUNDPD    $9, Y0, Y0           \
 	VSUBPD      Y10, Y0, Y0          \
-	VCVTTPD2DQY Y0, X0               \
-	VPSLLD      $27, X0, X0          \
-	VPSRLD      $22, X0, X0          \
-	VMOVQ       X0, AX               \
-	COUNT(lane)                      \
-	VPEXTRQ     $1, X0, AX           \
-	COUNT((lane+2))
+	VCVTTPD2DQY Y0, bins
+
+// NOTE stores the bins in X2 and X3 as bytes.
+#define NOTE \
+	VPACKUSDW X3, X2, X2 \
+	VPACKUSWB X2, X2, X2 \
+	VMOVQ     X2, (DI)   \
+	ADDQ      $8, DI
 
 #define BEGIN \
 	VBROADCASTSD 0(AX), Y8   \
@@ -99,48 +92,92 @@ loop:
 	VMOVUPD Y7, 96(BX) \
 	VZEROUPPER
 
-// func spread32(values *float32, n int, b *binning, s *sums, counts *bins)
+// func spread32(values *float32, n int, b *binning, s *sums, bins *byte)
 TEXT ·spread32(SB), NOSPLIT, $0-40
 	MOVQ values+0(FP), SI
 	MOVQ n+8(FP), CX
 	MOVQ b+16(FP), AX
 	MOVQ s+24(FP), BX
-	MOVQ counts+32(FP), DI
+	MOVQ bins+32(FP), DI
 	BEGIN
 
 loop:
 	VCVTPS2PD 0(SI), Y0
-	SPREAD(0, Y4, Y6)
+	SPREAD(Y4, Y6, X2)
 	VCVTPS2PD 16(SI), Y0
-	SPREAD(4, Y5, Y7)
+	SPREAD(Y5, Y7, X3)
+	NOTE
 	ADDQ      $32, SI
 	SUBQ      $8, CX
 	JNZ       loop
 	FINISH
 	RET
 
-// func spread64(values *float64, n int, b *binning, s *sums, counts *bins)
+// func spread64(values *float64, n int, b *binning, s *sums, bins *byte)
 TEXT ·spread64(SB), NOSPLIT, $0-40
 	MOVQ values+0(FP), SI
 	MOVQ n+8(FP), CX
 	MOVQ b+16(FP), AX
 	MOVQ s+24(FP), BX
-	MOVQ counts+32(FP), DI
+	MOVQ bins+32(FP), DI
 	BEGIN
 
 loop:
 	VMOVUPD 0(SI), Y0
-	SPREAD(0, Y4, Y6)
+	SPREAD(Y4, Y6, X2)
 	VMOVUPD 32(SI), Y0
-	SPREAD(4, Y5, Y7)
+	SPREAD(Y5, Y7, X3)
+	NOTE
 	ADDQ    $64, SI
 	SUBQ    $8, CX
 	JNZ     loop
 	FINISH
 	RET
 
+// func countByte(bins *byte, n int, wanted byte) int
+//
+// Subtracting a mask counts it, in the bytes of Y4 to Y7.
+TEXT ·countByte(SB), NOSPLIT, $0-32
+	MOVQ         bins+0(FP), SI
+	MOVQ         n+8(FP), CX
+	MOVBQZX      wanted+16(FP), AX
+	VMOVQ        AX, X8
+	VPBROADCASTB X8, Y8
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+
+loop:
+	VPCMPEQB 0(SI), Y8, Y0
+	VPCMPEQB 32(SI), Y8, Y1
+	VPCMPEQB 64(SI), Y8, Y2
+	VPCMPEQB 96(SI), Y8, Y3
+	VPSUBB   Y0, Y4, Y4
+	VPSUBB   Y1, Y5, Y5
+	VPSUBB   Y2, Y6, Y6
+	VPSUBB   Y3, Y7, Y7
+	ADDQ     $128, SI
+	SUBQ     $128, CX
+	JNZ      loop
+
+	VPXOR        Y0, Y0, Y0
+	VPADDB       Y5, Y4, Y4
+	VPADDB       Y7, Y6, Y6
+	VPSADBW      Y0, Y4, Y4
+	VPSADBW      Y0, Y6, Y6
+	VPADDQ       Y6, Y4, Y4
+	VEXTRACTI128 $1, Y4, X5
+	VPADDQ       X5, X4, X4
+	VMOVQ        X4, AX
+	VPEXTRQ      $1, X4, DX
+	ADDQ         DX, AX
+	MOVQ         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // GAPS reads a with LOAD from SI and b from DX, four at a time. Y8 and Y9 hold the tolerance, Y10 all bits
-// but the sign, Y11 infinity, and Y4 to Y6 the results. Subtracting a mask counts it.
+// but the sign, Y11 infinity, and Y4 to Y6 the results.
 #define GAPS(LOAD, step) \
 	VBROADCASTSD 0(AX), Y8          \
 	VBROADCASTSD 8(AX), Y9          \

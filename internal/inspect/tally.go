@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
@@ -86,11 +87,13 @@ func newCounter(t dtype.DType) counter {
 		return func(to *tally, raw []byte) {
 			decode.values(raw, t.Size, func(values []float64, _ int) { countFloats(to, values) })
 		}
+	case t.Size == 1:
+		return func(to *tally, raw []byte) { countBytes(to, raw, valueOf(t)) }
 	}
 	return func(to *tally, raw []byte) {
 		decode.values(raw, t.Size, func(values []float64, _ int) {
 			low, high, _ := bounds(values)
-			countFinite(to, values, extreme{low, uint64(int64(low))}, extreme{high, uint64(int64(high))}, true)
+			countFinite(to, values, wholeExtreme(low), wholeExtreme(high), true)
 		})
 	}
 }
@@ -129,19 +132,50 @@ func countFloats[T float32 | float64](to *tally, values []T) {
 	}
 }
 
+// countBytes adds whole numbers of one byte each.
+func countBytes(to *tally, raw []byte, value func([]byte) float64) {
+	type group struct {
+		value float64
+		count int
+	}
+	var groups []group
+	for b, count := range byteCounts(raw) {
+		if count > 0 {
+			groups = append(groups, group{value([]byte{byte(b)}), count})
+		}
+	}
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.value, b.value) })
+	low, high := wholeExtreme(groups[0].value), wholeExtreme(groups[len(groups)-1].value)
+	addBlock(to, len(raw), low, high, true, func(b binning, counts []int) (sum, squares float64) {
+		for _, g := range groups {
+			d, n := g.value*b.scale-b.origin, float64(g.count)
+			sum, squares = sum+n*d, squares+n*d*d
+			counts[int(math.Floor(g.value*b.scale)-b.first)] += g.count
+		}
+		return sum, squares
+	})
+}
+
+func wholeExtreme(v float64) extreme { return extreme{v, uint64(int64(v))} }
+
 // countFinite adds values whose extremes are known.
 func countFinite[T number](to *tally, values []T, low, high extreme, whole bool) {
-	block := tally{finite: len(values), low: low, high: high, histogram: newHistogram(low.value, high.value, whole)}
+	addBlock(to, len(values), low, high, whole, func(b binning, counts []int) (float64, float64) { return spread(values, b, counts) })
+}
+
+// addBlock adds some finite values, given their extremes and a function that does for them what spread does.
+func addBlock(to *tally, count int, low, high extreme, whole bool, spread func(binning, []int) (sum, squares float64)) {
+	block := tally{finite: count, low: low, high: high, histogram: newHistogram(low.value, high.value, whole)}
 	h := &block.histogram
 	// Counted in bins from a point among them, the values neither overflow when squared nor cancel afterwards.
 	origin := min(max(0, low.value), high.value) * h.scale()
-	sum, squares := spread(values, h.scale(), origin, float64(h.first), &h.counts)
+	sum, squares := spread(binning{h.scale(), origin, float64(h.first)}, h.counts[:h.last-h.first+1])
 
 	var k, s, term big.Float
 	k.SetFloat64(origin)
 	s.SetFloat64(sum)
-	block.sum.SetPrec(exact).Add(term.SetPrec(exact).Mul(&k, big.NewFloat(float64(len(values)))), &s) // nk + s
-	block.squares.SetPrec(exact).Add(term.Mul(term.Add(&block.sum, &s), &k), big.NewFloat(squares))   // (nk + 2s)k + q
+	block.sum.SetPrec(exact).Add(term.SetPrec(exact).Mul(&k, big.NewFloat(float64(count))), &s)     // nk + s
+	block.squares.SetPrec(exact).Add(term.Mul(term.Add(&block.sum, &s), &k), big.NewFloat(squares)) // (nk + 2s)k + q
 	block.sum.SetMantExp(&block.sum, h.power)
 	block.squares.SetMantExp(&block.squares, 2*h.power)
 	to.merge(&block)
