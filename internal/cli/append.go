@@ -54,15 +54,15 @@ time take turns, and whatever happens the file holds the old array or the new on
 func newRows(arrays []ops.Named, name string, old *npy.Header) (ops.Array, error) {
 	for i, a := range arrays {
 		// The file cannot say that its bytes are bfloat16, so the rows must not either.
-		in := *a.Array.(*ops.Source)
-		in.Type = in.Type.AsLoaded()
-		arrays[i].Array = &in
+		if old == nil || old.DType == a.DType().AsLoaded() {
+			arrays[i].Array, _ = ops.Reinterpret(a.Array, a.DType().AsLoaded()) // of the same size
+		}
 	}
 	if old == nil {
 		if first := arrays[0].DType(); !slices.ContainsFunc(arrays, func(a ops.Named) bool { return a.DType() != first }) {
-			return ops.Join(arrays, 0, &first)
+			return ops.Concatenate(arrays, 0, &first)
 		}
-		return ops.Join(arrays, 0, nil)
+		return ops.Concatenate(arrays, 0, nil)
 	}
 	own, _ := dtype.Promote(old.DType)
 	for _, a := range arrays {
@@ -79,5 +79,5 @@ func newRows(arrays []ops.Named, name string, old *npy.Header) (ops.Array, error
 				"astype casts it first; concatenate writes a new file of a wider dtype")
 		}
 	}
-	return ops.Join(arrays, 0, &old.DType)
+	return ops.Concatenate(arrays, 0, &old.DType)
 }

@@ -3,19 +3,44 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/ops"
 )
 
 func astypeCommand() *cobra.Command {
-	return asMove(&cobra.Command{
+	command := &cobra.Command{
 		Use:   "astype IN DTYPE",
-		Short: "Convert an array's elements to another dtype",
+		Short: "Convert an array's elements to another dtype, or the floats of a whole archive",
+		Long: `Convert an array's elements to another dtype. Besides NumPy's there are bfloat16,
+float8_e4m3fn and float8_e5m2, with the results of ml_dtypes.
+
+From a whole archive to another, the float members are cast and the rest are kept.`,
 		Example: `  gpuarr astype weights.npy float16 -o small.npy
-  gpuarr astype samples.npy '>i2' -o big-endian.npy`,
+  gpuarr astype samples.npy '>i2' -o big-endian.npy
+  gpuarr astype saved.npy float32 --from bfloat16 -o wide.npy
+  gpuarr astype model.safetensors bfloat16 -o small.safetensors`,
 		Args: takes(2, 2),
-	}, func(_ *job, args []string) (transform, error) {
-		to, err := parseDType("DTYPE", args[0])
-		return func(a ops.Array) (ops.Array, error) { return ops.AsType(a, to) }, err
+	}
+	output := outputFlag(command)
+	var from fromFlag
+	from.register(command)
+	return asFileJob(command, func(j *job, args []string) error {
+		to, err := parseDType("DTYPE", args[1])
+		if err != nil {
+			return err
+		}
+		return j.convert(args[0], *output, func(a ops.Array) (ops.Array, error) {
+			a, err := from.require(a)
+			if err != nil {
+				return nil, err
+			}
+			return ops.AsType(a, to)
+		}, func(member ops.Array) (ops.Array, error) {
+			if member = from.name(member); member.DType().Arithmetic().Kind != dtype.KindFloat {
+				return member, nil
+			}
+			return ops.AsType(member, to)
+		})
 	})
 }
 

@@ -83,8 +83,8 @@ func (c *comparison) run(a, b string) (equal bool, err error) {
 		object any
 		text   string
 	)
-	if ours.Whole && theirs.Whole && (len(ours.Members) != 1 || len(theirs.Members) != 1) {
-		members, err := c.members(a, b, ours.Members, theirs.Members)
+	if ours.Whole && theirs.Whole && (len(ours.Arrays()) != 1 || len(theirs.Arrays()) != 1) {
+		members, err := c.members(a, b, ours.Arrays(), theirs.Arrays())
 		if err != nil {
 			return false, err
 		}
@@ -123,7 +123,7 @@ func (c *comparison) arrays(openA, openB func() (*ops.Source, error)) (inspect.D
 	if err != nil {
 		return inspect.Difference{}, err
 	}
-	return c.compute.Compare(c.from.name(a), c.from.name(b), c.tolerance)
+	return c.compute.Compare(c.from.name(a), c.from.name(b).(*ops.Source), c.tolerance)
 }
 
 // members compares the members of two archives that have the same name.

@@ -41,7 +41,7 @@ func concatenateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := ops.Join(arrays, int(axis), to)
+		result, err := ops.Concatenate(arrays, int(axis), to)
 		if err != nil {
 			return err
 		}

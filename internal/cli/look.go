@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"gpuarr/internal/dtype"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/inspect"
 	"gpuarr/internal/ops"
@@ -52,63 +51,6 @@ func asLook(command *cobra.Command, look func(j *job, compute inspect.Compute, a
 	command.Flags().Lookup("memory").Usage = "keep resident memory under `SIZE` + 64 MiB (default 256M)"
 	command.Flags().Lookup("tmpdir").Usage = "`DIR` for scratch files (default: the current folder)"
 	return command
-}
-
-// fromFlag is --from: the type of the bytes that a file calls void.
-type fromFlag struct {
-	dtype.DType
-}
-
-func (f *fromFlag) register(command *cobra.Command) {
-	command.Flags().Var(f, "from", "take opaque bytes for this `TYPE`, such as bfloat16, which a .npy file cannot name")
-}
-
-func (f *fromFlag) Set(text string) (err error) {
-	f.DType, err = dtype.Parse(text)
-	return err
-}
-
-func (f *fromFlag) String() string {
-	if f.Kind == 0 {
-		return ""
-	}
-	return f.DType.String()
-}
-
-func (*fromFlag) Type() string { return "dtype" }
-
-// name returns a with its opaque bytes, if it has some of the right size, taken for the flag's type.
-func (f *fromFlag) name(a *ops.Source) *ops.Source {
-	if f.Kind == 0 || a.Type != (dtype.DType{Kind: dtype.KindVoid, Size: f.Size}) {
-		return a
-	}
-	return &ops.Source{Data: a.Data, Type: f.DType, Layout: a.Layout}
-}
-
-// require is name for an array that the flag, if given, must be about.
-func (f *fromFlag) require(a *ops.Source) (*ops.Source, error) {
-	if a = f.name(a); f.Kind != 0 && a.Type != f.DType {
-		return nil, fmt.Errorf("--from %v is for opaque bytes (|V%d), but its dtype is %v", f.DType, f.Size, a.Type)
-	}
-	return a, nil
-}
-
-// selection returns the transform that applies --from, and then a key if there is one among some arguments.
-func (f *fromFlag) selection(args []string) (func(*ops.Source) (ops.Array, error), error) {
-	index := func(a ops.Array) (ops.Array, error) { return a, nil }
-	if len(args) > 0 {
-		var err error
-		if index, err = parseKey(args[0]); err != nil {
-			return nil, err
-		}
-	}
-	return func(a *ops.Source) (ops.Array, error) {
-		a, err := f.require(a)
-		if err != nil {
-			return nil, err
-		}
-		return index(a)
-	}, nil
 }
 
 // about names the input that an error is about, unless the error names a file itself.

@@ -53,8 +53,8 @@ for each member that holds numbers. Complex numbers count by their magnitude.`,
 			return err
 		}
 		along := command.Flags().Changed("axis")
-		if len(listing.Members) > 1 && !along && len(args) == 1 {
-			return j.statsOfMembers(compute, listing.Members, from, *asJSON)
+		if len(listing.Arrays()) > 1 && !along && len(args) == 1 {
+			return j.statsOfMembers(compute, listing.Arrays(), from, *asJSON)
 		}
 		in, err := j.inputs.Open(args[0])
 		if err != nil {

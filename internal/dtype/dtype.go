@@ -4,7 +4,6 @@ package dtype
 import (
 	"fmt"
 	"strconv"
-	"strings"
 )
 
 // Kind is NumPy's one-letter class of a type.
@@ -67,9 +66,25 @@ func (t DType) IsNumeric() bool {
 	return ok && t.Component().Size <= 8
 }
 
-// IsPacked reports whether t is not a record with padding or with a big-endian field.
-func (t DType) IsPacked() bool {
-	return !strings.Contains(t.Fields, "('', '|V") && !strings.Contains(t.Fields, ", '>")
+// CompletedFrom returns the type that a cast from another gives, where t leaves a string's width or a time's unit open.
+func (t DType) CompletedFrom(from DType) DType {
+	switch {
+	case t.Size == 0 && t.IsString() && from.IsString():
+		return t.holding(from)
+	case t.Unit == "" && t.Kind == from.Kind:
+		t.Unit = from.Unit
+	}
+	return t
+}
+
+// IsString reports whether t holds bytes or Unicode characters.
+func (t DType) IsString() bool { return t.Kind == KindBytes || t.Kind == KindUnicode }
+
+// holding returns a type of strings made wide enough for the characters of another.
+func (t DType) holding(other DType) DType {
+	per := map[Kind]int{KindBytes: 1, KindUnicode: 4}
+	t.Size = max(t.Size, other.Size/per[other.Kind]*per[t.Kind])
+	return t
 }
 
 // Native returns t in native byte order.

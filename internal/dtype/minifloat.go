@@ -45,6 +45,14 @@ func (t DType) Minifloat() (m Minifloat, ok bool) {
 	return m, false
 }
 
+// Arithmetic returns float32 for a Minifloat, which is cast by way of that, and otherwise t.
+func (t DType) Arithmetic() DType {
+	if _, ok := t.Minifloat(); ok {
+		return Float32
+	}
+	return t
+}
+
 // Bias returns the stored exponent of 1.0.
 func (m Minifloat) Bias() int { return 1<<(m.Exponent-1) - 1 }
 

@@ -37,6 +37,11 @@ func Promote(types ...DType) (DType, bool) {
 			return t, true
 		}
 	}
+	// Minifloats give way to single and double precision.
+	if rest := slices.DeleteFunc(slices.Clone(types), func(t DType) bool { return t.Arithmetic() != t }); len(rest) > 0 && len(rest) < len(types) {
+		t, ok := Promote(rest...)
+		return t, ok && safe(Float32, t)
+	}
 	common := types[0].Native()
 	if common.IsRecord() {
 		return promoteRecords(types)
@@ -44,9 +49,13 @@ func Promote(types ...DType) (DType, bool) {
 	for _, t := range types {
 		ok := t.Kind == common.Kind
 		switch {
-		case ok && (t.Kind == KindBytes || t.Kind == KindUnicode):
-			common.Size = max(common.Size, t.Size)
-		case ok && (t.Kind == KindDate || t.Kind == KindDuration):
+		case t.IsString() && common.IsString():
+			if t.Kind == KindUnicode {
+				common, t = t.Native(), common
+			}
+			common = common.holding(t)
+			ok = common.Size <= MaxSize
+		case ok && t.IsTime():
 			common, ok = commonTime(common, t)
 		default:
 			ok = t.Native() == common

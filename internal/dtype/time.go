@@ -1,7 +1,9 @@
 package dtype
 
 import (
+	"math"
 	"math/big"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +12,9 @@ import (
 
 // TimeUnits are the units of dates and durations, from the coarsest.
 var TimeUnits = []string{"Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"}
+
+// IsTime reports whether t is a date or a duration.
+func (t DType) IsTime() bool { return t.Kind == KindDate || t.Kind == KindDuration }
 
 // TimeUnit returns what a date or duration counts: 5 and "ms" for "[5ms]". The generic unit is 1 and "".
 func (t DType) TimeUnit() (multiple int, unit string) {
@@ -38,7 +43,7 @@ func (t DType) withUnit(multiple int, unit string) DType {
 func (t DType) parseUnit(text string) (DType, bool) {
 	t.Unit = strings.Replace(text, "μs", "us", 1)
 	multiple, unit := t.TimeUnit()
-	ok := (t.Kind == KindDate || t.Kind == KindDuration) && strings.Count(text, "[") == 1 && strings.Index(text, "]") == len(text)-1
+	ok := t.IsTime() && strings.Count(text, "[") == 1 && strings.Index(text, "]") == len(text)-1
 	if text == "[generic]" {
 		return t.withUnit(1, ""), ok
 	}
@@ -90,36 +95,69 @@ func commonTime(a, b DType) (DType, bool) {
 
 // TimeScale converts counts of one unit to another, rounding down.
 type TimeScale struct {
-	// Months, unless it is zero, is the months in one unit of a date. The count first becomes the days since 1970.
-	Months int64
-	// The count is then multiplied by Up and divided by Down.
-	Up, Down *big.Int
+	// Where a date crosses between months and days, one of these is the months in its unit on that side.
+	fromMonths, toMonths int64
+	up, down             *big.Int
 }
 
-// ScaleTo returns how t's counts become those of a type that it promotes to.
-func (t DType) ScaleTo(to DType) TimeScale {
-	s := TimeScale{Up: big.NewInt(1), Down: big.NewInt(1)}
-	if t.Unit == "" {
-		return s
-	}
-	if t.rank() <= monthRank && to.rank() > monthRank {
-		s.Months, t = t.span(monthRank).Int64(), t.withUnit(1, TimeUnits[dayRank])
+// ScaleTo returns how t's counts become those of another type of its kind. A duration's months have no length in days.
+func (t DType) ScaleTo(to DType) (s TimeScale, ok bool) {
+	s.up, s.down = big.NewInt(1), big.NewInt(1)
+	switch inMonths := t.rank() <= monthRank; {
+	case t.Unit == "":
+		return s, true
+	case inMonths == (to.rank() <= monthRank):
+	case t.Kind != KindDate:
+		return s, false
+	case inMonths:
+		s.fromMonths, t = t.span(monthRank).Int64(), t.withUnit(1, TimeUnits[dayRank])
+	default:
+		s.toMonths, to = to.span(monthRank).Int64(), to.withUnit(1, TimeUnits[dayRank])
 	}
 	rank := max(t.rank(), to.rank())
 	ratio := new(big.Rat).SetFrac(t.span(rank), to.span(rank))
-	s.Up, s.Down = ratio.Num(), ratio.Denom()
-	return s
+	s.up, s.down = ratio.Num(), ratio.Denom()
+	return s, true
 }
+
+// The calendar repeats every 400 years, which keeps any date within package time's range.
+const monthsInCycle, daysInCycle, secondsInDay = 400 * 12, 146097, 24 * 60 * 60
 
 // Apply converts a count that is not NaT.
 func (s TimeScale) Apply(count int64) *big.Int {
 	n := big.NewInt(count)
-	if s.Months != 0 {
-		// The calendar repeats every 400 years.
-		const months, days = 400 * 12, 146097
-		_, month := n.DivMod(n.Mul(n, big.NewInt(s.Months)), big.NewInt(months), new(big.Int))
-		start := time.Date(1970, time.Month(1+month.Int64()), 1, 0, 0, 0, 0, time.UTC).Unix() / (24 * 60 * 60)
-		n.Add(n.Mul(n, big.NewInt(days)), big.NewInt(start))
+	// recount changes n to another unit, given how many of each make a cycle and what happens within one.
+	recount := func(from, to int64, within func(int64) int64) {
+		_, rest := n.DivMod(n, big.NewInt(from), new(big.Int))
+		n.Add(n.Mul(n, big.NewInt(to)), big.NewInt(within(rest.Int64())))
 	}
-	return n.Div(n.Mul(n, s.Up), s.Down)
+	if s.fromMonths != 0 {
+		n.Mul(n, big.NewInt(s.fromMonths))
+		recount(monthsInCycle, daysInCycle, func(months int64) int64 {
+			return time.Date(1970, time.Month(1+months), 1, 0, 0, 0, 0, time.UTC).Unix() / secondsInDay
+		})
+	}
+	if n.Div(n.Mul(n, s.up), s.down); s.toMonths != 0 {
+		recount(daysInCycle, monthsInCycle, func(days int64) int64 {
+			year, month, _ := time.Unix(days*secondsInDay, 0).UTC().Date()
+			return int64(12*(year-1970) + int(month) - 1)
+		})
+		n.Div(n, big.NewInt(s.toMonths))
+	}
+	return n
+}
+
+// Convert is Apply for any count, and reports whether the result fits.
+func (s TimeScale) Convert(count int64) (int64, bool) {
+	if count == NaT {
+		return NaT, true
+	}
+	if up, down := s.up.Int64(), s.down.Int64(); s.fromMonths+s.toMonths == 0 && s.up.IsInt64() && s.down.IsInt64() {
+		if high, low := bits.Mul64(uint64(max(count, -count)), uint64(up)); high == 0 && low <= math.MaxInt64 {
+			count *= up
+			return count/down + count%down>>63, true
+		}
+	}
+	n := s.Apply(count)
+	return n.Int64(), n.IsInt64() && n.Int64() != NaT
 }

@@ -117,7 +117,7 @@ func plainSpeller(t dtype.DType) speller {
 		return func(text, e []byte) []byte { return strconv.AppendUint(text, t.Uint(e), 10) }
 	case t.Kind == dtype.KindInt || t.Kind == dtype.KindDuration:
 		return func(text, e []byte) []byte {
-			if isTime(t) && t.Int(e) == dtype.NaT {
+			if t.IsTime() && t.Int(e) == dtype.NaT {
 				return append(text, "NaT"...)
 			}
 			return strconv.AppendInt(text, t.Int(e), 10)

@@ -94,9 +94,9 @@ func valueOf(t dtype.DType) func(element []byte) float64 {
 		return func(e []byte) float64 { return float64(min(e[0], 1)) }
 	case t.Kind == dtype.KindUint:
 		return func(e []byte) float64 { return float64(t.Uint(e)) }
-	case t.Kind == dtype.KindInt || isTime(t):
+	case t.Kind == dtype.KindInt || t.IsTime():
 		return func(e []byte) float64 {
-			if isTime(t) && t.Int(e) == dtype.NaT {
+			if t.IsTime() && t.Int(e) == dtype.NaT {
 				return math.NaN()
 			}
 			return float64(t.Int(e))
@@ -108,15 +108,10 @@ func valueOf(t dtype.DType) func(element []byte) float64 {
 	return nil
 }
 
-func isFloat(t dtype.DType) bool {
-	_, small := t.Minifloat()
-	return small || t.Kind == dtype.KindFloat
-}
-
-func isTime(t dtype.DType) bool { return t.Kind == dtype.KindDate || t.Kind == dtype.KindDuration }
+func isFloat(t dtype.DType) bool { return t.Arithmetic().Kind == dtype.KindFloat }
 
 // isFinite is false for NaN too.
-func isFinite(v float64) bool { return v-v == 0 } //nolint:staticcheck // that is the test
+func isFinite(v float64) bool { return v-v == 0 }
 
 // chunk is how many values are decoded at once.
 const chunk = 1 << 15

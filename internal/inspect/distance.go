@@ -16,9 +16,9 @@ type scanner func(s *score, a, b []byte, count int)
 // newScanner returns the scanner for two types, or nil if their values cannot be compared.
 func newScanner(ta, tb dtype.DType, t Tolerance) scanner {
 	switch {
-	case ta == tb && ta == dtype.Float32:
+	case ta == dtype.Float32 && tb == ta:
 		return func(s *score, a, b []byte, _ int) { scanFloats(s, as[float32](a), as[float32](b), 0, t) }
-	case ta == tb && ta == dtype.Float64:
+	case ta == dtype.Float64 && tb == ta:
 		return func(s *score, a, b []byte, _ int) { scanFloats(s, as[float64](a), as[float64](b), 0, t) }
 	case fitsDouble(ta) && fitsDouble(tb):
 		decodeA, decodeB := newDecoder(ta), newDecoder(tb)
@@ -104,7 +104,7 @@ func newGauge(ta, tb dtype.DType, t Tolerance) gauge {
 		}
 	}
 	switch {
-	case isTime(ta) || isTime(tb):
+	case ta.IsTime() || tb.IsTime():
 		return timeGauge(ta, tb)
 	case valueOf(ta) != nil && valueOf(tb) != nil:
 		return numberGauge(ta, tb)
@@ -211,7 +211,8 @@ func timeGauge(ta, tb dtype.DType) gauge {
 	if !ok || ta.Kind != tb.Kind {
 		return nil
 	}
-	fromA, fromB := ta.ScaleTo(common), tb.ScaleTo(common)
+	fromA, _ := ta.ScaleTo(common) // anything scales to what it promotes to
+	fromB, _ := tb.ScaleTo(common)
 	return func(a, b []byte) (float64, float64) {
 		x, y := ta.Int(a), tb.Int(b)
 		switch {

@@ -74,7 +74,7 @@ func newCounter(t dtype.DType) counter {
 		return func(to *tally, raw []byte) { countWide(to, as[int64](raw)) }
 	case t == dtype.Uint64:
 		return func(to *tally, raw []byte) { countWide(to, as[uint64](raw)) }
-	case isTime(t):
+	case t.IsTime():
 		return func(to *tally, raw []byte) {
 			times := as[int64](raw)
 			if slices.Contains(times, dtype.NaT) {

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -35,6 +36,8 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (Array, error) {
 	}
 	shape := slices.Clone(first.Shape())
 	shape[axis] = 0
+	// Strings and records that change are joined as bytes, which spares each part a pass of its own.
+	asBytes := isComposite(t) && slices.ContainsFunc(arrays, func(a Named) bool { return a.DType() != t })
 	var parts []Array
 	for _, a := range arrays {
 		if err := checkJoinable(a, first, axis); err != nil {
@@ -44,7 +47,12 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (Array, error) {
 		if err := shape.Check(t.Size); err != nil {
 			return nil, err
 		}
-		part, err := Convert(a.Array, t)
+		var part Array
+		if !asBytes {
+			part, err = Convert(a.Array, t)
+		} else if err = checkSameKind(a.DType(), t); err == nil {
+			part, err = recast(a.Array, t)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.Name, err)
 		}
@@ -52,7 +60,15 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (Array, error) {
 			parts = append(parts, part)
 		}
 	}
+	if asBytes {
+		return fromBytes(joinBytes(parts, axis, shape, t.Size), t), nil
+	}
 	return join(parts, axis, t, shape), nil
+}
+
+// Join is Concatenate.
+func Join(arrays []Named, axis int, to *dtype.DType) (Array, error) {
+	return Concatenate(arrays, axis, to)
 }
 
 func checkJoinable(a, first Named, axis int) error {
@@ -71,22 +87,26 @@ func checkJoinable(a, first Named, axis int) error {
 }
 
 func commonType(arrays []Named, chosen *dtype.DType) (dtype.DType, error) {
-	if chosen != nil {
-		return *chosen, nil
-	}
-	first := arrays[0]
 	types := make([]dtype.DType, len(arrays))
 	for i, a := range arrays {
 		types[i] = a.DType()
-		if _, ok := dtype.Promote(types[0], types[i]); !ok {
-			return dtype.DType{}, fmt.Errorf("%s has dtype %v but %s has %v; gpuarr mixes only bool, integers, and floats and complex numbers up to double precision", a.Name, types[i], first.Name, types[0])
-		}
 	}
-	t, _ := dtype.Promote(types...)
-	if !t.IsPacked() {
-		return t, fmt.Errorf("%s has records with padding or big-endian fields, which NumPy would rewrite and gpuarr cannot join", first.Name)
+	t, ok := dtype.Promote(types...)
+	if chosen != nil {
+		return chosen.CompletedFrom(t), nil
 	}
-	return t, nil
+	if ok {
+		return t, nil
+	}
+	odd := slices.IndexFunc(types, func(other dtype.DType) bool {
+		_, ok := dtype.Promote(types[0], other)
+		return !ok
+	})
+	if odd < 0 {
+		return t, errors.New("no one dtype holds those of all the inputs")
+	}
+	return t, fmt.Errorf("%s has dtype %v but %s has %v; gpuarr mixes only numbers up to double precision, and strings, dates or like records with their own kind",
+		arrays[odd].Name, types[odd], arrays[0].Name, types[0])
 }
 
 func join(parts []Array, axis int, t dtype.DType, shape layout.Shape) Array {

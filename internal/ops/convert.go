@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
@@ -15,27 +16,91 @@ type Swap struct {
 
 // Convert is a.astype(to, casting="same_kind").
 func Convert(a Array, to dtype.DType) (Array, error) {
-	if from := a.DType(); from.IsNumeric() && to.IsNumeric() && !dtype.SameKind(from, to) {
-		return nil, fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
+	if err := checkSameKind(a.DType(), to); err != nil {
+		return nil, err
 	}
 	return AsType(a, to)
 }
 
+// checkSameKind refuses the casts that AsType would make and NumPy's rule forbids.
+func checkSameKind(from, to dtype.DType) error {
+	have, want := from.RecordFields(), to.RecordFields()
+	for i := range min(len(have), len(want)) {
+		if err := checkSameKind(have[i].Type, want[i].Type); err != nil {
+			return fmt.Errorf("field %.60q: %w", have[i].Name, err)
+		}
+	}
+	a, b := from.Arithmetic(), to.Arithmetic()
+	if a.IsNumeric() && b.IsNumeric() && !dtype.SameKind(a, b) || from.IsTime() && b.IsNumeric() ||
+		from.Kind == dtype.KindUnicode && to.Kind == dtype.KindBytes || a.IsNumeric() && to.Kind == dtype.KindDate {
+		return fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
+	}
+	return nil
+}
+
 // AsType is a.astype(to).
 func AsType(a Array, to dtype.DType) (Array, error) {
-	if from := a.DType(); from.Native() != to.Native() {
-		if !from.IsNumeric() || !to.IsNumeric() {
-			return nil, fmt.Errorf("cannot cast %v to %v: gpuarr casts only bool, integers, and floats and complex numbers up to double precision", from, to)
-		}
-		if err := a.Shape().Check(to.Size); err != nil {
+	from := a.DType()
+	to = to.CompletedFrom(from)
+	if err := a.Shape().Check(to.Size); err != nil {
+		return nil, err
+	}
+	switch {
+	case from.Native() == to.Native():
+	case from.IsString() && to.IsString() || from.IsRecord() && to.IsRecord():
+		bytes, err := recast(a, to)
+		if err != nil {
 			return nil, err
 		}
-		a = Cast(a, to.Native())
+		return fromBytes(bytes, to), nil
+	default:
+		var err error
+		if a, err = castValues(Native(a), to.Native()); err != nil {
+			return nil, err
+		}
 	}
 	if a.DType() != to {
 		a = &Swap{Of: a}
 	}
 	return a, nil
+}
+
+// castValues converts between two native dtypes whose elements are single values.
+func castValues(a Array, to dtype.DType) (Array, error) {
+	from := a.DType()
+	switch {
+	case from.Arithmetic().IsNumeric() && to.Arithmetic().IsNumeric():
+		return castNumbers(a, to), nil
+	case from.IsTime() && from.Kind == to.Kind:
+		return rescale(a, to)
+	case from.IsTime() && to.IsNumeric():
+		return Cast(retype(a, dtype.Int64), to), nil
+	case to.IsTime() && to.Unit != "" && dtype.SameKind(from, dtype.Int64):
+		return retype(Cast(a, dtype.Int64), to), nil
+	}
+	err := fmt.Errorf("cannot cast %v to %v: gpuarr casts only numbers up to double precision, and strings, dates and records to their own kind", from, to)
+	if from == (dtype.DType{Kind: dtype.KindVoid, Size: from.Size}) && from.Size <= 2 {
+		return nil, errs.WithHint(err, "if those bytes are bfloat16 or a float8, astype's --from says so")
+	}
+	return nil, err
+}
+
+// castNumbers is Cast where either type may also be a minifloat.
+func castNumbers(a Array, to dtype.DType) Array {
+	bits := map[int]dtype.DType{1: dtype.Uint8, 2: dtype.Uint16}
+	if m, ok := a.DType().Minifloat(); ok {
+		a = Each(retype(a, bits[a.DType().Size]), func(x expr.Value) expr.Value { return expr.FromMinifloat(x.Re, m, to.Arithmetic()) })
+	}
+	if m, ok := to.Minifloat(); ok {
+		return retype(Each(a, func(x expr.Value) expr.Value { return expr.Real(expr.ToMinifloat(x, m)) }), to)
+	}
+	return Cast(a, to)
+}
+
+// retype reads the elements of a as another type of their size.
+func retype(a Array, to dtype.DType) Array {
+	a, _ = Reinterpret(a, to) // only another size can fail
+	return a
 }
 
 // Cast converts a numeric array to a native numeric dtype.

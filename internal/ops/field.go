@@ -30,10 +30,10 @@ func Field(a Array, name string) (Array, error) {
 
 // stored returns a as a Source, whose elements can be taken apart.
 func stored(a Array) *Source {
-	if s, ok := a.(*Source); ok {
+	if s, ok := Resolve(a).(*Source); ok {
 		return s
 	}
-	return Dense(&Temp{Of: a, Label: "the elements to be taken apart"}, a.DType(), a.Shape())
+	return Materialise(a, "the elements to be taken apart")
 }
 
 // within returns what lies at an offset in each element of s: a C-order block of some type, on new axes.

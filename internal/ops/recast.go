@@ -8,43 +8,9 @@ import (
 	"gpuarr/internal/layout"
 )
 
-// Join is Concatenate for any dtypes that NumPy joins, strings of different widths and records included.
-func Join(arrays []Named, axis int, to *dtype.DType) (Array, error) {
-	types := make([]dtype.DType, len(arrays))
-	for i, a := range arrays {
-		types[i] = a.DType()
-	}
-	t, ok := dtype.Promote(types...)
-	if to != nil {
-		t, ok = *to, true
-	}
-	if !ok || !isComposite(t) || !slices.ContainsFunc(types, func(from dtype.DType) bool { return from != t }) {
-		return Concatenate(arrays, axis, to)
-	}
-	// Empty arrays of the same shapes settle whether they fit together, and into what.
-	blanks := make([]Named, len(arrays))
-	for i, a := range arrays {
-		blanks[i] = Named{Dense(nil, t, a.Shape()), a.Name}
-	}
-	whole, err := Concatenate(blanks, axis, &t)
-	if err != nil {
-		return nil, err
-	}
-	var parts []Array
-	for _, a := range arrays {
-		part, err := recast(a.Array, t)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", a.Name, err)
-		}
-		parts = append(parts, part)
-	}
-	axis, _ = resolveAxis(axis, whole.Shape())
-	return fromBytes(joinBytes(parts, axis, whole.Shape(), t.Size), t), nil
-}
-
 // isComposite reports whether elements of type t are made of parts, which recast rearranges.
 func isComposite(t dtype.DType) bool {
-	return t.IsRecord() || t.Kind == dtype.KindBytes || t.Kind == dtype.KindUnicode
+	return t.IsRecord() || t.IsString()
 }
 
 // recast returns the bytes, on one more axis, of a converted to a type.
@@ -57,15 +23,17 @@ func recast(a Array, to dtype.DType) (Array, error) {
 	switch {
 	case len(shape) >= layout.MaxAxes:
 		return nil, fmt.Errorf("an array of %d axes cannot be cast from %v to %v", len(shape), from, to)
-	case from == to || !isComposite(to) || from.Kind != to.Kind || from.IsRecord() != to.IsRecord():
-		a, err := Convert(a, to)
+	case from == to || !isComposite(to) || !isComposite(from) || from.IsRecord() != to.IsRecord():
+		a, err := AsType(a, to)
 		if err != nil {
 			return nil, err
 		}
 		return within(stored(a), 0, dtype.Uint8, layout.Shape{to.Size}), nil
+	case from.Kind != to.Kind:
+		return recast(transcode(a), to)
 	case !to.IsRecord():
 		from.BigEndian = to.BigEndian
-		a, _ = Convert(a, from) // only the byte order changes
+		a, _ = AsType(a, from) // only the byte order changes
 		common := min(from.Size, to.Size)
 		return joinBytes([]Array{within(stored(a), 0, dtype.Uint8, layout.Shape{common}), blank(to.Size - common)}, len(shape), shape, to.Size), nil
 	}
@@ -98,5 +66,6 @@ func joinBytes(parts []Array, axis int, shape layout.Shape, size int) Array {
 
 // fromBytes returns the elements whose bytes lie along the last axis of an array.
 func fromBytes(bytes Array, t dtype.DType) Array {
-	return Dense(&Temp{Of: bytes, Label: "the converted elements"}, t, bytes.Shape()[:len(bytes.Shape())-1])
+	shape := bytes.Shape()
+	return Dense(Materialise(bytes, "the converted elements").Data, t, shape[:len(shape)-1])
 }

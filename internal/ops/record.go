@@ -9,10 +9,7 @@ import (
 
 // SwapFields returns records of type t, which are those of a with the bytes of some words reversed.
 func SwapFields(a Array, t dtype.DType, words []dtype.Word) Array {
-	s, ok := a.(*Source)
-	if !ok {
-		s = Dense(&Temp{Of: a, Label: "the records"}, a.DType(), a.Shape())
-	}
+	s := stored(a)
 	if Bytes(a) == 0 {
 		return &Source{Type: t, Layout: s.Layout}
 	}

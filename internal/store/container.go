@@ -173,7 +173,7 @@ func (c *container) find(n Name) (*Member, error) {
 		}
 		return nil, fmt.Errorf("%s has no member %.100q; it holds %s", c.name, n.Member, c.sample(n.Member))
 	}
-	arrays := slices.DeleteFunc(slices.Clone(c.members), func(m *Member) bool { return !m.isArray() })
+	arrays := onlyArrays(c.members)
 	switch len(arrays) {
 	case 0:
 		return nil, fmt.Errorf("%s holds no array", c.name)
@@ -182,6 +182,10 @@ func (c *container) find(n Name) (*Member, error) {
 	}
 	return nil, errs.WithHint(fmt.Errorf("%s holds %d arrays: %s", c.name, len(arrays), c.sample("")),
 		"choose one, as in %s:%s", n.Path, arrays[0].Key)
+}
+
+func onlyArrays(members []*Member) []*Member {
+	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool { return !m.isArray() })
 }
 
 // sample lists the members, or if there are many those that start or end most like a key.

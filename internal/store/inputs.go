@@ -34,6 +34,9 @@ type Listing struct {
 	Whole bool
 }
 
+// Arrays returns the members that claim to be arrays, and leaves out such things as a README.
+func (l Listing) Arrays() []*Member { return onlyArrays(l.Members) }
+
 // Open returns the array in a file, a pipe, "-" or "archive:member", having read only headers.
 func (s *Inputs) Open(name string) (*ops.Source, error) {
 	n := InputName(name)

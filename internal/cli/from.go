@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/ops"
+)
+
+// fromFlag is --from: the type of the bytes that a file calls void.
+type fromFlag struct {
+	dtype.DType
+}
+
+func (f *fromFlag) register(command *cobra.Command) {
+	command.Flags().Var(f, "from", "take opaque bytes for this `TYPE`, such as bfloat16, which a .npy file cannot name")
+}
+
+func (f *fromFlag) Set(text string) (err error) {
+	f.DType, err = dtype.Parse(text)
+	return err
+}
+
+func (f *fromFlag) String() string {
+	if f.Kind == 0 {
+		return ""
+	}
+	return f.DType.String()
+}
+
+func (*fromFlag) Type() string { return "dtype" }
+
+// name returns a with its opaque bytes, if it has some of the right size, taken for the flag's type.
+func (f *fromFlag) name(a ops.Array) ops.Array {
+	if f.Kind == 0 || a.DType() != (dtype.DType{Kind: dtype.KindVoid, Size: f.Size}) {
+		return a
+	}
+	a, _ = ops.Reinterpret(a, f.DType) // of the same size
+	return a
+}
+
+// require is name for an array that the flag, if given, must be about.
+func (f *fromFlag) require(a ops.Array) (ops.Array, error) {
+	if a = f.name(a); f.Kind != 0 && a.DType() != f.DType {
+		return nil, fmt.Errorf("--from %v is for opaque bytes (|V%d), but its dtype is %v", f.DType, f.Size, a.DType())
+	}
+	return a, nil
+}
+
+// selection returns the transform that applies --from, and then a key if there is one among some arguments.
+func (f *fromFlag) selection(args []string) (transform, error) {
+	var index transform = func(a ops.Array) (ops.Array, error) { return a, nil }
+	if len(args) > 0 {
+		var err error
+		if index, err = parseKey(args[0]); err != nil {
+			return nil, err
+		}
+	}
+	return func(a ops.Array) (ops.Array, error) {
+		a, err := f.require(a)
+		if err != nil {
+			return nil, err
+		}
+		return index(a)
+	}, nil
+}

@@ -1,0 +1,39 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// Whatever a file holds, opening it ends in an error or in arrays whose bytes can be asked for.
+func FuzzOpen(f *testing.F) {
+	seeds, _ := filepath.Glob("../../cmd/gpuarr/testdata/odd/*")
+	if len(seeds) == 0 {
+		f.Fatal("no seeds")
+	}
+	for _, seed := range seeds {
+		content, _ := os.ReadFile(seed)
+		f.Add(content)
+	}
+	name := filepath.Join(f.TempDir(), "file")
+	Warn = func(string) {}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		must(t, os.WriteFile(name, content, 0o600))
+		var inputs Inputs
+		defer inputs.Close()
+		listing, _ := inputs.List(name)
+		for _, m := range listing.Members {
+			a, err := inputs.OpenMember(m)
+			if err != nil {
+				continue
+			}
+			in := a.Data.(*Input)
+			if method, _ := m.Compression(); method != "bzip2" && in.Size() > 1100*len(content) || method == "" && in.start+in.Size() > len(content) {
+				t.Fatalf("a file of %d bytes passes for %d, from %d on", len(content), in.Size(), in.start)
+			}
+			_ = in.ReadAt(make([]byte, min(in.Size(), 1<<16)), 0) // it may be damaged
+		}
+		_ = inputs.Finish()
+	})
+}
