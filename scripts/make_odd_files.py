@@ -102,7 +102,7 @@ def wrong_files() -> Iterator[tuple[str, bytes, str]]:
     yield "hdf5", b"\x89HDF\r\n\x1a\n" + bytes(8), "HDF5"
     yield "matlab", b"MATLAB 7.3 MAT-file".ljust(128), "MATLAB 7.3"
     yield "gzip", gzip.compress(whole, mtime=0), "gzip"
-    yield "csv", "\ufeffx;y\r\n1,5;2\r\n".encode(), "CSV"
+    yield "csv", "\ufeffA title\r\nx;y\r\n1,5;2\r\n".encode(), "CSV"
     yield "column", b"1.5\n-2e3\n", "CSV"
     yield "utf-16", "1\t2\n".encode("utf-16"), "text in UTF-16"
     yield "web-page", b"\n<!DOCTYPE html><title>404</title>", "web page"

@@ -87,7 +87,7 @@ func TestAnAppendJoinsAFileThatAppearedMeanwhile(t *testing.T) {
 	l.run("append a.npy --to log.npy")
 	finish()
 	l.must(slow.Wait())
-	l.logHolds(bytesArray("first"+strings.Repeat("\x00", 8*units.MiB+1)))
+	l.logHolds(bytesArray("first" + strings.Repeat("\x00", 8*units.MiB+1)))
 }
 
 func TestAppendSparesWhatFollowsTheArray(t *testing.T) {

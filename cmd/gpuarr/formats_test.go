@@ -156,3 +156,23 @@ func TestTextFromAFileCannotCommandATerminal(t *testing.T) {
 		}
 	}
 }
+
+// With room for windows the files are mapped, and without it read: the answers must be the same.
+func TestStatsAndCompareOfLargeFilesUnderAnyBudget(t *testing.T) {
+	const count = 3000 * 1500
+	l := onCPU(t)
+	values := table(count, func(i int) float32 { return float32(i % 1000) })
+	l.write("a.npy", array("float32", values, 3000, 1500))
+	values[7], values[2999*1500+2] = 8, -1e6
+	l.write("b.npy", array("float32", values, 3000, 1500))
+	l.run("astype b.npy f8 -o z.npz:b")
+	l.run("copy b.npy f.npy --order F")
+	for _, flags := range []string{" --json --threads 2", " --json --threads 2 --memory 4M", " --json --memory 64K"} {
+		out, _ := l.run("stats a.npy 2:" + flags)
+		l.says(out, `"count":4497000,"min":0.0,"max":999.0,"mean":499.5,"std":288.674990257209`)
+		for _, pair := range []string{"a.npy b.npy", "a.npy z.npz", "z.npz a.npy", "a.npy f.npy", "f.npy - <a.npy"} {
+			out, _, _ = l.call("compare " + pair + flags)
+			l.says(out, `"differ":2,"unmeasured":0,"max_error":1000502.0,"at":[2999,2]`)
+		}
+	}
+}

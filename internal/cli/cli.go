@@ -64,8 +64,9 @@ func Abandon() {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gpuarr",
-		Short: "Re-lay out .npy files and run kernels over them, on the CPU, CUDA or OpenCL",
-		Example: `  gpuarr transpose images.npy 0,3,1,2 -o nchw.npy
+		Short: "Look into, re-lay out and compute with .npy, .npz and .safetensors files, on the CPU, CUDA or OpenCL",
+		Example: `  gpuarr info model.safetensors
+  gpuarr transpose images.npy 0,3,1,2 -o nchw.npy
   gpuarr index big.npy '::2, -100:' | gpuarr reshape - -1 -o flat.npy
   gpuarr concatenate part-*.npy -o all.npy
   gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size -o y=result.npy`,

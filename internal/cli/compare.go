@@ -60,6 +60,7 @@ As with cmp, the exit status is 0 and nothing is printed if they agree, 1 if the
 		case store.InputName(args[0]).Path == store.StandardStream && store.InputName(args[1]).Path == store.StandardStream:
 			return errs.Usagef("standard input is named twice, but can be read only once")
 		}
+		j.memory = max(j.memory/2, minBudget) // as much again of B is held alongside
 		c.compute, c.ours, c.theirs = compute, &j.inputs, &store.Inputs{ScratchDir: j.tmpdir}
 		defer c.theirs.Close()
 		equal, err := c.run(args[0], args[1])

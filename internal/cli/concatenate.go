@@ -92,9 +92,21 @@ func readList(name string) ([]string, error) {
 	} else {
 		raw, err = os.ReadFile(name)
 	}
-	text, separators := strings.TrimPrefix(string(raw), "\ufeff"), "\r\n"
+	text := strings.TrimPrefix(string(raw), "\ufeff")
 	if strings.Contains(text, "\x00") {
-		separators = "\x00"
+		return strings.FieldsFunc(text, func(r rune) bool { return r == 0 }), err
 	}
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) }), err
+	var names []string
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		// Spaces around a name are a slip of the editor, unless a file has them.
+		if trimmed := strings.TrimSpace(name); trimmed != name {
+			if _, missing := os.Lstat(name); missing != nil {
+				name = trimmed
+			}
+		}
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }

@@ -35,6 +35,9 @@ func asLook(command *cobra.Command, look func(j *job, compute inspect.Compute, a
 			j.memory = lookMemory
 		}
 		err := look(j, func(a ops.Array, to *ops.Sink) error {
+			if done, err := j.lendInPlace(a, to); done {
+				return err
+			}
 			if err := j.compute(plan.Output{Array: a, File: to}); err != nil || !j.explain {
 				return err
 			}

@@ -82,7 +82,7 @@ func (j *job) saveWith(add func(string, npy.Header) (*store.Output, error), name
 	if err != nil {
 		return err
 	}
-	if fortran {
+	if a = ops.AsBits(a); fortran {
 		a = ops.T(a)
 	}
 	j.saved = append(j.saved, plan.Output{Array: a, File: file})

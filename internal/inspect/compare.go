@@ -1,11 +1,9 @@
 package inspect
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gpuarr/internal/ops"
 )
@@ -30,10 +28,18 @@ type Difference struct {
 	B  Value `json:"b"`
 }
 
-// Reader is storage that can be read without the executor.
-type Reader interface {
+// file is storage that can be read without the executor, as a store.Input can.
+type file interface {
+	ops.File
 	ReadAt(p []byte, offset int) error
+	Lend(offset, size int, use func([]byte) error) error
 }
+
+// A stretch of a file is mapped if its size is between these, and otherwise read.
+const (
+	MinWindow = 1 << 20
+	MaxWindow = 8 << 20
+)
 
 // finding is one pair of elements that are not the same.
 type finding struct {
@@ -97,47 +103,19 @@ func (compute Compute) Compare(a ops.Array, b *ops.Source, tolerance Tolerance) 
 	if fortran {
 		a = ops.T(a)
 	}
-	var (
-		mutex   sync.Mutex
-		total   score
-		buffers = sync.Pool{New: func() any { return new(make([]byte, max(blockBytes, tb.Size))) }}
-	)
-	// compare takes the elements of a from a position on, as many as a buffer holds of b.
-	step := max(blockBytes/max(tb.Size, 1), 1)
-	compare := func(ours []byte, first, count int) error {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		theirs := (*buffer)[:count*tb.Size]
-		if err := b.Data.(Reader).ReadAt(theirs, first*tb.Size); err != nil || ta == tb && bytes.Equal(ours, theirs) {
-			return err
-		}
-		var s score
-		scan(&s, ours, theirs, count)
-		at := s.worst.position
-		s.worst.position += first
-		mutex.Lock()
-		defer mutex.Unlock()
-		for rank, n := range s.counts {
-			total.counts[rank] += n
-		}
-		if s.worst.rank > 0 && s.worst.outranks(total.worst) {
-			total.worst = s.worst
-			total.worst.a, total.worst.b = append([]byte{}, ours[at*ta.Size:][:ta.Size]...), append([]byte{}, theirs[at*tb.Size:][:tb.Size]...)
-		}
-		return nil
+	c := &comparer{ta: ta, tb: tb, scan: scan}
+	var err error
+	if ops.Bytes(b) > 0 {
+		c.theirs = b.Data.(file)
+		c.mappable = c.theirs.Mappable()
 	}
-	visit := func(block []byte, first, count int) (err error) {
-		for at := 0; at < count && err == nil; at += step {
-			n := min(step, count-at)
-			err = compare(block[at*ta.Size:][:n*ta.Size], first+at, n)
-		}
-		return err
-	}
-	err := compute.blocks(a, isSequential(b.Data), func(block []byte, first int) error { return visit(block, first, len(block)/ta.Size) })
-	if err == nil && ta.Size == 0 && tb.Size > 0 {
-		err = visit(nil, 0, d.Size)
+	if ta.Size > 0 {
+		err = compute.blocksOf(MaxWindow, a, isSequential(b.Data), func(block []byte, first int) error { return c.fetch(block, first, len(block)/ta.Size) })
+	} else if tb.Size > 0 {
+		err = c.fetch(nil, 0, d.Size)
 	}
 
+	total := &c.total
 	worst := total.worst
 	d.Unmeasured = total.counts[unmeasured]
 	d.Differ = d.Unmeasured + total.counts[measured]

@@ -33,6 +33,13 @@ func (m *memory) ReadAt(p []byte, offset int) error {
 	return nil
 }
 
+func (*memory) Sequential() bool { return false }
+func (*memory) Mappable() bool   { return true }
+
+func (m *memory) Lend(offset, size int, use func([]byte) error) error {
+	return use(m.data[offset:][:size])
+}
+
 func array(name string, values any, shape ...int) *ops.Source {
 	t, err := dtype.Parse(name)
 	data, failure := binary.Append(nil, binary.LittleEndian, values)

@@ -15,11 +15,16 @@ const blockBytes = 256 << 10
 // blocks calls visit with runs of whole elements, and the position in C order of the first of each.
 // Unless inOrder is set, the calls may come in any order and at the same time.
 func (compute Compute) blocks(a ops.Array, inOrder bool, visit func(block []byte, first int) error) error {
+	return compute.blocksOf(blockBytes, a, inOrder, visit)
+}
+
+// blocksOf is blocks with another limit on their bytes.
+func (compute Compute) blocksOf(most int, a ops.Array, inOrder bool, visit func(block []byte, first int) error) error {
 	size, count := a.DType().Size, a.Shape().Size()
 	if size == 0 || count == 0 {
 		return compute(a, &ops.Sink{Label: "the elements", Receive: func([]byte, int) error { return nil }})
 	}
-	step := max(blockBytes/size, 1) * size
+	step := max(most/size, 1) * size
 	var partial []byte // only elements of an odd size are ever cut, and those come in order
 	return compute(a, &ops.Sink{
 		Label: "the elements", Bytes: ops.Bytes(a), InOrder: inOrder || size&(size-1) != 0 || size > 16,

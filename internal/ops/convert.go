@@ -97,6 +97,19 @@ func castNumbers(a Array, to dtype.DType) Array {
 	return Cast(a, to)
 }
 
+// AsBits returns an array with the shape and the bytes of a, and perhaps another dtype. Where a is integers that were
+// computed and then taken for minifloats, it is those integers, which unlike a can be worked out a part at a time.
+func AsBits(a Array) Array {
+	r, ok := a.(*Ref)
+	if !ok || a.DType().Name == "" || len(r.value.operands) != 1 {
+		return a
+	}
+	if of := r.value.operands[0]; of.DType().Kind == dtype.KindUint && of.DType().Size == a.DType().Size {
+		return of.View(r.view)
+	}
+	return a
+}
+
 // retype reads the elements of a as another type of their size.
 func retype(a Array, to dtype.DType) Array {
 	a, _ = Reinterpret(a, to) // only another size can fail

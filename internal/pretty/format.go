@@ -89,7 +89,7 @@ func (s style) recordFormatter(t dtype.DType, elements [][]byte) formatter {
 	for i, f := range fields {
 		var values [][]byte
 		for _, part := range cut(elements, f.Offset, f.Size()) {
-			values = append(values, split(part, f.Type.Size, f.Count())...)
+			values = append(values, split(part, f.Type.Size, min(f.Count(), f.Size()))...)
 		}
 		inner := s
 		inner.alone = s.alone && len(f.Shape) == 0

@@ -19,6 +19,7 @@ func FuzzOpen(f *testing.F) {
 	name := filepath.Join(f.TempDir(), "file")
 	Warn = func(string) {}
 	f.Fuzz(func(t *testing.T, content []byte) {
+		_ = os.Remove(name) // overwriting would have the file system flush each time
 		must(t, os.WriteFile(name, content, 0o600))
 		var inputs Inputs
 		defer inputs.Close()

@@ -72,7 +72,6 @@ func foreignError(head []byte) error {
 		}
 	}
 	text := strings.ToLower(strings.TrimSpace(strings.TrimPrefix(string(head), "\ufeff")))
-	line, _, _ := strings.Cut(text, "\n")
 	switch {
 	case len(head) == 0:
 		return notArrays("is empty", "")
@@ -86,10 +85,21 @@ func foreignError(head []byte) error {
 		return notArrays("is a web page", "a download that fails, or follows a link to a page about the file, saves one")
 	case strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["):
 		return notArrays("is text that looks like JSON", "")
-	case strings.ContainsAny(line, ",;\t") || line != "" && strings.Trim(line, "0123456789+-.e \r") == "":
+	case isTable(text):
 		return notArrays("is text that looks like CSV", textHint)
 	}
 	return notArrays("is text", "")
+}
+
+// isTable reports whether at least half of the lines have several cells, or a number. The rest may be a title or notes.
+func isTable(text string) bool {
+	rows, lines := 0, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range lines {
+		if strings.ContainsAny(line, ",;\t") || strings.Trim(line, "0123456789+-.e ") == "" {
+			rows++
+		}
+	}
+	return rows > 0 && 2*rows >= len(lines)
 }
 
 func isPickle(head []byte) bool {

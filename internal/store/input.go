@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/host"
 	"gpuarr/internal/npy"
 	"gpuarr/internal/npz"
 	"gpuarr/internal/ops"
@@ -68,10 +70,27 @@ func (in *Input) Mappable() bool {
 }
 
 // Map maps the data for reading.
-func (in *Input) Map() (m *Mapping, err error) {
-	in.touched.Add(int64(in.size))
-	data := in.region
-	data.start += in.from.base
+func (in *Input) Map() (*Mapping, error) { return in.mapPart(0, in.size) }
+
+// Lend maps a stretch of the data, which must be Mappable, while use runs. For bytes
+// that are only looked at once, and are a megabyte or more, that is quicker than copying them.
+func (in *Input) Lend(offset, size int, use func([]byte) error) error {
+	m, err := in.mapPart(offset, size)
+	if err != nil {
+		return err
+	}
+	if err = host.Guard(func() error { return use(m.Data) }); errors.Is(err, host.ErrFault) {
+		// It is this input's fault only if its file has shrunk: use may have mapped another.
+		if now, _ := in.from.size(); now < in.start+in.size {
+			err = in.shrank()
+		}
+	}
+	return cmp.Or(err, m.Close())
+}
+
+func (in *Input) mapPart(offset, size int) (m *Mapping, err error) {
+	in.touched.Add(int64(size))
+	data := region{name: in.name, start: in.from.base + in.start + offset, size: size}
 	if failure := in.from.with(func(f *os.File) error {
 		m, err = data.mapFile(f, false)
 		return nil

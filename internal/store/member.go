@@ -61,7 +61,11 @@ type deflater struct {
 	failed atomic.Bool
 }
 
-const deflateBlock = 512 * units.KiB
+const (
+	deflateBlock = 512 * units.KiB
+	// The levels below are quicker, but leave floats a tenth larger than NumPy does.
+	deflateLevel = 7
+)
 
 // compressor is what one thread needs to compress a block.
 type compressor struct {
@@ -110,7 +114,7 @@ func (d *deflater) compress(end func(*flate.Writer) error) {
 		defer func() { compressors() <- c }()
 		// With a valid level and a buffer to write to, none of this fails.
 		if c.writer == nil {
-			c.writer, _ = flate.NewWriter(nil, flate.DefaultCompression)
+			c.writer, _ = flate.NewWriter(nil, deflateLevel)
 		}
 		c.packed.Reset()
 		c.writer.Reset(&c.packed)

@@ -45,19 +45,44 @@ func (p Pattern) Names(count int) ([]string, error) {
 		names[i] = fmt.Sprintf("%s%s%0*d%s", p.dir, p.before, width, i, p.after)
 		ours[names[i]] = true
 	}
-	entries, _ := os.ReadDir(p.dir + ".") // a missing folder is reported when a piece is added
-	suffix, _, _ := strings.Cut(p.after, "/")
-	for _, entry := range entries {
-		rest, starts := strings.CutPrefix(entry.Name(), p.before)
-		number, ends := strings.CutSuffix(rest, suffix)
-		name := p.dir + p.before + number + p.after
-		if !starts || !ends || number == "" || strings.Trim(number, "0123456789") != "" || ours[name] {
-			continue
-		}
-		if _, err := os.Lstat(name); err == nil {
+	for _, name := range p.existing(names[0]) {
+		if !ours[name] {
 			return nil, errs.WithHint(fmt.Errorf("%s fits the pattern but would not be replaced, so it would pass for a piece", name),
 				"remove the old pieces, or choose another pattern")
 		}
 	}
 	return names, nil
+}
+
+// existing returns the files, or the members of an archive, that fit the pattern, given one name that does.
+func (p Pattern) existing(sample string) (names []string) {
+	number := func(name, before, after string) (string, bool) {
+		rest, starts := strings.CutPrefix(name, before)
+		digits, ends := strings.CutSuffix(rest, after)
+		return digits, starts && ends && digits != "" && strings.Trim(digits, "0123456789") == ""
+	}
+	n, _ := OutputName(sample)
+	if n.HasMember && len(n.Path) < len(p.dir+p.before) {
+		if !contentFormat(n.Path).IsArchive() {
+			return nil
+		}
+		var inputs Inputs
+		defer inputs.Close()
+		listing, _ := inputs.List(n.Path) // a bad archive is reported when a piece is added
+		for _, m := range listing.Members {
+			if _, fits := number(m.Name(), p.dir+p.before, p.after); fits {
+				names = append(names, m.Name())
+			}
+		}
+		return names
+	}
+	entries, _ := os.ReadDir(p.dir + ".") // a missing folder is reported when a piece is added
+	path := strings.TrimSuffix(p.after, sample[len(n.Path):])
+	suffix, _, _ := strings.Cut(path, "/")
+	for _, entry := range entries {
+		if digits, fits := number(entry.Name(), p.before, suffix); fits && exists(p.dir+p.before+digits+path) {
+			names = append(names, p.dir+p.before+digits+p.after)
+		}
+	}
+	return names
 }
