@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -100,7 +101,7 @@ func describeKernel(s kernel.Signature) description {
 	for _, p := range s.Params {
 		own := paramDescription{Name: p.Name, Type: p.Declaration(), Kind: p.Kind, Bytes: p.Type.Size, Writable: p.Writable()}
 		if t, ok := p.Type.DType(); ok {
-			own.DType = t.String()
+			own.DType = cmp.Or(t.Fields, t.String()) // a list of fields shows the padding
 		}
 		d.Parameters = append(d.Parameters, own)
 	}
