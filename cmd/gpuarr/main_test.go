@@ -20,6 +20,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gpuarr": mai
 
 // probes look for what a script's conditions name.
 var probes = map[string]func() error{
+	"cpu":    func() error { return nil },
 	"opencl": func() error { _, err := opencl.Devices(); return err },
 	"cuda":   func() error { _, err := cuda.Devices(); return err },
 	"nvrtc":  cuda.LoadNVRTC,

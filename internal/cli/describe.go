@@ -91,7 +91,7 @@ func (k *kernelRun) compile() (*kernel.Binary, func(kernel.Signature) (*kernel.F
 	}
 	b, err := gpu.Compile(compiler, &k.program, func(*kernel.Binary) error { return nil })
 	if err == nil {
-		k.warn(b.Log)
+		k.host.Warn(b.Log)
 	}
 	return b, nil, err
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/cpu"
@@ -15,6 +17,7 @@ import (
 	"gpuarr/internal/backend/opencl"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/kernel"
+	"gpuarr/internal/plan"
 )
 
 // family is a backend that needs a driver.
@@ -46,6 +49,7 @@ const (
 // choice is a device's name and why it was chosen. Making one loads no driver.
 type choice struct {
 	name, reason string
+	provisional  bool // auto may yet move the job to a GPU
 }
 
 // chooser decides what auto means for some work.
@@ -55,7 +59,35 @@ type chooser func() (choice, error)
 // the host must itself copy every byte in and out, which takes it as long as doing
 // the whole job; docs/performance.md has the measurements.
 func forFiles() (choice, error) {
-	return choice{cpu.Name, "auto: the CPU moves data from file to file sooner than it could feed a GPU"}, nil
+	return choice{cpu.Name, "auto: the CPU moves data from file to file sooner than it could feed a GPU", true}, nil
+}
+
+// gpuStart is about what starting CUDA and compiling a few kernels take.
+const gpuStart = 600 * time.Millisecond
+
+// moveToGPU has auto leave the CPU once a GPU would have made up for its start, counting the plan at hand. A loop of
+// unknown length thus loses at most that time twice over. If there is no CUDA with its compiler, the CPU goes on.
+func (j *job) moveToGPU(p *plan.Plan) bool {
+	// The tasks of a shard would each have to make the same choice.
+	if !j.choice.provisional || j.shard.given() {
+		return false
+	}
+	if j.forgone = max(j.forgone+p.GainOnGPU(runtime.NumCPU()), 0); j.forgone < gpuStart {
+		return false
+	}
+	j.choice.provisional = false
+	better := choice{name: cuda.Name, reason: "auto: there is enough arithmetic to pay for starting a GPU"}
+	if _, err := cuda.FindNVRTC(); err != nil {
+		return false
+	}
+	device, err := better.open(j.backendOptions)
+	if err != nil || cuda.CheckCompiler(device.(*gpu.Device).Compiler()) != nil {
+		return false
+	}
+	j.choice, j.device = better, func() (backend.Backend, error) { return device, nil }
+	j.limits.Discrete = true
+	j.engine.MoveTo(j.device)
+	return true
 }
 
 // forKernel is the chooser for a user's program. One that either driver can run goes to CUDA if it can.
@@ -64,23 +96,23 @@ func (k *kernelRun) forKernel() (choice, error) {
 	needs := fmt.Sprintf("auto: %s is %s", p.Label(), p.Dialect)
 	switch {
 	case !p.Dialect.RunsOn(kernel.OpenCL):
-		return choice{cuda.Name, needs}, nil
+		return choice{name: cuda.Name, reason: needs}, nil
 	case !p.Dialect.RunsOn(kernel.CUDA):
-		return choice{opencl.Name, needs}, nil
+		return choice{name: opencl.Name, reason: needs}, nil
 	case k.backendOptions.ComputeUnits > 0:
-		return choice{opencl.Name, "auto: only OpenCL has sub-devices"}, nil
+		return choice{name: opencl.Name, reason: "auto: only OpenCL has sub-devices"}, nil
 	}
 	_, missing := cuda.FindNVRTC()
 	if missing == nil {
 		_, _, _, missing = choice{name: cuda.Name}.find()
 	}
 	if missing == nil {
-		return choice{cuda.Name, "auto: there is a CUDA device and its compiler"}, nil
+		return choice{name: cuda.Name, reason: "auto: there is a CUDA device and its compiler"}, nil
 	}
 	if _, err := opencl.Devices(); err != nil {
 		return choice{}, errs.WithHint(fmt.Errorf("no device can run a kernel: %w; %w", missing, err), "%s; or %s", errs.Hint(missing), errs.Hint(err))
 	}
-	return choice{opencl.Name, fmt.Sprintf("auto: %v", missing)}, nil
+	return choice{name: opencl.Name, reason: fmt.Sprintf("auto: %v", missing)}, nil
 }
 
 // choose returns the device that the user named, or else the one that auto picks.
@@ -97,7 +129,7 @@ func (f *deviceFlags) choose(auto chooser) (choice, error) {
 		return choice{}, errs.WithHint(errs.Usagef("%s: unknown device %q", source, given),
 			"the forms are auto, cpu, cuda, cudaN, opencl and openclP:D; 'gpuarr devices' lists what is here")
 	}
-	return choice{name, "named by " + source}, nil
+	return choice{name: name, reason: "named by " + source}, nil
 }
 
 // discrete reports whether the device has memory of its own.

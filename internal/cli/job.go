@@ -34,8 +34,9 @@ type job struct {
 	// recipe is what decides the result apart from the command line and the inputs, such as a script's text.
 	recipe []string
 
-	engine exec.Engine
-	limits plan.Limits
+	engine  exec.Engine
+	limits  plan.Limits
+	forgone time.Duration // that a GPU would have saved so far
 
 	backendOptions backend.Options
 	choice         choice
@@ -142,22 +143,27 @@ func (j *job) read(a ops.Array) ([]byte, error) {
 }
 
 // reader returns the means to look at values that the rest of a graph depends on, and that are made from some arrays.
+// As the job could not be built without them, they are read even for --explain.
 func (j *job) reader(from ...ops.Array) ops.Reader {
-	return func(arrays ...ops.Array) ([][]byte, error) { return j.Read(plan.Work{Retained: from}, arrays...) }
+	return func(arrays ...ops.Array) ([][]byte, error) {
+		return j.readAfter(plan.Work{Retained: from}, true, arrays)
+	}
 }
 
-// Read does some work and returns the elements of some small arrays. As the job
-// could not be built without them, it does so even for --explain.
-func (j *job) Read(work plan.Work, arrays ...ops.Array) (data [][]byte, err error) {
+// readAfter is perform for work that also gives the elements of some small arrays.
+func (j *job) readAfter(work plan.Work, wanted bool, arrays []ops.Array) (data [][]byte, err error) {
 	for _, a := range arrays {
 		data = append(data, make([]byte, ops.Bytes(a)))
 		work.Outputs = append(work.Outputs, plan.Output{Array: a, File: ops.Buffer("a value", data[len(data)-1])})
 	}
-	return data, j.perform(work, true)
+	return data, j.perform(work, wanted)
 }
 
 // perform plans some work, describes the plan for --explain, and runs it if that is wanted.
 func (j *job) perform(work plan.Work, wanted bool) error {
+	if len(work.Outputs)+len(work.Calls)+len(work.Settle) == 0 {
+		return nil
+	}
 	if err := j.startDevice(forFiles); err != nil {
 		return err
 	}
@@ -173,6 +179,10 @@ func (j *job) perform(work plan.Work, wanted bool) error {
 		}
 	}
 	p, err := j.engine.Plan(work, j.limits)
+	if err == nil && j.moveToGPU(p) {
+		first = true
+		p, err = j.engine.Plan(work, j.limits)
+	}
 	if err == nil && j.explain {
 		err = j.describe(p, first)
 	}

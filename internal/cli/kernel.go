@@ -16,6 +16,7 @@ import (
 	"gpuarr/internal/ops"
 	"gpuarr/internal/script"
 	"gpuarr/internal/store"
+	"gpuarr/internal/syntax"
 )
 
 // kernelRun is one run of gpuarr kernel.
@@ -31,8 +32,8 @@ type kernelRun struct {
 	describe, json bool
 	emit, arch     string
 
-	built  map[string]backend.Program // by their defines
-	warned map[string]bool
+	built map[string]backend.Program // by their defines
+	host  *scriptHost
 	// sweptParams has a bit for each swept name that is a parameter, once that is known.
 	sweptParams uint
 	sweptKnown  bool
@@ -145,10 +146,11 @@ func isFile(name string) bool {
 }
 
 func (k *kernelRun) checkBuild() error {
-	k.invocation.Open, k.built, k.warned = k.inputs.Open, map[string]backend.Program{}, map[string]bool{}
+	k.host, k.built = &scriptHost{job: k.job}, map[string]backend.Program{}
+	k.invocation.Host = k.host
 	for _, define := range k.program.Defines {
 		head, _, _ := strings.Cut(define, "=")
-		if name, _, _ := strings.Cut(head, "("); !script.IsName(name) {
+		if name, _, _ := strings.Cut(head, "("); !syntax.IsName(name) {
 			return errs.Usagef("-D %q is not NAME or NAME=VALUE", define)
 		}
 		if b, ok := script.SplitBinding(define); ok {
@@ -161,14 +163,6 @@ func (k *kernelRun) checkBuild() error {
 		}
 	}
 	return nil
-}
-
-// warn prints something once, however many launches of a sweep give rise to it.
-func (k *kernelRun) warn(text string) {
-	if text != "" && !k.warned[text] {
-		k.warned[text] = true
-		fmt.Fprintln(os.Stderr, printable(text))
-	}
 }
 
 // build compiles the program, with more defines, for the job's device.
@@ -188,7 +182,7 @@ func (k *kernelRun) build(defines []string) (backend.Program, error) {
 		return nil, err
 	}
 	k.built[key] = built
-	k.warn(built.Binary().Log)
+	k.host.Warn(built.Binary().Log)
 	return built, nil
 }
 
@@ -278,7 +272,7 @@ func (k *kernelRun) call(f *kernel.Function, in script.Invocation) (c *ops.Call,
 	}
 	c, warning, err := in.Call(f)
 	if warning != "" && err == nil {
-		k.warn("warning: " + warning)
+		k.host.Warn("warning: " + warning)
 	}
 	return c, saves, err
 }

@@ -44,13 +44,9 @@ output has the promoted dtype of the input arrays unless --dtype is given.`,
 }
 
 func (k *kernelRun) startMap(statements string, args []string, to dtype.DType) error {
-	var bindings []script.Binding
-	for _, arg := range args {
-		b, ok := script.SplitBinding(arg)
-		if !ok {
-			return errs.Usagef("%q is not NAME=VALUE", arg)
-		}
-		bindings = append(bindings, b)
+	bindings, err := parseBindings(args)
+	if err != nil {
+		return err
 	}
 	names, err := k.mapOutputs(statements, bindings)
 	if err = cmp.Or(err, k.checkBuild()); err != nil {
@@ -60,7 +56,7 @@ func (k *kernelRun) startMap(statements string, args []string, to dtype.DType) e
 	if err := k.startDevice(k.forKernel); err != nil {
 		return err
 	}
-	if k.program.Files[0].Text, k.invocation, err = script.Map(statements, bindings, names, to, k.inputs.Open); err != nil {
+	if k.program.Files[0].Text, k.invocation, err = script.Map(statements, bindings, names, to, k.host); err != nil {
 		return err
 	}
 	return k.plan()

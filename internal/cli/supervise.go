@@ -48,19 +48,25 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// supervised has a command run in a worker, unless it is sure to use CUDA, whose faults are errors.
+// supervised has a command run in a worker, if it needs one.
 func supervised(command *cobra.Command) *cobra.Command {
 	run := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
-		device := cmp.Or(command.Flag("device").Value.String(), os.Getenv(deviceVariable))
-		if fd, err := strconv.Atoi(os.Getenv(workerVariable)); err == nil {
-			becomeWorker(fd)
-		} else if !strings.HasPrefix(strings.ToLower(device), cuda.Name) {
+		if needsSupervisor(command) {
 			return supervise()
 		}
 		return run(command, args)
 	}
 	return command
+}
+
+// needsSupervisor reports false if this is the worker, or if the command is sure to use CUDA, whose faults are errors.
+func needsSupervisor(command *cobra.Command) bool {
+	if fd, err := strconv.Atoi(os.Getenv(workerVariable)); err == nil {
+		becomeWorker(fd)
+		return false
+	}
+	return !strings.HasPrefix(strings.ToLower(cmp.Or(command.Flag("device").Value.String(), os.Getenv(deviceVariable))), cuda.Name)
 }
 
 func becomeWorker(stderr int) {

@@ -97,6 +97,17 @@ func (e *Engine) keep(p *plan.Plan) {
 	}
 }
 
+// MoveTo leaves the CPU for a device with memory of its own. What is held stays where it is, and is uploaded when it is next read.
+func (e *Engine) MoveTo(device func() (backend.Backend, error)) {
+	for _, w := range e.workspaces {
+		_ = w.free() // unmapping fails only for a wrong address
+	}
+	for _, p := range e.slots {
+		p.buffer = nil
+	}
+	e.Device, e.workspaces = device, nil
+}
+
 // Close frees everything.
 func (e *Engine) Close() error {
 	return e.trim(&plan.Plan{})

@@ -11,7 +11,7 @@ import (
 func unaryMath(op Op) func(float64) float64 {
 	return [OpCount]func(float64) float64{
 		Sqrt: math.Sqrt, Floor: math.Floor, Ceil: math.Ceil, Rint: math.RoundToEven, Trunc: math.Trunc,
-		Exp: exp, Exp2: math.Exp2, Expm1: math.Expm1, Log: log, Log2: log2, Log10: log10, Log1p: math.Log1p,
+		Exp: exp, Exp2: math.Exp2, Expm1: expm1, Log: log, Log2: log2, Log10: log10, Log1p: math.Log1p,
 		Sin: sin, Cos: cos, Tan: tan, Asin: asin, Acos: acos, Atan: math.Atan, Sinh: sinh, Cosh: cosh, Tanh: math.Tanh,
 	}[op]
 }
@@ -41,6 +41,13 @@ var (
 )
 
 func exp(x float64) float64 { return expOfPair(pair{x, 0}) }
+
+func expm1(x float64) float64 {
+	if x > 700 {
+		return exp(x)
+	}
+	return math.Expm1(x)
+}
 
 func expOfPair(x pair) float64 {
 	if !(math.Abs(x.high) < 800) {

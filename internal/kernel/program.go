@@ -126,6 +126,9 @@ func readFile(name string) ([]byte, error) {
 	return data, nil
 }
 
+// Text returns a text file's content in UTF-8 with plain line ends, however an editor saved it.
+func Text(data []byte) string { return string(normalize(data)) }
+
 func utf16Order(data []byte) binary.ByteOrder {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):

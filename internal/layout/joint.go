@@ -84,3 +84,9 @@ func (l Layout) Distinct() View {
 	}
 	return v
 }
+
+// Descends reports whether each axis that moves has a shorter stride than those before, so that no part of l is Crosswise.
+func (l Layout) Descends() bool {
+	strides := slices.DeleteFunc(Merge([]Layout{l})[0].Strides, func(stride int) bool { return stride == 0 })
+	return slices.IsSortedFunc(strides, func(a, b int) int { return Abs(b) - Abs(a) })
+}

@@ -104,3 +104,22 @@ func Broadcast(from, to Shape) View {
 	}
 	return v
 }
+
+// Regrouping returns the view between two shapes, if they differ only in axes of length one.
+func Regrouping(from, to Shape) (View, bool) {
+	v, axis := View{Start: make([]int, len(from))}, 0
+	for _, n := range to {
+		if n == 1 {
+			v.Axes = append(v.Axes, Axis{From: NewAxis, Len: 1})
+			continue
+		}
+		for axis < len(from) && from[axis] == 1 {
+			axis++
+		}
+		if axis == len(from) || from[axis] != n {
+			return v, false
+		}
+		v.Axes, axis = append(v.Axes, Axis{From: axis, Step: 1, Len: n}), axis+1
+	}
+	return v, true
+}

@@ -38,7 +38,7 @@ func restride(a Array, shape layout.Shape) Array {
 	if shape.Size() == 0 {
 		return Dense(nil, a.DType(), shape)
 	}
-	if v, ok := regrouping(a.Shape(), shape); ok {
+	if v, ok := layout.Regrouping(a.Shape(), shape); ok {
 		return a.View(v)
 	}
 	all := func(arrays []Array, shape func(Array) layout.Shape) (out []Array) {
@@ -77,25 +77,6 @@ func restride(a Array, shape layout.Shape) Array {
 		}
 	}
 	return nil
-}
-
-// regrouping returns the view between two shapes, if they differ only in axes of length one.
-func regrouping(from, to layout.Shape) (layout.View, bool) {
-	v, axis := layout.View{Start: make([]int, len(from))}, 0
-	for _, n := range to {
-		if n == 1 {
-			v.Axes = append(v.Axes, layout.Axis{From: layout.NewAxis, Len: 1})
-			continue
-		}
-		for axis < len(from) && from[axis] == 1 {
-			axis++
-		}
-		if axis == len(from) || from[axis] != n {
-			return v, false
-		}
-		v.Axes, axis = append(v.Axes, layout.Axis{From: axis, Step: 1, Len: n}), axis+1
-	}
-	return v, true
 }
 
 // resized returns a shape with another length on one axis.

@@ -109,8 +109,6 @@ func (x Indices) read(arrays ...Array) ([][]byte, error) {
 
 func (x Indices) positions(axis int, covered layout.Shape) (Array, error) {
 	switch kind := x.Array.DType().Kind; {
-	case x.isMask() && len(covered) == 0:
-		return nil, errors.New("a single boolean is no index; use None to add an axis")
 	case x.isMask() && !slices.Equal(x.Array.Shape(), covered):
 		return nil, fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", x.Array.Shape(), covered, axis)
 	case x.isMask():

@@ -129,7 +129,7 @@ func (p *planner) tryMapping(f ops.File) bool {
 
 // claim takes size bytes from the budget, if that leaves enough for tiles.
 func (p *planner) claim(size int) bool {
-	if p.spare-size < min(p.Memory/4, p.Threads*threadReserve) {
+	if size > 0 && p.spare-size < min(p.Memory/4, p.Threads*threadReserve) {
 		return false
 	}
 	p.spare -= size

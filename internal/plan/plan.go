@@ -86,6 +86,7 @@ func New(work Work, limits Limits) (*Plan, error) {
 	p := &planner{
 		Plan: &Plan{Limits: limits, Access: map[ops.Storage]Access{}, Slots: map[ops.Storage]*Slot{}}, work: work,
 		reads: map[ops.Storage]*reads{}, calls: map[*ops.Call]bool{}, mentions: map[ops.Storage]int{}, kept: map[ops.Storage]bool{},
+		required: map[ops.Storage]bool{},
 	}
 	var roots []ops.Array
 	for _, out := range work.Outputs {
@@ -120,6 +121,7 @@ type planner struct {
 	work     Work
 	mentions map[ops.Storage]int // how many leaves of the whole graph lie in each Storage
 	kept     map[ops.Storage]bool
+	required map[ops.Storage]bool // whose steps have been added
 	reads    map[ops.Storage]*reads
 	calls    map[*ops.Call]bool // that have their steps
 
@@ -172,7 +174,13 @@ func (p *planner) unwrap(a ops.Array) ops.Array {
 
 // require adds the steps that must come before a pass over a.
 func (p *planner) require(a ops.Array) {
-	for _, s := range p.noteReads(a) {
+	p.noteReads(a)
+	for source := range ops.Sources(a) {
+		s := source.Data
+		if p.required[s] {
+			continue
+		}
+		p.required[s] = true
 		temp, isTemp := s.(*ops.Temp)
 		operand, isOperand := s.(*ops.Operand)
 		switch {

@@ -37,20 +37,19 @@ func readsOf(a ops.Array) (all []read) {
 	return all
 }
 
-// noteReads records the reads of a pass, and returns the storages that no earlier pass reads.
-func (p *planner) noteReads(a ops.Array) (fresh []ops.Storage) {
+// noteReads records the reads of a pass.
+func (p *planner) noteReads(a ops.Array) {
 	const page = 4 * units.KiB
 	fold, _ := a.(*ops.Fold)
 	for _, r := range readsOf(a) {
 		if p.reads[r.Data] == nil {
-			p.reads[r.Data], fresh = &reads{}, append(fresh, r.Data)
+			p.reads[r.Data] = &reads{}
 		}
 		sum, runs := p.reads[r.Data], r.Layout.Runs(page)
 		sum.count++
 		sum.bytes = int(min(float64(sum.bytes)+float64(r.times)*float64(runs.Count*max(runs.Size, page)), layout.MaxBytes))
 		sum.unsorted = sum.unsorted || r.gathered || !r.Layout.Ascends() || fold != nil && fold.Axis != len(a.Shape())-1
 	}
-	return fresh
 }
 
 // lastUses returns, for each step, the storages that no later step touches.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
@@ -118,19 +117,13 @@ func (p *Plan) roomForInputs(m *ops.Map, dense bool) (r room) {
 		case s.Data == (ops.Counter{}):
 		case dense:
 			r.after = append(r.after, p.roomForDense(in))
-		case p.Discrete && !s.Layout.Aligned() || !descends(s.Layout): // so that some tile may be Crosswise
+		case p.Discrete && !s.Layout.Aligned() || !s.Layout.Descends(): // so that some tile may be Crosswise
 			r.after = append(r.after, p.roomForValue(s), room{shape: s.Layout.Distinct().Shape(), width: s.Type.Size})
 		default:
 			r.after = append(r.after, p.roomForValue(s))
 		}
 	}
 	return r
-}
-
-// descends reports whether each axis that moves has a shorter stride than those before.
-func descends(l layout.Layout) bool {
-	strides := slices.DeleteFunc(layout.Merge([]layout.Layout{l})[0].Strides, func(stride int) bool { return stride == 0 })
-	return slices.IsSortedFunc(strides, func(a, b int) int { return layout.Abs(b) - layout.Abs(a) })
 }
 
 // WantsDense reports whether a Map's arrays are made dense first: a GPU has a ready kernel for such a cast.

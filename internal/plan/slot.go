@@ -75,34 +75,45 @@ func (h *housing) inheritance(passes Passes, n int, ending []ops.Storage) *Slot 
 	return nil
 }
 
-// lodge gives a Storage a free slot of about its size, or else a new one.
+// lodge gives a Storage a slot in the best place that has room: a free one of about its size, or else a new one.
 func (h *housing) lodge(s ops.Storage, guarded bool) error {
-	size := s.Size()
 	// The host makes a digest, in a slot that is still all zeros.
 	temp, _ := s.(*ops.Temp)
 	digest := temp != nil && temp.Digest != nil
+	choices := []Access{OnDevice, InMemory, InScratch}
+	if digest || !h.Discrete {
+		choices = choices[1:]
+	}
+	for _, access := range choices {
+		if !digest {
+			if ok, err := h.reuse(s, guarded, access); ok || err != nil {
+				return err
+			}
+		}
+		if ok, err := h.open(s, guarded, access); ok || err != nil {
+			return err
+		}
+	}
+	return nil // not reached, as scratch always has room
+}
+
+func (h *housing) reuse(s ops.Storage, guarded bool, access Access) (bool, error) {
+	size := s.Size()
 	for i, slot := range slices.Backward(h.free) {
 		near := max(size, slot.Size) <= max(2*min(size, slot.Size), 4*units.KiB) && (size <= slot.Size || !slot.Allocated)
-		if digest || slot.Guarded != guarded || !near || guarded && size != slot.Size {
+		if slot.Access != access || slot.Guarded != guarded || !near || guarded && size != slot.Size {
 			continue
 		}
 		owed := max(size, slot.Size)
 		if h.paid[slot] {
 			owed -= slot.Size
 		}
-		if ok, err := h.pay(slot.Access, guarded, owed); err != nil {
-			return err
-		} else if ok {
+		if ok, err := h.pay(access, guarded, owed); ok || err != nil {
 			h.Slots[s], h.paid[slot], slot.Size, h.free = slot, true, max(size, slot.Size), slices.Delete(h.free, i, i+1)
-			return nil
+			return ok, err
 		}
 	}
-	choices := []Access{OnDevice, InMemory, InScratch}
-	if digest || !h.Discrete {
-		choices = choices[1:]
-	}
-	_, err := h.open(s, guarded, choices...)
-	return err
+	return false, nil
 }
 
 // open gives a Storage a new slot in the first of some places that has room.

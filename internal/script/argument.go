@@ -1,7 +1,6 @@
 package script
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,17 +13,20 @@ import (
 )
 
 // argument returns what a parameter gets for a value: an item of ops.Call.Args.
-func argument(v Value, p kernel.Param) (any, error) {
-	a, isArray := v.(ops.Array)
-	_, isNone := v.(None)
+func (e *environment) argument(v Value, p kernel.Param) (any, error) {
+	if err := attempt(func() { v = e.interpreter().prepared(v, p) }); err != nil {
+		return nil, err
+	}
+	a, isArray := contentOf(v)
+	bytes, isRecord := v.(record)
 	count, isLocal := v.(localArray)
 	sampler, isSampler := v.(kernel.Sampler)
 	switch {
-	case p.Kind == kernel.KindValue && isArray:
-		return readValue(a, p)
+	case isRecord:
+		return []byte(bytes), nil
 	case p.Kind == kernel.KindValue:
 		return encode(v, p.Type)
-	case p.Kind == kernel.KindPointer && isNone:
+	case p.Kind == kernel.KindPointer && isNone(v):
 		return kernel.Null{}, nil
 	case p.Kind == kernel.KindPointer && isArray:
 		a = native(a)
@@ -73,8 +75,8 @@ func checkElements(a ops.Array, p kernel.Param) error {
 	mask := have == dtype.Bool && t.Scalar.Size == 1 && p.ReadOnly
 	if have != t.Scalar && !pairs && !mask {
 		err := fmt.Errorf("it is %v, but %v takes %v", have, p, t.Scalar)
-		if dtype.SameKind(have, t.Scalar) {
-			err = errs.WithHint(err, "'gpuarr concatenate IN --dtype %v' converts an array", t.Scalar)
+		if have.IsNumeric() {
+			err = errs.WithHint(err, "'gpuarr astype IN %v' converts an array", t.Scalar)
 		}
 		return err
 	}
@@ -95,32 +97,42 @@ func layoutOf(t kernel.Type) string {
 	return ""
 }
 
-// readValue takes a parameter's value from an array that holds just one.
-func readValue(a ops.Array, p kernel.Param) ([]byte, error) {
-	if err := checkElements(native(a), p); err != nil {
-		return nil, err
+// record is the bytes of a parameter's value, which came from an array.
+type record []byte
+
+// prepared reads now what a parameter takes by value from an array.
+func (in *interpreter) prepared(v Value, p kernel.Param) Value {
+	if p.Kind != kernel.KindValue {
+		return v
 	}
-	if ops.Bytes(a) != p.Type.Size {
-		return nil, fmt.Errorf("%v takes one value, not an array of shape %v", p, a.Shape())
+	switch v := v.(type) {
+	case tuple, *list:
+		items := tuple(in.items(v))
+		for i, item := range items {
+			if isScalar(item) {
+				items[i] = in.plain(item)
+			}
+		}
+		return items
+	case *array:
+		if v.scalar && v.dtype().IsNumeric() {
+			return in.plain(v)
+		}
+		a := native(v.content())
+		if check(checkElements(a, p)); ops.Bytes(a) != p.Type.Size {
+			fail("%v takes one value, not an array of shape %v", p, a.Shape())
+		}
+		return record(in.read(a)[0])
 	}
-	source, ok := a.(*ops.Source)
-	if !ok || !source.Layout.IsDense() {
-		return nil, errors.New("a value must be read as it lies in its file, in C order")
+	return v
+}
+
+// contentOf returns the elements of a value that is an array.
+func contentOf(v Value) (ops.Array, bool) {
+	if a, ok := v.(*array); ok {
+		return a.content(), true
 	}
-	data, ok := source.Data.(interface{ ReadAt([]byte, int) error })
-	if !ok {
-		return nil, errors.New("a value must be read as it lies in its file")
-	}
-	value := make([]byte, p.Type.Size)
-	err := data.ReadAt(value, source.Layout.Offset)
-	_, words := npy.NativeRecord(a.DType())
-	for at, size := 0, a.DType().Component().Size; a.DType().BigEndian && at < len(value); at += size {
-		words = append(words, dtype.Word{Offset: at, Size: size})
-	}
-	for _, w := range words {
-		slices.Reverse(value[w.Offset:][:w.Size])
-	}
-	return value, err
+	return nil, false
 }
 
 // imageOf reads an array's shape as (height, width) or (depth, height, width), perhaps with channels after.

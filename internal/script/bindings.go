@@ -1,14 +1,15 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/ops"
+	"gpuarr/internal/store"
+	"gpuarr/internal/syntax"
 )
 
 // Binding is NAME=VALUE on a command line. The value is an input, or an expression over the other names.
@@ -17,12 +18,7 @@ type Binding struct{ Name, Text string }
 // SplitBinding reads NAME=VALUE, and reports false for any other text.
 func SplitBinding(text string) (Binding, bool) {
 	name, value, found := strings.Cut(text, "=")
-	return Binding{name, value}, found && IsName(name)
-}
-
-// IsName reports whether a text is an identifier.
-func IsName(text string) bool {
-	return text != "" && !isDigit(text[0]) && strings.TrimFunc(text, isNamePart) == ""
+	return Binding{name, value}, found && syntax.IsName(name)
 }
 
 // Alternatives cuts a text at the commas that are outside its brackets.
@@ -41,13 +37,10 @@ func Alternatives(text string) (all []string) {
 	return all
 }
 
-// Opener opens an input by name.
-type Opener func(name string) (*ops.Source, error)
-
 // environment evaluates bindings when they are first needed, so that they may come in any order.
 type environment struct {
 	bindings []Binding
-	open     Opener
+	host     Host
 	values   map[string]Value
 	pending  []string // the names being evaluated
 	// element returns the dtype of arrays made for a name, if it has one.
@@ -71,6 +64,16 @@ func (e *bindingError) Error() string {
 
 func (e *bindingError) Unwrap() error { return e.err }
 
+// interpreter returns one for an expression over the bindings. Whatever it has to read, all that they hold is kept.
+func (e *environment) interpreter() *interpreter {
+	in := &interpreter{session: session{host: e.host}, lookup: e.lookup, element: dtype.Float64}
+	in.pinned = []Value{bound(e.values)}
+	return in
+}
+
+// bound is the values of bindings, as far as they are known.
+type bound map[string]Value
+
 func (e *environment) binding(name string) (Binding, bool) {
 	if i := slices.IndexFunc(e.bindings, func(b Binding) bool { return b.Name == name }); i >= 0 {
 		return e.bindings[i], true
@@ -87,19 +90,23 @@ func (e *environment) lookup(name string) (v Value, err error) {
 	}
 	e.pending = append(e.pending, name)
 	defer func() { e.pending = e.pending[:len(e.pending)-1] }()
-	switch b, bound := e.binding(name); {
-	case !bound:
+	switch b, found := e.binding(name); {
+	case !found:
 		v, err = e.unbound(name)
 	case e.isInput(b):
-		v, err = e.open(b.Text)
+		err = attempt(func() { v = e.interpreter().open(b.Text) })
 	case strings.TrimSpace(b.Text) == "":
 		err = fmt.Errorf("%s= has no value", name)
 	default:
-		s := scope{e.lookup, e.element(name)}
-		v, err = s.evaluate(b.Text, (*parser).expression)
-		if _, isList := sequence(v); isList && s.element.Size > 0 {
-			v, err = s.array(v, None{})
-		}
+		in := e.interpreter()
+		in.element = cmp.Or(e.element(name), in.element)
+		err = in.evaluate(b.Text, syntax.Expression, func(result Value) {
+			if v = result; isList(v) && e.element(name).Size > 0 {
+				v = in.own(in.convert(v, in.element))
+			} else if isScalar(v) && e.element(name).Size == 0 {
+				v = in.plain(v)
+			}
+		})
 		if err != nil && !errors.As(err, new(*bindingError)) {
 			err = &bindingError{b, err}
 		}
@@ -114,18 +121,17 @@ func (e *environment) lookup(name string) (v Value, err error) {
 // isInput tells a file's name from an expression. A number is never a file; after that an existing
 // file wins; and a name that is meant for one is treated so, for the sake of "no such file".
 func (e *environment) isInput(b Binding) bool {
-	if v, err := evaluate(b.Text, (*parser).expression); err == nil {
-		if _, isNumber := toComplex(v); isNumber {
-			return false
-		}
+	number := false
+	if new(interpreter).evaluate(b.Text, syntax.Expression, func(v Value) { number = isNumber(v) || isScalar(v) }) == nil && number {
+		return false
 	}
-	if info, err := os.Stat(b.Text); err == nil && !info.IsDir() || b.Text == "-" {
+	if isFile(store.InputName(b.Text).Path) || b.Text == "-" {
 		return true
 	}
 	if strings.Contains(b.Text, ".np") && !strings.Contains(b.Text, "(") {
 		return true
 	}
-	first := b.Text[:len(b.Text)-len(strings.TrimLeftFunc(b.Text, isNamePart))]
+	first := syntax.LeadingName(b.Text)
 	_, isName := e.binding(first)
 	isPath := strings.HasPrefix(b.Text, "/") || strings.HasPrefix(b.Text, "./") || strings.HasPrefix(b.Text, "../")
 	return isPath || e.element(b.Name).Size > 0 && first != "" && first != "None" && (!isName || first == b.Name) && !strings.ContainsAny(b.Text, "([")

@@ -12,6 +12,7 @@ import (
 	"gpuarr/internal/kernel"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/syntax"
 	"gpuarr/internal/units"
 )
 
@@ -23,7 +24,7 @@ type Invocation struct {
 	Constants []Binding
 	// The launch, each part an expression or "".
 	Global, Local, Grid, Offset, Shared string
-	Open                                Opener
+	Host                                Host
 
 	given map[string]Value // arguments that are already evaluated
 }
@@ -38,7 +39,7 @@ type binder struct {
 // Call binds a kernel's parameters and shapes its launch. The warning is "" or advice for the user.
 func (in Invocation) Call(f *kernel.Function) (c *ops.Call, warning string, err error) {
 	b := &binder{Invocation: in, function: f}
-	b.environment = environment{bindings: in.Bindings, open: in.Open, values: map[string]Value{}, element: b.elementOf, unbound: b.defaultOf}
+	b.environment = environment{bindings: in.Bindings, host: in.Host, values: map[string]Value{}, element: b.elementOf, unbound: b.defaultOf}
 	for name, v := range in.given {
 		b.values[name] = v
 	}
@@ -82,13 +83,10 @@ func (b *binder) defaultOf(name string) (Value, error) {
 	}
 	for _, constant := range slices.Backward(b.Constants) {
 		if constant.Name == name {
-			v, err := scope{lookup: b.lookup}.evaluate(constant.Text, (*parser).expression)
+			var v Value
+			err := b.interpreter().evaluate(constant.Text, syntax.Expression, func(result Value) { v = result })
 			if sizes, bad := Ints(constant.Text); err != nil && bad == nil { // 16x16
-				shape := Tuple{}
-				for _, n := range sizes {
-					shape = append(shape, integer(n))
-				}
-				return shape, nil
+				return integers(sizes), nil
 			}
 			return v, err
 		}
@@ -115,7 +113,7 @@ func (b *binder) blank(out kernel.Param) (Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		a, isArray := v.(ops.Array)
+		a, isArray := contentOf(v)
 		if !isArray {
 			continue
 		}
@@ -136,7 +134,11 @@ func (b *binder) blank(out kernel.Param) (Value, error) {
 	if slots > 1 {
 		shape = append(slices.Clone(shape), slots)
 	}
-	return ops.Zeros(shape, element)
+	zeros, err := ops.Zeros(shape, element)
+	if err != nil {
+		return nil, err
+	}
+	return b.interpreter().own(zeros), nil
 }
 
 // elementShape returns an array's shape in the parameter's own elements, which may be vectors or texels.
@@ -178,7 +180,7 @@ func (b *binder) arguments(c *ops.Call) (r kernel.Request, err error) {
 			arg, r.Shared = kernel.Local(r.Shared), 0
 		} else if v, err := b.lookup(p.Name); err != nil {
 			return r, err
-		} else if arg, err = argument(v, p); err != nil {
+		} else if arg, err = b.argument(v, p); err != nil {
 			return r, &bindingError{Binding{p.Name, binding.Text}, err}
 		}
 		switch arg := arg.(type) {
@@ -217,7 +219,7 @@ func (b *binder) sizes(flag, text string) ([]int, error) {
 	if text == "" {
 		return nil, nil
 	}
-	sizes, err := scope{lookup: b.lookup}.ints(text)
+	sizes, err := b.interpreter().parseInts(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s %.60s: %w", flag, text, err)
 	}

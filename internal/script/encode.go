@@ -1,7 +1,7 @@
 package script
 
 import (
-	bytes "encoding/binary"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -17,7 +17,7 @@ import (
 // within one takes a tuple with an item for each of its parts.
 func encode(v Value, t kernel.Type) ([]byte, error) {
 	data := make([]byte, t.Size)
-	if _, none := v.(None); none && t.Pointers {
+	if isNone(v) && t.Pointers {
 		return data, nil
 	}
 	if t.Lanes == 1 {
@@ -31,7 +31,7 @@ func encode(v Value, t kernel.Type) ([]byte, error) {
 		fields = append(fields, kernel.Field{Offset: i * t.Scalar.Size, Count: 1, Type: kernel.Number(t.Name, t.Scalar)})
 	}
 	if z, ok := v.(complex128); ok {
-		v = Tuple{real(z), imag(z)}
+		v = tuple{real(z), imag(z)}
 	}
 	if len(fields) == 0 {
 		return nil, fmt.Errorf("%s cannot be typed out; give a .npy file with one record of %d bytes", t.Name, t.Size)
@@ -110,7 +110,7 @@ func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
 		return nil, fmt.Errorf("%.40s does not fit in %v, which holds %v to %v", n.String(), t, low, high)
 	}
 	word := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
-	return bytes.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
+	return binary.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
 }
 
 func encodeFloat(v Value, f float64, t dtype.DType) ([]byte, error) {
@@ -129,5 +129,5 @@ func encodeFloat(v Value, f float64, t dtype.DType) ([]byte, error) {
 	if _, isFloat := v.(float64); math.IsInf(rounded, 0) && !(isFloat && math.IsInf(f, 0)) {
 		return nil, fmt.Errorf("%.40s is too large for %v", fmt.Sprint(v), t)
 	}
-	return bytes.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
+	return binary.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
 }

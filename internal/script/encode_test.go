@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/syntax"
 )
 
 func TestNumbersAreEncodedOrRefused(t *testing.T) {
@@ -21,7 +22,7 @@ func TestNumbersAreEncodedOrRefused(t *testing.T) {
 		{"1 + 2**-11 + 2**-40", dtype.Float16, "013c"}, // by way of float32 it would round down
 		{"-inf", dtype.Float32, "000080ff"},
 		{"1 / 2 - 2j", dtype.Complex64, "0000003f000000c0"},
-		{"max(zeros((3, 9))[1:].T.shape)", dtype.Uint8, "09"},
+		{"zeros((3, 9))[1:].T.shape[0]", dtype.Uint8, "09"},
 		{"(1, 2, 3)[::-2][1]", dtype.Uint8, "01"},
 		{"-1", dtype.Uint64, "does not fit"},
 		{"2", dtype.Bool, "does not fit"},
@@ -32,11 +33,8 @@ func TestNumbersAreEncodedOrRefused(t *testing.T) {
 		{"1 / 0", dtype.Float32, "division by zero"},
 		{"sampler(address='repeat')", dtype.Int8, "needs normalized=True"},
 	} {
-		v, err := evaluate(c.text, (*parser).expression)
 		var data []byte
-		if err == nil {
-			data, err = encodeNumber(v, c.to)
-		}
+		err := new(interpreter).evaluate(c.text, syntax.Expression, func(v Value) { data = must(encodeNumber(v, c.to)) })
 		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && fmt.Sprintf("%x", data) != c.want {
 			t.Errorf("%s as %v gives %x, %v; want %s", c.text, c.to, data, err, c.want)
 		}

@@ -2,172 +2,175 @@ package script
 
 import (
 	"errors"
-	"fmt"
-	"math"
-	"math/big"
+	"slices"
+	"strings"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/ops"
+	"gpuarr/internal/syntax"
 )
 
-// scope is what an expression can refer to. The zero value has only NumPy's own names.
-type scope struct {
-	// lookup returns the value of a name, or nil if there is none.
-	lookup func(name string) (Value, error)
+// interpreter evaluates nodes. The zero value knows only NumPy's own names, and can read only constants.
+type interpreter struct {
+	session
+	variables map[string]Value
+	at        syntax.Position // of what is being worked out
+	isScript  bool
+
+	// For the arguments of a kernel: lookup returns the value of a name, or nil, and
 	// element is the type of an array that is made without a dtype.
+	lookup  func(name string) (Value, error)
 	element dtype.DType
 }
 
-// evaluate parses a text with the given rule for its items, and returns its value.
-func evaluate(text string, item func(*parser) *node) (Value, error) {
-	return scope{}.evaluate(text, item)
+// guard runs f, and gives any fault the place where it was raised.
+func (in *interpreter) guard(f func()) error {
+	err := attempt(f)
+	if err == nil || errors.As(err, new(*syntax.Error)) || errors.As(err, new(*bindingError)) || in.at.Line == 0 {
+		return err
+	}
+	return &syntax.Error{Position: in.at, Err: err}
 }
 
-func (s scope) evaluate(text string, item func(*parser) *node) (Value, error) {
-	n, err := parse(text, item)
+// evaluate parses a text, and hands its value to use.
+func (in *interpreter) evaluate(text string, parse func(string) (*syntax.Node, error), use func(Value)) error {
+	n, err := parse(text)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return s.eval(n)
+	return in.guard(func() {
+		v := in.eval(n)
+		in.at = syntax.Position{} // what is wrong from here on is the whole
+		use(v)
+	})
 }
 
-// numpyName returns the name in x or np.x, or "".
-func numpyName(n *node) string {
-	if n.kind == nodeName || n.kind == nodeAttribute && n.args[0].kind == nodeName && n.args[0].text == "np" {
-		return n.text
+func (in *interpreter) eval(n *syntax.Node) Value {
+	if n == nil {
+		return none{}
 	}
-	return ""
-}
-
-func (s scope) eval(n *node) (Value, error) {
-	switch {
-	case n == nil:
-		return None{}, nil
-	case numpyName(n) != "":
-		return s.name(n)
-	case n.kind == nodeCall:
-		return s.call(n)
-	}
-	args, err := s.evalAll(n.args)
-	if err != nil {
-		return nil, err
-	}
-	v, err := apply(n, args)
-	if err != nil {
-		return nil, &Error{n.column, err}
-	}
-	return v, nil
-}
-
-func (s scope) evalAll(nodes []*node) (values []Value, err error) {
-	values = make([]Value, len(nodes))
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		values[i], err = s.eval(nodes[i])
-	}
-	return values, err
-}
-
-var constants = map[string]Value{"newaxis": None{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": math.NaN()}
-
-func (s scope) name(n *node) (Value, error) {
-	if s.lookup != nil && n.kind == nodeName {
-		if v, err := s.lookup(n.text); v != nil || err != nil {
-			return v, err
+	switch n.Kind {
+	case syntax.Literal:
+		return n.Value
+	case syntax.Logical:
+		left := in.eval(n.Args[0])
+		if in.at = n.Position; in.truth(left) == (n.Text == "or") {
+			return left
 		}
+		return in.eval(n.Args[1])
+	case syntax.Condition:
+		if in.test(n.Args[0]) {
+			return in.eval(n.Args[1])
+		}
+		return in.eval(n.Args[2])
+	case syntax.Compare:
+		return in.compare(n)
+	case syntax.Call:
+		return in.call(n)
+	case syntax.Gather:
+		return in.comprehend(n)
 	}
-	if v, ok := constants[n.text]; ok {
-		return v, nil
+	args := make([]Value, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = in.eval(arg)
 	}
-	// Codes such as f4 are strings in NumPy, and would hide a mistyped name here.
-	if t, err := dtype.Parse(n.text); err == nil && len(n.text) > 2 && t.IsNumeric() {
-		return t, nil
-	}
-	return nil, errorAt(n.column, "unknown name %q", n.text)
+	in.at = n.Position
+	return in.combine(n, args)
 }
 
-func apply(n *node, args []Value) (Value, error) {
-	switch n.kind {
-	case nodeLiteral:
-		return n.value, nil
-	case nodeTuple:
-		return Tuple(args), nil
-	case nodeList:
-		return List(args), nil
-	case nodeSlice:
-		return Slice(args), nil
-	case nodeKeyword:
-		return keyword{n.text, args[0]}, nil
-	case nodeUnary:
-		return unary(n.text, args[0])
-	case nodeBinary:
-		return binary(n.text, args[0], args[1])
-	case nodeAttribute:
-		return attribute(args[0], n.text)
-	}
-	return subscript(args[0], args[1])
+// test evaluates a condition.
+func (in *interpreter) test(n *syntax.Node) bool {
+	v := in.eval(n)
+	in.at = n.Position
+	return in.truth(v)
 }
 
-func integer(n int) Value { return big.NewInt(int64(n)) }
+// combine works out a node whose arguments have been.
+func (in *interpreter) combine(n *syntax.Node, args []Value) Value {
+	switch n.Kind {
+	case syntax.Name:
+		return in.name(n.Text)
+	case syntax.Tuple:
+		return tuple(args)
+	case syntax.List:
+		return &list{args}
+	case syntax.Slice:
+		return slice(args)
+	case syntax.Unary:
+		if n.Text == "not" {
+			return !in.truth(args[0])
+		}
+		return in.unary(n.Text, args[0])
+	case syntax.Binary:
+		return in.binary(n.Text, args[0], args[1])
+	case syntax.Attribute:
+		return in.attribute(args[0], n.Text)
+	case syntax.Field:
+		return in.field(args[0], n.Text, args[1])
+	case syntax.Format:
+		var b strings.Builder
+		for _, piece := range args {
+			b.WriteString(piece.(string))
+			checkLength(b.Len())
+		}
+		return b.String()
+	}
+	return in.subscript(args[0], args[1])
+}
 
-func attribute(v Value, name string) (Value, error) {
-	if a, ok := v.(ops.Array); ok {
-		switch name {
-		case "shape":
-			shape := Tuple{}
-			for _, n := range a.Shape() {
-				shape = append(shape, integer(n))
+func (in *interpreter) compare(n *syntax.Node) (result Value) {
+	left := in.eval(n.Args[0])
+	for i, link := range n.Args[1:] {
+		if i > 0 && !in.truth(result) {
+			break
+		}
+		right := in.eval(link.Args[0])
+		switch in.at = link.Position; link.Text {
+		case "is", "is not":
+			_, isBool := right.(bool)
+			if !isNone(right) && !isBool {
+				fail("is compares only with None, True and False")
 			}
-			return shape, nil
-		case "size":
-			return integer(a.Shape().Size()), nil
-		case "ndim":
-			return integer(len(a.Shape())), nil
-		case "itemsize":
-			return integer(a.DType().Size), nil
-		case "nbytes":
-			return integer(ops.Bytes(a)), nil
-		case "dtype":
-			return a.DType(), nil
-		case "T":
-			return ops.T(a), nil
+			result = (left == right) == (link.Text == "is")
+		case "in", "not in":
+			result = in.contains(right, left) == (link.Text == "in")
+		default:
+			result = in.binary(link.Text, left, right)
 		}
+		left = right
 	}
-	return nil, fmt.Errorf("%s has no attribute %q", describe(v), name)
+	return result
 }
 
-func subscript(v, index Value) (Value, error) {
-	if a, ok := v.(ops.Array); ok {
-		key, err := toKey(index)
-		if err != nil {
-			return nil, err
-		}
-		return ops.Index(a, key)
+func (in *interpreter) contains(container, item Value) bool {
+	if whole, ok := toText(container); ok {
+		return strings.Contains(whole, text(item))
 	}
-	items, ok := sequence(v)
+	if a, ok := container.(*archive); ok {
+		return slices.Contains(a.names, text(item))
+	}
+	items, ok := sequence(container)
 	if !ok {
-		return nil, fmt.Errorf("%s cannot be indexed", describe(v))
+		fail("in looks through a list, a tuple, a range or a string, not %s", describe(container))
 	}
-	selector, err := toSelector(index)
-	if err != nil {
-		return nil, err
+	if p, ok := item.(*path); ok {
+		item = p.text
 	}
-	switch selector := selector.(type) {
-	case ops.At:
-		if i := int(selector); -len(items) <= i && i < len(items) {
-			return items[(i+len(items))%len(items)], nil
-		}
-		return nil, fmt.Errorf("index %d is out of range for %s of length %d", selector, describe(v), len(items))
-	case ops.Slice:
-		// The positions that it selects are the offsets in a slice of an array of bytes.
-		a, err := ops.Index(ops.Dense(nil, dtype.Uint8, []int{len(items)}), []ops.Selector{selector})
-		if err != nil {
-			return nil, err
-		}
-		l, part := a.(*ops.Source).Layout, Tuple{}
-		for i := range l.Shape[0] {
-			part = append(part, items[l.Offset+i*l.Strides[0]])
-		}
-		return part, nil
+	return slices.ContainsFunc(items, func(v Value) bool { return in.truth(in.binary("==", v, item)) })
+}
+
+// comprehend runs the loops of a list comprehension, whose variables are its own.
+func (in *interpreter) comprehend(n *syntax.Node) Value {
+	outer, result := in.variables, &list{}
+	hidden := tuple{}
+	in.variables = map[string]Value{}
+	for name, v := range outer {
+		in.variables[name], hidden = v, append(hidden, v)
 	}
-	return nil, errors.New("an index must be an integer or a slice")
+	in.pinned = append(in.pinned, hidden, result)
+	in.run(n.Body)
+	in.variables, in.pinned = outer, in.pinned[:len(in.pinned)-2]
+	for _, m := range in.memories(result.items) {
+		in.recent = append(in.recent, m.content)
+	}
+	return result
 }

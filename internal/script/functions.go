@@ -1,273 +1,191 @@
 package script
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"math"
-	"math/big"
 	"slices"
 	"strings"
+	"sync"
 
-	"gpuarr/internal/dtype"
-	"gpuarr/internal/kernel"
-	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/syntax"
 )
 
-// function is something that can be called. A method is a function of its receiver.
-type function struct {
-	// params are its parameters. One that ends in ? is None if it is left out, and one
-	// that starts with * takes a sequence or all the remaining arguments.
+// entry describes a function.
+type entry struct {
+	name string
+	// params are NumPy's, in its order. One that is left out is None if it ends in ?, or the integer after its =.
+	// A | parts its other names. Those after a lone * must be named. *name takes a tuple of the remaining arguments, and **name those with other names.
 	params string
-	body   func(s scope, args []Value) (Value, error)
+	kind   entryKind
+	body   func(in *interpreter, args []Value) Value
 }
 
-var functions = map[string]function{
-	"zeros":      {"shape dtype?", func(s scope, a []Value) (Value, error) { return s.full(a[0], nil, a[1]) }},
-	"empty":      {"shape dtype?", func(s scope, a []Value) (Value, error) { return s.full(a[0], nil, a[1]) }},
-	"ones":       {"shape dtype?", func(s scope, a []Value) (Value, error) { return s.full(a[0], integer(1), a[1]) }},
-	"full":       {"shape fill_value dtype?", func(s scope, a []Value) (Value, error) { return s.full(a[0], a[1], a[2]) }},
-	"zeros_like": {"a dtype?", func(_ scope, a []Value) (Value, error) { return fullLike(a[0], nil, a[1]) }},
-	"ones_like":  {"a dtype?", func(_ scope, a []Value) (Value, error) { return fullLike(a[0], integer(1), a[1]) }},
-	"array":      {"object dtype?", func(s scope, a []Value) (Value, error) { return s.array(a[0], a[1]) }},
-	"reshape":    {"a *shape", reshape},
-	"astype":     {"a dtype", astype},
-	"len":        {"obj", length},
-	"int":        {"x", truncate},
-	"min":        {"*values", func(_ scope, a []Value) (Value, error) { return extreme(a[0], -1) }},
-	"max":        {"*values", func(_ scope, a []Value) (Value, error) { return extreme(a[0], 1) }},
-	"sqrt":       {"x", onFloat(math.Sqrt)},
-	"ceil":       {"x", onFloat(math.Ceil)},
-	"floor":      {"x", onFloat(math.Floor)},
-	"local":      {"count", local},
-	"sampler":    {"filter? address? normalized?", sampler},
+type entryKind int
+
+// method marks a function that is also a method of its first argument.
+const method entryKind = 1
+
+// function is something that can be called.
+type function struct {
+	entry
+	receiver Value // of a method; else nil
 }
 
-func (s scope) call(n *node) (Value, error) {
-	callee, nodes := n.args[0], n.args[1:]
-	f, known := functions[callee.text]
-	isMethod := numpyName(callee) == ""
-	if !known || isMethod && (callee.kind != nodeAttribute || callee.text != "reshape" && callee.text != "astype") {
-		return nil, errorAt(callee.column, "unknown function %q", callee.text)
+// keyword is name=value among the arguments of a call.
+type keyword struct {
+	name  string
+	value Value
+}
+
+func table(groups ...[]entry) map[string]*function {
+	all := map[string]*function{}
+	for _, e := range slices.Concat(groups...) {
+		all[e.name] = &function{entry: e}
 	}
-	if isMethod {
-		nodes = slices.Concat(callee.args, nodes)
+	return all
+}
+
+// aliases are other names for NumPy's functions.
+var aliases = map[string]string{
+	"absolute": "abs", "conjugate": "conj", "true_divide": "divide", "mod": "remainder", "pow": "power", "bitwise_not": "invert",
+	"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "amin": "min", "amax": "max", "around": "round",
+	"concat": "concatenate", "permute_dims": "transpose",
+}
+
+var tables struct {
+	sync.Once
+	numpy, methods, builtins, arguments map[string]*function
+}
+
+// The tables are made on first use, as most runs need none.
+func makeTables() {
+	tables.numpy = table(elementwiseFunctions(), reductionFunctions(), layoutFunctions(), joiningFunctions(), creationFunctions(), fileFunctions())
+	tables.methods = table(ownMethods())
+	for name, f := range tables.numpy {
+		if f.kind != 0 && tables.methods[name] == nil {
+			tables.methods[name] = f
+		}
 	}
-	given, err := s.evalAll(nodes)
-	if err != nil {
-		return nil, err
+	for alias, name := range aliases {
+		tables.numpy[alias] = tables.numpy[name]
 	}
-	args, err := arrange(strings.Fields(f.params), given)
-	var v Value
-	if err == nil {
-		v, err = f.body(s, args)
+	tables.builtins, tables.arguments = table(pythonFunctions(), kernelFunctions()), table(numberFunctions())
+}
+
+func functions() map[string]*function { tables.Do(makeTables); return tables.numpy }
+
+func methods() map[string]*function { tables.Do(makeTables); return tables.methods }
+
+func builtins() map[string]*function { tables.Do(makeTables); return tables.builtins }
+
+// argumentFunctions replace others in the arguments of a kernel.
+func argumentFunctions() map[string]*function { tables.Do(makeTables); return tables.arguments }
+
+// methodOf returns a method of an array, or nil.
+func methodOf(a *array, name string) Value {
+	if f := methods()[name]; f != nil {
+		return &function{f.entry, a}
 	}
-	if err != nil {
-		return nil, errorAt(callee.column, "%s: %w", callee.text, err)
+	return nil
+}
+
+func (in *interpreter) call(n *syntax.Node) Value {
+	callee := in.eval(n.Args[0])
+	var given []Value
+	for _, arg := range n.Args[1:] {
+		switch arg.Kind {
+		case syntax.Keyword:
+			given = append(given, keyword{arg.Text, in.eval(arg.Args[0])})
+		case syntax.Spread:
+			given = append(given, in.items(in.eval(arg.Args[0]))...)
+		default:
+			given = append(given, in.eval(arg))
+		}
 	}
-	return v, nil
+	in.at = n.Args[0].Position
+	f, ok := callee.(*function)
+	if t, isType := callee.(scalarType); isType {
+		f, ok = &function{entry: entry{t.String(), "x", 0, func(in *interpreter, a []Value) Value { return in.result(in.convert(a[0], t.DType), a[0]) }}}, true
+	}
+	if !ok {
+		fail("%s cannot be called", describe(callee))
+	}
+	if f.receiver != nil {
+		given = slices.Insert(given, 0, f.receiver)
+	}
+	var result Value
+	if err := attempt(func() { result = f.body(in, arrange(f.params, given)) }); err != nil {
+		check(fmt.Errorf("%s: %w", f.name, err))
+	}
+	return result
 }
 
 // arrange puts arguments in the order of the parameters.
-func arrange(params []string, given []Value) ([]Value, error) {
-	args, last := make([]Value, len(params)), len(params)-1
-	if params[last][0] == '*' && len(given) > len(params) {
-		given = append(given[:last:last], Tuple(given[last:]))
+func arrange(signature string, given []Value) []Value {
+	params := strings.Fields(signature)
+	positional := slices.IndexFunc(append(params, "*"), func(p string) bool { return p[0] == '*' })
+	params = slices.DeleteFunc(params, func(p string) bool { return p == "*" })
+	args := make([]Value, len(params))
+	rest, others := slices.IndexFunc(params, func(p string) bool { return p[0] == '*' && p[1] != '*' }), slices.IndexFunc(params, func(p string) bool { return strings.HasPrefix(p, "**") })
+	for _, i := range []int{rest, others} {
+		if i >= 0 {
+			args[i] = tuple{}
+		}
+	}
+	names := func(p string) []string {
+		return strings.FieldsFunc(strings.Split(p, "=")[0], func(r rune) bool { return r == '|' || r == '?' })
 	}
 	for i, v := range given {
-		if k, ok := v.(keyword); ok {
-			if i, v = slices.IndexFunc(params, func(p string) bool { return strings.Trim(p, "*?") == k.name }), k.value; i < 0 {
-				return nil, fmt.Errorf("no parameter is named %s", k.name)
-			}
+		k, named := v.(keyword)
+		if named {
+			i = slices.IndexFunc(params, func(p string) bool { return slices.Contains(names(p), k.name) })
 		}
-		if i > last || args[i] != nil {
-			return nil, errors.New("too many arguments")
+		switch {
+		case named && i < 0 && others >= 0:
+			args[others] = append(args[others].(tuple), k)
+		case named && i < 0:
+			unknown(fmt.Sprintf("the parameter %s is unknown, or not supported", k.name), k.name, strings.FieldsFunc(signature, func(r rune) bool { return strings.ContainsRune(" *?|=", r) }))
+		case named && args[i] != nil:
+			fail("%s is given twice", k.name)
+		case named:
+			args[i] = k.value
+		case i < positional:
+			args[i] = v
+		case rest >= 0:
+			args[rest] = append(args[rest].(tuple), v)
+		default:
+			failWithHint("it takes "+describeParams(signature), "too many arguments")
 		}
-		args[i] = v
 	}
 	for i, p := range params {
-		if args[i] == nil && !strings.HasSuffix(p, "?") {
-			return nil, fmt.Errorf("missing %s", strings.Trim(p, "*"))
+		if _, omitted, has := strings.Cut(p, "="); args[i] == nil && has {
+			args[i], _ = readNumber(omitted)
+		} else if args[i] == nil && !strings.HasSuffix(p, "?") {
+			failWithHint("it takes "+describeParams(signature), "missing %s", names(p)[0])
 		} else if args[i] == nil {
-			args[i] = None{}
+			args[i] = none{}
 		}
 	}
-	return args, nil
+	return args
 }
 
-func (s scope) dtype(v Value) (dtype.DType, error) {
-	switch v := v.(type) {
-	case None:
-		return cmp.Or(s.element, dtype.Float64), nil
-	case string:
-		return dtype.Parse(v)
-	case dtype.DType:
-		return v, nil
-	}
-	return dtype.DType{}, fmt.Errorf("%s is not a dtype", describe(v))
-}
-
-// full returns an array of one value; nil stands for zero bytes, which any dtype can hold.
-func (s scope) full(shape, fill, typeName Value) (Value, error) {
-	lengths, err := toInts(shape)
-	t, badType := s.dtype(typeName)
-	if err := cmp.Or(err, badType); err != nil {
-		return nil, err
-	}
-	if fill == nil {
-		return ops.Zeros(lengths, t)
-	}
-	element, err := encodeNumber(fill, t.Native())
-	if err != nil {
-		return nil, err
-	}
-	return ops.Full(lengths, t.Native(), element)
-}
-
-func fullLike(like, fill, typeName Value) (Value, error) {
-	a, err := toArray(like)
-	if err != nil {
-		return nil, err
-	}
-	shape, _ := attribute(a, "shape")
-	return scope{element: a.DType()}.full(shape, fill, typeName)
-}
-
-// array makes an array of nested sequences of numbers.
-func (s scope) array(object, typeName Value) (Value, error) {
-	t, err := s.dtype(typeName)
-	if err != nil {
-		return nil, err
-	}
-	var shape layout.Shape
-	level := []Value{object}
-	for len(level) > 0 {
-		first, nested := sequence(level[0])
-		if !nested {
-			break
-		}
-		var next []Value
-		for _, v := range level {
-			items, ok := sequence(v)
-			if !ok || len(items) != len(first) {
-				return nil, errors.New("its rows are not equally long")
-			}
-			next = append(next, items...)
-		}
-		shape, level = append(shape, len(first)), next
-	}
-	var data []byte
-	for _, v := range level {
-		element, err := encodeNumber(v, t.Native())
-		if err != nil {
-			return nil, err
-		}
-		data = append(data, element...)
-	}
-	return ops.Literal(t.Native(), shape, data), shape.Check(t.Size)
-}
-
-func toArray(v Value) (ops.Array, error) {
-	if a, ok := v.(ops.Array); ok {
-		return a, nil
-	}
-	return nil, fmt.Errorf("%s is not an array", describe(v))
-}
-
-func reshape(_ scope, args []Value) (Value, error) {
-	a, err := toArray(args[0])
-	shape, badShape := toInts(args[1])
-	if err := cmp.Or(err, badShape); err != nil {
-		return nil, err
-	}
-	return ops.Reshape(a, shape)
-}
-
-func astype(s scope, args []Value) (Value, error) {
-	a, err := toArray(args[0])
-	t, badType := s.dtype(args[1])
-	if err := cmp.Or(err, badType); err != nil {
-		return nil, err
-	}
-	return ops.Convert(a, t)
-}
-
-func length(_ scope, args []Value) (Value, error) {
-	if items, ok := sequence(args[0]); ok {
-		return integer(len(items)), nil
-	}
-	if a, ok := args[0].(ops.Array); ok && len(a.Shape()) > 0 {
-		return integer(a.Shape()[0]), nil
-	}
-	return nil, fmt.Errorf("%s has no length", describe(args[0]))
-}
-
-func truncate(_ scope, args []Value) (Value, error) {
-	if f, ok := args[0].(float64); ok && !math.IsNaN(f) && !math.IsInf(f, 0) {
-		n, _ := big.NewFloat(f).Int(nil)
-		return n, nil
-	}
-	if n, ok := args[0].(*big.Int); ok {
-		return n, nil
-	}
-	return nil, fmt.Errorf("%s has no integer part", describe(args[0]))
-}
-
-// extreme returns the least of some numbers for a sign of -1, and the greatest for 1.
-func extreme(values Value, sign float64) (Value, error) {
-	items, _ := sequence(values)
-	if len(items) == 0 {
-		return nil, errors.New("it takes a sequence, or several numbers")
-	}
-	best := items[0]
-	for _, v := range items {
-		gap, err := binary("-", v, best)
-		if err != nil {
-			return nil, err
-		}
-		if f, _ := toFloat(gap); f*sign > 0 {
-			best = v
+// describeParams returns parameters as the manual shows them.
+func describeParams(signature string) string {
+	params := strings.Fields(signature)
+	for i, p := range params {
+		if params[i], _, _ = strings.Cut(strings.TrimSuffix(p, "?"), "|"); strings.HasSuffix(p, "?") {
+			params[i] += "="
 		}
 	}
-	return best, nil
+	return "(" + strings.Join(params, ", ") + ")"
 }
 
-func onFloat(f func(float64) float64) func(scope, []Value) (Value, error) {
-	return func(_ scope, args []Value) (Value, error) {
-		if x, ok := toFloat(args[0]); ok {
-			return f(x), nil
-		}
-		return nil, fmt.Errorf("%s is not a real number", describe(args[0]))
+// axes resolves an axis or several; None stands for all.
+func (in *interpreter) axes(v Value, shape []int) []int {
+	if isNone(v) {
+		return ops.AllAxes(shape)
 	}
+	return must(ops.ResolveAxes(in.ints(v), shape))
 }
 
-func local(_ scope, args []Value) (Value, error) {
-	shape, err := toInts(args[0])
-	if err = cmp.Or(err, layout.Shape(shape).Check(dtype.MaxSize)); err != nil {
-		return nil, err
-	}
-	return localArray(layout.Shape(shape).Size()), nil
-}
-
-func sampler(_ scope, args []Value) (Value, error) {
-	choose := func(what string, v Value, omitted int, choices []string) (int, error) {
-		text, _ := v.(string)
-		if _, none := v.(None); none {
-			return omitted, nil
-		} else if i := slices.Index(choices, strings.ToLower(text)); i >= 0 {
-			return i, nil
-		}
-		return 0, fmt.Errorf("%s is %s, not one of %s", what, describe(v), strings.Join(choices, ", "))
-	}
-	filter, badFilter := choose("filter", args[0], 0, []string{"nearest", "linear"})
-	address, badAddress := choose("address", args[1], 1, kernel.AddressModes)
-	normalized, isBool := args[2].(bool)
-	if _, none := args[2].(None); !isBool && !none {
-		return nil, fmt.Errorf("normalized is %s, not True or False", describe(args[2]))
-	}
-	if mode := kernel.AddressModes[address]; strings.HasSuffix(mode, "repeat") && !normalized {
-		return nil, fmt.Errorf("address %q needs normalized=True", mode)
-	}
-	return kernel.Sampler{Linear: filter == 1, Address: address, Normalized: normalized}, cmp.Or(badFilter, badAddress)
-}
+func (in *interpreter) axis(v Value, shape []int) int { return in.axes(integer(in.int(v)), shape)[0] }

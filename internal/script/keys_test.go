@@ -58,7 +58,7 @@ func TestKey(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"": "empty", "[0]": "ambiguous", "[0,2],": "not a list", "1.5": "not the float", "True": "not a boolean",
+		"": "empty", "[0]": "ambiguous", "[[0],[1,2]],": "not equally long", "1.5": "not the float", "True": "not a boolean",
 		"1,,2": "column 3", "[1:2][0]": "unexpected", "1:x": `unknown name "x"`, strings.Repeat("(", 10000): "nested more than",
 	} {
 		if _, err := Key(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -74,7 +74,7 @@ func FuzzKey(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		key, err := Key(text)
-		if err != nil || len(key) == 0 {
+		if err != nil || len(key) == 0 || !ops.IsBasic(key) {
 			return
 		}
 		if again, err := Key(spell(key)); err != nil || spell(again) != spell(key) {

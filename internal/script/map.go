@@ -16,9 +16,9 @@ import (
 
 // Map evaluates the bindings of some C statements that run once for each element. It returns
 // the source of their kernel, and the Invocation that calls it. A zero dtype means the promoted one.
-func Map(statements string, bindings []Binding, outputs []string, to dtype.DType, open Opener) (string, Invocation, error) {
+func Map(statements string, bindings []Binding, outputs []string, to dtype.DType, host Host) (string, Invocation, error) {
 	e := environment{
-		bindings: bindings, open: open, values: map[string]Value{},
+		bindings: bindings, host: host, values: map[string]Value{},
 		element: func(string) dtype.DType { return dtype.DType{} }, unbound: func(string) (Value, error) { return nil, nil },
 	}
 	arrays, err := e.mapped()
@@ -28,7 +28,7 @@ func Map(statements string, bindings []Binding, outputs []string, to dtype.DType
 	m := kernel.Map{Statements: statements, Outputs: outputs}
 	var types []dtype.DType
 	for _, a := range arrays {
-		if m.Shape, err = broadcast(m.Shape, a, arrays); err != nil {
+		if m.Shape, err = widen(m.Shape, a, arrays); err != nil {
 			return "", Invocation{}, err
 		}
 		types = append(types, a.DType())
@@ -36,7 +36,7 @@ func Map(statements string, bindings []Binding, outputs []string, to dtype.DType
 	}
 	promoted, _ := dtype.Promote(types...)
 	m.Result = cmp.Or(to, promoted)
-	in := Invocation{given: e.values}
+	in := Invocation{given: e.values, Host: host}
 	for _, b := range bindings {
 		if v := e.values[b.Name]; !slices.ContainsFunc(arrays, func(a ops.Named) bool { return a.Name == b.Name }) {
 			t, err := weakType(v, promoted)
@@ -49,9 +49,11 @@ func Map(statements string, bindings []Binding, outputs []string, to dtype.DType
 	in.given[kernel.MapCount] = integer(m.Shape.Size())
 	for _, name := range outputs {
 		in.Outputs = append(in.Outputs, kernel.MapOutput(name))
-		if in.given[kernel.MapOutput(name)], err = ops.Zeros(m.Shape, m.Result); err != nil {
+		zeros, err := ops.Zeros(m.Shape, m.Result)
+		if err != nil {
 			return "", in, err
 		}
+		in.given[kernel.MapOutput(name)] = e.interpreter().own(zeros)
 	}
 	source, err := m.Source()
 	return source, in, err
@@ -67,7 +69,7 @@ func (e *environment) mapped() (arrays []ops.Named, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if a, ok := v.(ops.Array); ok && !a.DType().IsNumeric() {
+		if a, ok := contentOf(v); ok && !a.DType().IsNumeric() {
 			return nil, &bindingError{b, fmt.Errorf("it is %v, and map takes numbers", a.DType())}
 		} else if ok {
 			arrays = append(arrays, ops.Named{Array: a, Name: b.Name})
@@ -79,8 +81,8 @@ func (e *environment) mapped() (arrays []ops.Named, err error) {
 	return arrays, nil
 }
 
-// broadcast returns the shape that a and a shape so far, which is that of earlier arrays, broadcast to.
-func broadcast(shape layout.Shape, a ops.Named, all []ops.Named) (layout.Shape, error) {
+// widen returns the shape that a and a shape so far, which is that of earlier arrays, broadcast to.
+func widen(shape layout.Shape, a ops.Named, all []ops.Named) (layout.Shape, error) {
 	own := a.Shape()
 	joint := slices.Concat(slices.Repeat(layout.Shape{1}, max(len(own)-len(shape), 0)), shape)
 	for i, n := range own {

@@ -1,85 +1,147 @@
+// Package script evaluates a subset of Python with NumPy to lazy arrays: shapes, keys,
+// the arguments of kernels, expressions and whole scripts.
+//
+// Within the package a fault is raised with fail, and every way in turns it into an error.
 package script
 
 import (
 	"fmt"
 	"math/big"
 
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/kernel"
 	"gpuarr/internal/layout"
-	"gpuarr/internal/ops"
+	"gpuarr/internal/syntax"
 )
 
-// Value is the result of an expression: a *big.Int, float64, complex128, bool
-// or string; an ops.Array, a dtype.DType or a kernel.Sampler; or one of the types below.
-type Value any
+// Value is the result of an expression: a *big.Int, float64, complex128, bool or string; a
+// dtype.DType or a kernel.Sampler; an *array, a *function or an *archive; or one of the types below.
+type Value = any
 
 type (
-	// None is Python's None.
-	None struct{}
-	// Ellipsis is Python's "...".
-	Ellipsis struct{}
-	// Tuple is a Python tuple.
-	Tuple []Value
-	// List is a Python list.
-	List []Value
-	// Slice is start:stop:step, with None for an omitted part.
-	Slice [3]Value
+	none     = syntax.None
+	ellipsis = syntax.Ellipsis
+	tuple    []Value
+	list     struct{ items []Value }
+	// slice is start:stop:step, with None for an omitted part.
+	slice [3]Value
+	// span is a range.
+	span struct{ start, step, count int }
+	// module is NumPy.
+	module struct{}
+	// scalarType is np.float32 and its kin, which are dtypes and can be called.
+	scalarType struct{ dtype.DType }
 	// localArray is local(n): group-local memory for this many elements.
 	localArray int
-	// keyword is name=value among the arguments of a call.
-	keyword struct {
-		name  string
-		value Value
+	// path is a value from the command line: a string, which is loaded if it is used as an array.
+	path struct {
+		text   string
+		loaded Value
 	}
 )
+
+// fault is what fail panics with.
+type fault struct{ error }
+
+func fail(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
+
+func failWithHint(hint, format string, args ...any) {
+	panic(fault{errs.WithHint(fmt.Errorf(format, args...), "%s", hint)})
+}
+
+func check(err error) {
+	if err != nil {
+		panic(fault{err})
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// attempt returns the error that f fails with.
+func attempt(f func()) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case fault:
+			err = cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	f()
+	return nil
+}
 
 // describe names a value for a message.
 func describe(v Value) string {
 	switch v := v.(type) {
-	case None:
+	case none:
 		return "None"
-	case Ellipsis:
+	case ellipsis:
 		return "..."
-	case Tuple:
+	case tuple:
 		return "a tuple"
-	case List:
+	case *list:
 		return "a list"
-	case Slice:
+	case slice:
 		return "a slice"
-	case ops.Array:
-		return "an array"
+	case span:
+		return "a range"
+	case module:
+		return "numpy"
+	case *function:
+		return "a function"
+	case *archive:
+		return "an archive"
+	case *array:
+		if v.scalar {
+			return "a " + v.dtype().String()
+		}
+		return fmt.Sprintf("an array of %v %v", v.dtype(), v.shape())
 	case localArray:
 		return "local memory"
 	case kernel.Sampler:
 		return "a sampler"
 	case bool:
 		return "a boolean"
+	case *path:
+		return describe(v.text)
 	case string:
-		return fmt.Sprintf("%q", v)
+		return fmt.Sprintf("%.60q", v)
 	case float64:
 		return fmt.Sprintf("the float %v", v)
 	}
-	return fmt.Sprint(v)
+	return fmt.Sprintf("%.40s", fmt.Sprint(v))
 }
 
-// toInt returns a value that is an integer, and small enough to be a length or an index.
-func toInt(v Value) (int, error) {
-	n, ok := v.(*big.Int)
-	switch f, isFloat := v.(float64); {
-	case isFloat:
-		return 0, errs.WithHint(fmt.Errorf("the float %v is not an integer", f), "/ gives a float; // gives an integer")
-	case !ok:
-		return 0, fmt.Errorf("%s is not an integer", describe(v))
-	case n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0:
-		return 0, fmt.Errorf("%.40s is too large", n.String())
+func isNone(v Value) bool { return v == Value(none{}) }
+
+func integer(n int) Value { return big.NewInt(int64(n)) }
+
+func integers(numbers []int) tuple {
+	items := make(tuple, len(numbers))
+	for i, n := range numbers {
+		items[i] = integer(n)
 	}
-	return int(n.Int64()), nil
+	return items
+}
+
+// toBig returns an integer, which a boolean is too.
+func toBig(v Value) (*big.Int, bool) {
+	if b, ok := v.(bool); ok {
+		return big.NewInt(map[bool]int64{true: 1}[b]), true
+	}
+	n, ok := v.(*big.Int)
+	return n, ok
 }
 
 // toFloat returns a real number, rounded to the nearest float.
 func toFloat(v Value) (float64, bool) {
-	if n, ok := v.(*big.Int); ok {
+	if n, ok := toBig(v); ok {
 		f, _ := n.Float64()
 		return f, true
 	}
@@ -95,27 +157,135 @@ func toComplex(v Value) (complex128, bool) {
 	return z, ok
 }
 
-// sequence returns the items of a tuple or a list.
-func sequence(v Value) ([]Value, bool) {
-	if list, ok := v.(List); ok {
-		return list, true
-	}
-	tuple, ok := v.(Tuple)
-	return tuple, ok
+func isNumber(v Value) bool {
+	_, ok := toComplex(v)
+	return ok
 }
 
-// toInts returns an integer, or the integers of a tuple or a list.
-func toInts(v Value) ([]int, error) {
-	items, ok := sequence(v)
+func toText(v Value) (string, bool) {
+	if p, ok := v.(*path); ok {
+		return p.text, true
+	}
+	text, ok := v.(string)
+	return text, ok
+}
+
+func text(v Value) string {
+	s, ok := toText(v)
 	if !ok {
+		fail("%s is not a string", describe(v))
+	}
+	return s
+}
+
+// maxItems bounds a list, a tuple or a string.
+const maxItems = 1 << 24
+
+func checkLength(n int) int {
+	if n > maxItems {
+		fail("that makes %d items; the limit is %d", n, maxItems)
+	}
+	return n
+}
+
+// sequence returns the items of a tuple, a list or a range.
+func sequence(v Value) ([]Value, bool) {
+	switch v := v.(type) {
+	case tuple:
+		return v, true
+	case *list:
+		return v.items, true
+	case span:
+		items := make([]Value, checkLength(v.count))
+		for i := range items {
+			items[i] = integer(v.start + i*v.step)
+		}
+		return items, true
+	}
+	return nil, false
+}
+
+// int returns a value that is an integer, and small enough to be a length or an index.
+func (in *interpreter) int(v Value) int {
+	switch n := in.plain(v).(type) {
+	case float64:
+		failWithHint("/ gives a float; // gives an integer", "the float %v is not an integer", n)
+	case *big.Int:
+		if n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0 {
+			fail("%.40s is too large", n.String())
+		}
+		return int(n.Int64())
+	}
+	fail("%s is not an integer", describe(v))
+	return 0
+}
+
+// intOr is int, with a number to stand for None.
+func (in *interpreter) intOr(v Value, omitted int) int {
+	if isNone(v) {
+		return omitted
+	}
+	return in.int(v)
+}
+
+// ints returns an integer, or the integers of a sequence or of an array.
+func (in *interpreter) ints(v Value) []int {
+	items, ok := sequence(v)
+	if a, isArray := in.loaded(v).(*array); isArray && len(a.shape()) == 1 {
+		items = in.elements(a)
+	} else if !ok {
 		items = []Value{v}
 	}
 	ints := make([]int, len(items))
 	for i, item := range items {
-		var err error
-		if ints[i], err = toInt(item); err != nil {
-			return nil, err
-		}
+		ints[i] = in.int(item)
 	}
-	return ints, nil
+	return ints
+}
+
+func (in *interpreter) float(v Value) float64 {
+	f, ok := toFloat(in.plain(v))
+	if !ok {
+		fail("%s is not a real number", describe(v))
+	}
+	return f
+}
+
+// truth is Python's bool(v).
+func (in *interpreter) truth(v Value) bool {
+	switch v := v.(type) {
+	case none:
+		return false
+	case *array:
+		if v.shape().Size() != 1 {
+			failWithHint("use .any() or .all(), and & | ~ between arrays", "%s is neither true nor false", describe(v))
+		}
+		return in.truth(in.elements(v)[0])
+	case *path:
+		return v.text != ""
+	case tuple, *list, span, string:
+		return in.length(v) > 0
+	}
+	z, isNumber := toComplex(v)
+	return !isNumber || z != 0
+}
+
+// dtype returns what a value stands for as a dtype; None stands for the given one.
+func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
+	switch v := v.(type) {
+	case none:
+		return omitted
+	case dtype.DType:
+		return v
+	case scalarType:
+		return v.DType
+	case *function:
+		if t, ok := map[string]dtype.DType{"int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}[v.name]; ok {
+			return t
+		}
+	case string, *path:
+		return must(dtype.Parse(text(v)))
+	}
+	fail("%s is not a dtype", describe(v))
+	return omitted
 }

@@ -38,6 +38,19 @@ func FindNVRTC() (string, error) {
 	return t.library, err
 }
 
+// CheckCompiler returns an error unless NVRTC loads, and knows the GPU that a driver's compiler is for.
+func CheckCompiler(of gpu.Compiler) error {
+	c := of.(compiler)
+	t, err := c.toolkit()
+	if err == nil {
+		err = t.load()
+	}
+	if err == nil {
+		_, err = c.target()
+	}
+	return err
+}
+
 func (compiler) Language() kernel.Dialect { return kernel.CUDA }
 
 func (c compiler) toolkit() (toolkit, error) {

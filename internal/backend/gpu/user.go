@@ -87,6 +87,9 @@ func (p *program) Function(s kernel.Signature) (*kernel.Function, error) {
 	return &kernel.Function{Signature: s, Limits: limits, Exact: p.exact, Handle: handle}, err
 }
 
+// Compiler returns the driver's.
+func (d *Device) Compiler() Compiler { return d.driver.Compiler() }
+
 // Room implements backend.Programmable.
 func (d *Device) Room() (backend.Room, error) { return d.driver.Room() }
 

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gpuarr/internal/expr"
+	"gpuarr/internal/testenv"
+)
+
+// TestAgainstNumPy runs the sections of testdata/differential. GPUARR_TEST_SEED picks
+// other cases, and GPUARR_TEST_EFFORT multiplies their number.
+func TestAgainstNumPy(t *testing.T) {
+	python, err := testenv.Python()
+	testenv.Skip(t, "numpy", err)
+	var table []map[string]any
+	for _, f := range expr.Functions() {
+		table = append(table, map[string]any{"Name": f.Name, "Arity": f.Arity, "ULP": f.ULP, "ComplexULP": expr.ComplexULP})
+	}
+	functions, err := json.Marshal(table)
+	succeed(t, err)
+	effort, err := strconv.Atoi(cmp.Or(os.Getenv("GPUARR_TEST_EFFORT"), "1"))
+	succeed(t, err)
+	// A compiler takes most of the time on the other devices.
+	for section, sizes := range map[string][2]int{"functions": {24, 1}, "reductions": {28, 1}, "chains": {600, 8}} {
+		t.Run(section, func(t *testing.T) {
+			onDevices(t, "cpu opencl cuda", func(l *lab) {
+				size := sizes[min(len(strings.TrimPrefix(l.device, "cpu")), 1)] * effort
+				command := exec.Command(python, "-B", repository(t, "cmd/gpuarr/testdata/differential"), section,
+					cmp.Or(os.Getenv("GPUARR_TEST_SEED"), "1"), strconv.Itoa(size), string(functions))
+				command.Dir, command.Env = l.dir, l.env
+				out, err := command.CombinedOutput()
+				if l.Logf("%s", out); err != nil {
+					l.Fatal(err)
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/script"
+)
+
+// asCreation completes a command that makes an array of its arguments alone. The dtype is zero unless --dtype is given.
+func asCreation(command *cobra.Command, omitted string, create func(j *job, args []string, t dtype.DType) (ops.Array, error)) *cobra.Command {
+	output, typeName := outputFlag(command), command.Flags().String("dtype", "", "the `TYPE` of the elements (default: "+omitted+")")
+	return asFileJob(command, func(j *job, args []string) (err error) {
+		var t dtype.DType
+		if command.Flags().Changed("dtype") {
+			if t, err = parseDType("--dtype", *typeName); err != nil {
+				return err
+			}
+		}
+		a, err := create(j, args, t)
+		if err != nil {
+			return errs.Usagef("%w", err) // no file has been looked at
+		}
+		return j.save(*output, a)
+	})
+}
+
+func parseNumber(what, text string) (script.Number, error) {
+	n, err := script.ParseNumber(text)
+	if err != nil {
+		return n, badArgument(what, text, err)
+	}
+	return n, nil
+}
+
+func full(shapeText, valueText string, t dtype.DType) (ops.Array, error) {
+	shape, badShape := parseInts("shape", shapeText)
+	number, badNumber := parseNumber("value", valueText)
+	if err := cmp.Or(badShape, badNumber); err != nil {
+		return nil, err
+	}
+	value, err := number.Array(t)
+	if err != nil {
+		return nil, err
+	}
+	v, err := ops.Broadcasting(value.Shape(), shape)
+	if err != nil {
+		return nil, err
+	}
+	return value.View(v), nil
+}
+
+func zerosCommand() *cobra.Command {
+	return asCreation(&cobra.Command{
+		Use: "zeros SHAPE", Short: "Make an array of zeros", Args: takes(1, 1),
+		Example: `  gpuarr zeros 512,512 --dtype uint8 -o blank.npy`,
+	}, "float64", func(_ *job, args []string, t dtype.DType) (ops.Array, error) {
+		shape, err := parseInts("shape", args[0])
+		if err != nil {
+			return nil, err
+		}
+		return ops.Zeros(shape, cmp.Or(t, dtype.Float64))
+	})
+}
+
+func onesCommand() *cobra.Command {
+	return asCreation(&cobra.Command{
+		Use: "ones SHAPE", Short: "Make an array of ones", Args: takes(1, 1),
+		Example: `  gpuarr ones 3x3 --dtype float32 -o weights.npy`,
+	}, "float64", func(_ *job, args []string, t dtype.DType) (ops.Array, error) {
+		return full(args[0], "1", cmp.Or(t, dtype.Float64))
+	})
+}
+
+func fullCommand() *cobra.Command {
+	return asCreation(&cobra.Command{
+		Use: "full SHAPE VALUE", Short: "Make an array of one value", Args: takes(2, 2),
+		Example: `  gpuarr full 100,3 nan -o missing.npy
+  gpuarr full 3x2 -7 --dtype int8 -o sevens.npy`,
+	}, "the value's", func(_ *job, args []string, t dtype.DType) (ops.Array, error) { return full(args[0], args[1], t) })
+}
+
+func arangeCommand() *cobra.Command {
+	return asCreation(&cobra.Command{
+		Use: "arange [START] STOP [STEP]", Short: "Make evenly spaced numbers, up to but not including STOP",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errs.Usagef("missing STOP")
+			}
+			return takes(1, 3)(command, args)
+		},
+		Example: `  gpuarr arange 1000 -o indices.npy
+  gpuarr arange -1 1 0.125 --dtype float32 -o x.npy`,
+	}, "int64 or float64, by the numbers", func(_ *job, args []string, t dtype.DType) (_ ops.Array, err error) {
+		numbers := make([]script.Number, len(args))
+		for i, arg := range args {
+			if numbers[i], err = parseNumber("number", arg); err != nil {
+				return nil, err
+			}
+		}
+		return script.Arange(numbers, t)
+	})
+}
+
+// seedFlag is a seed, or nil if none was given.
+type seedFlag struct{ value *uint64 }
+
+func addSeedFlag(command *cobra.Command) *seedFlag {
+	s := &seedFlag{}
+	command.Flags().Var(s, "seed", "the same `N` gives the same result on every device (default: a new one each time)")
+	return s
+}
+
+func (s *seedFlag) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if s.value = &n; err != nil {
+		return errors.New("it must be a whole number from 0 to 2**64 - 1")
+	}
+	return nil
+}
+
+func (s *seedFlag) String() string {
+	if s.value == nil {
+		return ""
+	}
+	return strconv.FormatUint(*s.value, 10)
+}
+
+func (*seedFlag) Type() string { return "seed" }
+
+func (s *seedFlag) get(j *job) uint64 {
+	if s.value != nil {
+		return *s.value
+	}
+	j.unrepeatable = "a random array without --seed"
+	return rand.Uint64()
+}
+
+func randomCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "random SHAPE", Short: "Make random floats: uniform in [0, 1), or standard normal", Args: takes(1, 1),
+		Example: `  gpuarr random 1000,1000 --seed 7 -o u.npy
+  gpuarr random 64x3x32x32 --normal --dtype float32 -o noise.npy`,
+	}
+	seed, normal := addSeedFlag(command), command.Flags().Bool("normal", false, "draw from the standard normal distribution")
+	return asCreation(command, "float64", func(j *job, args []string, t dtype.DType) (ops.Array, error) {
+		shape, err := parseInts("shape", args[0])
+		if err != nil {
+			return nil, err
+		}
+		return ops.Random(shape, cmp.Or(t, dtype.Float64), *normal, seed.get(j))
+	})
+}
+
+func permutationCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "permutation N", Short: "Make the numbers below N in a random order, for take to shuffle by", Args: takes(1, 1),
+		Example: `  gpuarr permutation 60000 --seed 1 -o order.npy`,
+	}
+	seed, output := addSeedFlag(command), outputFlag(command)
+	return asFileJob(command, func(j *job, args []string) error {
+		count, err := parseInts("count", args[0])
+		if err != nil {
+			return err
+		}
+		if len(count) != 1 || count[0] < 0 {
+			return errs.Usagef("bad count %.60q: it must be one whole number, and not negative", args[0])
+		}
+		a, err := ops.Permutation(count[0], seed.get(j))
+		if err != nil {
+			return err
+		}
+		return j.save(*output, a)
+	})
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+	"gpuarr/internal/script"
+	"gpuarr/internal/store"
+)
+
+// scriptHost is a job as the interpreter sees it. It implements script.Host.
+type scriptHost struct {
+	*job
+	kernels map[string]*kernel.Function
+	warned  map[string]bool
+	// Standard output takes either what is printed or an array.
+	printed, piped bool
+}
+
+func (h *scriptHost) Inputs() *store.Inputs { return &h.inputs }
+
+func (h *scriptHost) Describes() bool { return h.explain }
+
+func (h *scriptHost) Save(name string, how script.Saving, members ...ops.Named) error {
+	if name == store.StandardStream {
+		if h.printed || h.piped {
+			return errors.New("standard output has been written to already")
+		}
+		h.piped = true
+	}
+	switch h.unsave(name); how {
+	case script.AsNPY:
+		return h.save(name, members[0].Array)
+	case script.AsRaw:
+		return h.saveRaw(name, members[0].Array)
+	}
+	return h.saveArchive(name, members, how == script.AsDeflatedArchive)
+}
+
+// Print writes to standard error once an array is to go to standard output.
+func (h *scriptHost) Print(text string) error {
+	out := os.Stderr
+	if !h.piped {
+		out, h.printed = os.Stdout, true
+	}
+	_, err := out.WriteString(printable(text))
+	return errs.File("standard output", err)
+}
+
+// Warn prints something once, however many launches give rise to it.
+func (h *scriptHost) Warn(text string) {
+	if text != "" && !h.warned[text] {
+		if h.warned == nil {
+			h.warned = map[string]bool{}
+		}
+		h.warned[text] = true
+		fmt.Fprintln(os.Stderr, printable(text))
+	}
+}
+
+func (h *scriptHost) Kernel(files []string, name string, defines []string) (f *kernel.Function, err error) {
+	key := fmt.Sprintf("%q %q %q", files, name, defines)
+	switch {
+	case h.kernels[key] != nil:
+		return h.kernels[key], nil
+	case h.shard.given():
+		return nil, errs.Usagef("--shard: a kernel sees its arrays whole, so its work cannot be cut into parts")
+	case len(files) == 0:
+		return nil, errors.New("no file is named")
+	}
+	k := &kernelRun{job: h.job, program: kernel.Program{Name: name, Defines: defines}}
+	if err = k.checkBuild(); err == nil {
+		err = k.program.Read(files)
+	}
+	if err == nil {
+		err = h.startDevice(k.forKernel)
+	}
+	if err == nil {
+		f, err = k.function(nil)
+	}
+	if h.kernels == nil {
+		h.kernels = map[string]*kernel.Function{}
+	}
+	h.kernels[key] = f
+	return f, err
+}
+
+func (h *scriptHost) Read(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
+	for _, out := range h.saved {
+		work.Live = append(work.Live, out.Array)
+	}
+	announceCalls(work.Calls)
+	return h.readAfter(work, true, arrays)
+}
+
+func (h *scriptHost) Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
+	if h.shard.given() { // which writes only a part, and does that at the end
+		return h.Read(work, arrays...)
+	}
+	announceCalls(work.Calls)
+	work.Outputs, h.saved = h.saved, nil
+	data, err := h.readAfter(work, !h.explain, arrays)
+	if h.explain {
+		return nil, err
+	}
+	return data, err
+}
+
+func announceCalls(calls []*ops.Call) {
+	var names []string
+	for _, c := range calls {
+		if !slices.Contains(names, c.Function.Name) {
+			names = append(names, c.Function.Name)
+		}
+	}
+	if names != nil {
+		announceKernel(strings.Join(names, " or "))
+	}
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/script"
+)
+
+func takeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "take IN INDICES",
+		Short: "Pick along an axis by an array of indices, in any order and as often as wanted",
+		Example: `  gpuarr permutation 60000 --seed 1 -o order.npy
+  gpuarr take images.npy order.npy -o shuffled.npy
+  gpuarr take table.npy columns.npy --axis 1 -o narrow.npy`,
+		Args: takes(2, 2),
+	}
+	var axis axisFlag
+	command.Flags().Var(&axis, "axis", "pick along axis `N` (default 0)")
+	output := outputFlag(command)
+	return asFileJob(command, func(j *job, args []string) error {
+		arrays, err := j.openAll(args, "")
+		if err != nil {
+			return err
+		}
+		in, indices := arrays[0], arrays[1]
+		if _, err := ops.ResolveAxes([]int{int(axis)}, in.Shape()); err != nil {
+			return errs.File(in.Name, err)
+		}
+		result, err := ops.Take(in.Array, ops.Indices{Array: indices.Array, Read: j.reader(indices.Array)}, int(axis))
+		if err != nil {
+			return errs.File(indices.Name, err)
+		}
+		return j.save(*output, result)
+	})
+}
+
+func setCommand() *cobra.Command {
+	return asMove(&cobra.Command{
+		Use:   "set IN KEY VALUE",
+		Short: "Copy an array with a[KEY] = VALUE, which is a number or a file and is broadcast",
+		Example: `  gpuarr set image.npy ':8, :8' 0 -o masked.npy
+  gpuarr set table.npy '::2, 1:4' row.npy -o table.npy`,
+		Args: takes(3, 3),
+	}, func(j *job, args []string) (transform, error) {
+		key, err := script.Key(args[0])
+		if err != nil {
+			return nil, badArgument("key", args[0], err)
+		}
+		number, notNumber := script.ParseNumber(args[1])
+		return func(a ops.Array) (result ops.Array, err error) {
+			var value ops.Array
+			if notNumber == nil {
+				value, err = number.Array(a.DType())
+			} else {
+				value, err = j.inputs.Open(args[1])
+			}
+			if err != nil {
+				return nil, err
+			}
+			return ops.Set(a, key, value)
+		}, nil
+	})
+}

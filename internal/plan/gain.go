@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"time"
+
+	"gpuarr/internal/ops"
+)
+
+// Rough prices in nanoseconds, for telling whether a GPU is worth starting.
+const (
+	cpuByteCost     = 0.1  // for one core
+	cpuMemoryCost   = 0.01 // for a byte, however many cores there are
+	cpuAdditionCost = 0.03 // for each byte of an element, on one core
+	gpuByteCost     = 0.002
+	linkByteCost    = 0.15
+	launchCost      = 25e3
+)
+
+// GainOnGPU estimates how much sooner a GPU that is ready would finish the plan than some cores; that may be negative.
+// It looks at the graph alone, so that no budget changes the choice of a device.
+func (p *Plan) GainOnGPU(cores int) time.Duration {
+	gain, moved := 0.0, map[ops.Storage]bool{}
+	for _, step := range p.Steps {
+		passes, _ := step.(Passes)
+		for _, pass := range passes {
+			bytes, additions, launches := float64(ops.Bytes(pass.Array)), 0.0, 0
+			for node := range ops.Nodes(pass.Array) {
+				switch node := node.(type) {
+				case *ops.Map:
+					additions += float64(node.Program.Cost()) * float64(ops.Bytes(node))
+				case *ops.Concat:
+					launches += len(node.Parts)
+				case *ops.Source:
+					size := float64(node.Layout.Distinct().Shape().Size() * node.Type.Size)
+					if _, isFile := node.Data.(ops.File); isFile && !moved[node.Data] {
+						gain, moved[node.Data] = gain-size*linkByteCost, true
+					}
+					bytes += size
+				}
+			}
+			if _, isFile := pass.To.(ops.File); isFile {
+				gain -= float64(pass.To.Size()) * linkByteCost
+			}
+			onCPU := max((bytes*cpuByteCost+additions*cpuAdditionCost)/float64(cores), bytes*cpuMemoryCost)
+			gain += onCPU - bytes*gpuByteCost - float64(max(launches, 1))*launchCost
+		}
+	}
+	return time.Duration(min(max(gain, -1e18), 1e18))
+}

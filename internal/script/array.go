@@ -1,0 +1,161 @@
+package script
+
+import (
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+)
+
+// Lazy arrays never change, and NumPy's do. So a script's array is a view of a memory,
+// and a write through any view gives that memory new content, which all its views then show.
+
+// array is a NumPy array or scalar.
+type array struct {
+	memory *memory
+	base   layout.Shape // that the memory is taken as, in C order
+	view   layout.View  // of that
+	scalar bool         // it is np.float32(1) or its kin, which nothing can change
+	fixed  bool         // it is broadcast, and so cannot be written
+}
+
+type memory struct {
+	session *session
+	content ops.Array
+	// reshaped is the content in the shape that was last asked for, so that uses share it.
+	reshaped ops.Array
+	// unordered is set if NumPy may hold the elements in another order than C's.
+	unordered bool
+
+	// Whether NumPy makes a view or a copy sometimes depends on that order. Such a result gets a memory
+	// of its own, in the same family. Once one of a family has been written, reading another is refused.
+	family *family
+	writes int // of the family, that this memory has seen
+}
+
+type family struct {
+	writes int
+	line   int // of the last
+}
+
+// own returns an array in a new memory, in C order.
+func (in *interpreter) own(content ops.Array) *array {
+	m := &memory{content: ops.Share(content), family: &family{}, session: &in.session}
+	in.recent = append(in.recent, m.content)
+	return &array{memory: m, base: content.Shape(), view: layout.Whole(content.Shape())}
+}
+
+// result is own for what NumPy computes from some arguments: it is a scalar if it has no axes, and its order follows theirs.
+func (in *interpreter) result(content ops.Array, from ...Value) *array {
+	if len(content.Shape()) == 0 {
+		content = ops.Native(content) // a scalar has no byte order
+	}
+	a := in.like(content, from...)
+	a.scalar = len(a.base) == 0
+	return a
+}
+
+// like is own for an array whose order in memory may follow that of others.
+func (in *interpreter) like(content ops.Array, from ...Value) *array {
+	a := in.own(content)
+	a.memory.unordered = len(a.base) > 1 && slices.ContainsFunc(from, isUnordered)
+	return a
+}
+
+func isUnordered(v Value) bool {
+	switch v := v.(type) {
+	case *path:
+		return isUnordered(v.loaded)
+	case *array:
+		return v.memory.unordered || !v.strides().Descends()
+	case tuple, *list:
+		items, _ := sequence(v)
+		return slices.ContainsFunc(items, isUnordered)
+	}
+	return false
+}
+
+// relative returns an array that NumPy may or may not make a view of another.
+func (in *interpreter) relative(content ops.Array, of *array) *array {
+	a := in.like(content, of)
+	if !of.scalar {
+		a.memory.family, a.memory.writes, a.fixed = of.memory.family, of.memory.writes, of.fixed
+	}
+	return a
+}
+
+func (a *array) shape() layout.Shape { return a.view.Shape() }
+
+func (a *array) dtype() dtype.DType { return a.memory.content.DType() }
+
+// strides returns where the elements lie in a memory that is in C order, counted in elements.
+func (a *array) strides() layout.Layout { return layout.Dense(a.base, 1).View(a.view) }
+
+// isContiguous reports whether NumPy's array is sure to be C-contiguous.
+func (a *array) isContiguous() bool { return !a.memory.unordered && a.strides().IsDense() }
+
+// viewed returns a view. That of a scalar is a copy.
+func (in *interpreter) viewed(a *array, v layout.View) *array {
+	if a.scalar {
+		return in.result(a.content().View(v))
+	}
+	return &array{memory: a.memory, base: a.base, view: a.view.Then(v), fixed: a.fixed}
+}
+
+// reshaped is a.reshape(shape).
+func (in *interpreter) reshaped(a *array, shape layout.Shape) *array {
+	content := must(ops.Reshape(a.content(), shape))
+	if v, ok := layout.Regrouping(a.shape(), content.Shape()); ok {
+		return in.viewed(a, v)
+	}
+	if _, isView := a.strides().Reshape(content.Shape()); !isView && !a.memory.unordered {
+		return in.own(content)
+	}
+	if !a.isContiguous() || a.shape().Size() != a.base.Size() {
+		return in.relative(content, a)
+	}
+	return &array{memory: a.memory, base: content.Shape(), view: layout.Whole(content.Shape()), fixed: a.fixed}
+}
+
+func (m *memory) as(shape layout.Shape) ops.Array {
+	if m.writes != m.family.writes {
+		failWithHint("make the one that is written a .copy()",
+			"line %d wrote to an array that may share its memory with this one, through a view that gpuarr does not follow", m.family.line)
+	}
+	if slices.Equal(shape, m.content.Shape()) {
+		return m.content
+	}
+	if m.reshaped == nil || !slices.Equal(shape, m.reshaped.Shape()) {
+		m.reshaped = ops.Share(must(ops.Reshape(m.content, shape)))
+	}
+	return m.reshaped
+}
+
+func (m *memory) set(content ops.Array) {
+	m.content, m.reshaped = ops.Share(content), nil
+	m.session.recent = append(m.session.recent, m.content)
+}
+
+// content returns the elements as they are now.
+func (a *array) content() ops.Array {
+	content := ops.Peek(a.memory.as(a.base), a.view)
+	a.memory.session.recent = append(a.memory.session.recent, content)
+	return content
+}
+
+// write is a[...] = value.
+func (in *interpreter) write(a *array, value ops.Array) {
+	switch {
+	case a.scalar:
+		fail("%s cannot be changed", describe(a))
+	case a.fixed:
+		fail("the array is read-only")
+	}
+	m := a.memory
+	changed := must(ops.Assign(m.as(a.base), a.view, value))
+	m.set(must(ops.Reshape(changed, m.content.Shape())))
+	m.family.writes++
+	m.writes, m.family.line = m.family.writes, in.at.Line
+	in.note(m)
+}

@@ -1,0 +1,152 @@
+package script
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/syntax"
+)
+
+// pythonFunctions are the built-in ones of Python that a script may use. Those that would give an iterator give a list.
+func pythonFunctions() []entry {
+	return []entry{
+		{"print", "*objects sep? end? flush?", 0, printLine},
+		{"len", "obj", 0, func(in *interpreter, a []Value) Value { return integer(in.length(a[0])) }},
+		{"range", "start stop? step?", 0, newSpan},
+		{"int", "x", 0, func(in *interpreter, a []Value) Value {
+			switch v := in.parsed(a[0], "+-0123456789_ ").(type) {
+			case bool, *big.Int:
+				return pythonUnary("+", v)
+			case float64:
+				if !math.IsNaN(v) && !math.IsInf(v, 0) {
+					n, _ := big.NewFloat(v).Int(nil)
+					return n
+				}
+			}
+			fail("%s has no integer part", describe(a[0]))
+			return nil
+		}},
+		{"float", "x", 0, func(in *interpreter, a []Value) Value { return in.float(in.parsed(a[0], "+-0123456789_ .eEinfa")) }},
+		{"complex", "real imag=0", 0, func(in *interpreter, a []Value) Value {
+			if z, ok := in.plain(a[0]).(complex128); ok && !in.truth(a[1]) {
+				return z
+			}
+			return complex(in.float(a[0]), in.float(a[1]))
+		}},
+		{"str", "object", 0, func(in *interpreter, a []Value) Value { return in.str(a[0]) }},
+		{"list", "iterable", 0, func(in *interpreter, a []Value) Value { return &list{in.items(a[0])} }},
+		{"tuple", "iterable", 0, func(in *interpreter, a []Value) Value { return tuple(in.items(a[0])) }},
+		{"reversed", "sequence", 0, func(in *interpreter, a []Value) Value {
+			items := in.items(a[0])
+			slices.Reverse(items)
+			return &list{items}
+		}},
+		{"enumerate", "iterable start=0", 0, func(in *interpreter, a []Value) Value { return zip(in, span{in.int(a[1]), 1, in.length(a[0])}, a[0]) }},
+		{"zip", "first *more", 0, func(in *interpreter, a []Value) Value { return zip(in, append(tuple{a[0]}, a[1].(tuple)...)...) }},
+		{"slice", "start stop? step?", 0, func(_ *interpreter, a []Value) Value {
+			if isNone(a[1]) && isNone(a[2]) && !isNone(a[0]) {
+				fail("give both ends: slice(None, n) or slice(n, None, 1)")
+			}
+			return slice(a)
+		}},
+	}
+}
+
+// parsed returns a number as Python's, reading it from a string that has only some characters.
+func (in *interpreter) parsed(v Value, characters string) Value {
+	digits, ok := toText(v)
+	if !ok {
+		return in.plain(v)
+	}
+	if number, ok := readNumber(digits); ok && strings.Trim(digits, characters) == "" {
+		return number
+	}
+	fail("%s is not such a number", describe(v))
+	return nil
+}
+
+// readNumber reads a literal, inf or nan, perhaps with a sign, or a complex number written as a sum. Leading zeros are allowed.
+func readNumber(text string) (v Value, ok bool) {
+	if n, ok := new(big.Int).SetString(text, 10); ok && len(text) < 400 {
+		return n, true
+	}
+	n, err := syntax.Expression(text)
+	if err != nil {
+		return nil, false
+	}
+	for part := range syntax.Walk([]*syntax.Node{n}) {
+		sum := part == n && part.Kind == syntax.Binary && strings.HasSuffix(strings.ToLower(text), "j")
+		if signed := (part.Kind == syntax.Unary || sum) && (part.Text == "+" || part.Text == "-"); !signed && !isNumber(part.Value) && part.Text != "inf" && part.Text != "nan" {
+			return nil, false
+		}
+	}
+	return v, attempt(func() { v = new(interpreter).eval(n) }) == nil
+}
+
+func newSpan(in *interpreter, args []Value) Value {
+	if isNone(args[1]) {
+		args[0], args[1] = integer(0), args[0]
+	}
+	start, step := in.int(args[0]), in.intOr(args[2], 1)
+	if step == 0 {
+		fail("the step cannot be zero")
+	}
+	distance := in.int(in.binary("-", integer(in.int(args[1])), integer(start)))
+	if (distance < 0) != (step < 0) {
+		distance = 0
+	}
+	return span{start, step, layout.CeilDiv(layout.Abs(distance), layout.Abs(step))}
+}
+
+func zip(in *interpreter, sequences ...Value) Value {
+	count := in.length(sequences[0])
+	for _, s := range sequences {
+		count = min(count, in.length(s))
+	}
+	rows := make([]Value, checkLength(count))
+	for _, s := range sequences {
+		i := 0
+		for item := range in.iterate(s) {
+			if i == count {
+				break
+			}
+			row, _ := rows[i].(tuple)
+			rows[i], i = append(row, item), i+1
+		}
+	}
+	return &list{rows}
+}
+
+// numberFunctions are for sizes and other numbers among the arguments of a kernel. They are Python's, not NumPy's.
+func numberFunctions() []entry {
+	extreme := func(name, better string) entry {
+		return entry{name, "first *more", 0, func(in *interpreter, a []Value) Value {
+			items := append([]Value{a[0]}, a[1].(tuple)...)
+			if len(items) == 1 {
+				if items, _ = sequence(a[0]); len(items) == 0 {
+					fail("it takes a sequence, or several numbers")
+				}
+			}
+			best := items[0]
+			for _, v := range items {
+				if in.truth(in.binary(better, v, best)) {
+					best = v
+				}
+			}
+			return best
+		}}
+	}
+	onFloat := func(name string, f func(float64) float64) entry {
+		return entry{name, "x", 0, func(in *interpreter, a []Value) Value {
+			if x, ok := toFloat(a[0]); ok {
+				return f(x)
+			}
+			return in.apply(expr.Named(name), a[0])
+		}}
+	}
+	return []entry{extreme("min", "<"), extreme("max", ">"), onFloat("sqrt", math.Sqrt), onFloat("ceil", math.Ceil), onFloat("floor", math.Floor)}
+}

@@ -1,0 +1,297 @@
+package script
+
+import (
+	"math"
+	"math/big"
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+)
+
+// NumPy's operators and elementwise functions, with NumPy 2's rule that a Python number takes the type of the arrays beside it.
+
+func isArray(v Value) bool { _, ok := v.(*array); return ok }
+
+// operand returns a path as its array, unless it is being used as a string.
+func (in *interpreter) operand(v, other Value) Value {
+	if p, ok := v.(*path); ok && p.loaded == nil {
+		if _, besideText := other.(string); besideText || isNone(other) {
+			return p.text
+		}
+	}
+	return in.loaded(v)
+}
+
+func (in *interpreter) unary(op string, v Value) Value {
+	if v = in.loaded(v); isArray(v) {
+		return in.apply(expr.Operator(op, 1), v)
+	}
+	return pythonUnary(op, v)
+}
+
+// binary applies an arithmetic operator or a comparison.
+func (in *interpreter) binary(op string, left, right Value) Value {
+	f := expr.Operator(op, 2)
+	switch left, right = in.operand(left, right), in.operand(right, left); {
+	case !isArray(left) && !isArray(right) && f.IsComparison():
+		return in.pythonCompare(op, left, right)
+	case !isArray(left) && !isArray(right):
+		return in.pythonBinary(op, left, right)
+	case op == "*" && (isScalar(left) && isList(right) || isList(left) && isScalar(right)):
+		return in.pythonBinary(op, in.plain(left), in.plain(right))
+	case op == "**" && isArray(left) && !isScalar(left) && in.array(left).dtype() == dtype.Bool && describe(right) == "2":
+		return in.apply(expr.Named("square"), left) // NumPy's short cut shows in the dtype
+	}
+	return in.apply(f, left, right)
+}
+
+func isScalar(v Value) bool { a, ok := v.(*array); return ok && a.scalar }
+
+func isList(v Value) bool {
+	switch v.(type) {
+	case tuple, *list:
+		return true
+	}
+	return false
+}
+
+func isWeak(v Value) bool { _, isBool := v.(bool); return isNumber(v) && !isBool }
+
+// promotion returns arguments as arrays, with nil for each Python number, and the dtypes to promote.
+func (in *interpreter) promotion(args []Value) (arrays []ops.Array, types []dtype.DType) {
+	rank := func(t dtype.DType) int {
+		return map[dtype.Kind]int{dtype.KindUint: 1, dtype.KindInt: 1, dtype.KindFloat: 2, dtype.KindComplex: 3}[t.Kind]
+	}
+	arrays, weakest := make([]ops.Array, len(args)), dtype.Bool
+	for i, v := range args {
+		if !isWeak(v) || len(args) == 1 {
+			arrays[i] = in.numeric(v)
+			types = append(types, arrays[i].DType().Native())
+		} else if t := defaultType(v); rank(t) > rank(weakest) {
+			weakest = [...]dtype.DType{1: dtype.Int64, 2: t, 3: t}[rank(t)]
+		}
+	}
+	if len(types) == 0 {
+		return arrays, []dtype.DType{weakest}
+	}
+	switch strong, _ := dtype.Promote(types...); {
+	case rank(weakest) <= rank(strong):
+	case strong.Kind == dtype.KindFloat:
+		types = append(types, dtype.Complex64)
+	default:
+		types = append(types, weakest)
+	}
+	return arrays, types
+}
+
+// promoted returns arguments as arrays of their common dtype.
+func (in *interpreter) promoted(args ...Value) []ops.Array {
+	arrays, types := in.promotion(args)
+	t, _ := dtype.Promote(types...)
+	for i, a := range arrays {
+		if a == nil {
+			a = number(args[i], t)
+		}
+		arrays[i] = ops.Cast(a, t)
+	}
+	return arrays
+}
+
+// beyond returns -1 or 1 if a value is a Python integer below or above the range of an integer dtype, and else 0.
+func beyond(v Value, t dtype.DType) int {
+	if n, ok := v.(*big.Int); ok && isInteger(t) {
+		if _, err := encodeNumber(n, t.Native()); err != nil {
+			return n.Sign()
+		}
+	}
+	return 0
+}
+
+func (in *interpreter) apply(f *expr.Function, args ...Value) *array {
+	arrays, types := in.promotion(args)
+	t := must(f.WorksIn(types...))
+	for i, a := range arrays {
+		if a != nil {
+			continue
+		}
+		// An integer that is out of range can still be compared.
+		if side := beyond(args[i], t); side != 0 && f.IsComparison() {
+			answer := number(holds(f.Operator, side*(1-2*i)), dtype.Bool)
+			return in.result(must(broadcast(answer, in.array(args[1-i]).shape())), args...)
+		}
+		arrays[i] = number(args[i], t)
+	}
+	if f.Name == "power" {
+		return in.result(in.power(arrays[0], arrays[1], t), args...)
+	}
+	return in.result(must(ops.Apply(f, arrays...)), args...)
+}
+
+func call(name string, arrays ...ops.Array) ops.Array {
+	return must(ops.Apply(expr.Named(name), arrays...))
+}
+
+// power has the short cuts that NumPy takes for a single exponent, and a few more that stay within the tolerance.
+func (in *interpreter) power(base, exponent ops.Array, t dtype.DType) ops.Array {
+	shape := must(ops.JointShape(base, exponent))
+	if isInteger(t) && exponent.DType().Kind == dtype.KindInt && shape.Size() > 0 {
+		negative := call("less", exponent, ops.Int(0))
+		if _, known := ops.Uniform(negative); !known {
+			negative = ops.Any(negative, ops.AllAxes(negative.Shape()))
+		}
+		if in.read(negative.View(layout.Box(make([]int, len(negative.Shape())), nil)))[0][0] != 0 {
+			failWithHint("make one of them a float", "an integer cannot be raised to a negative power")
+		}
+	}
+	element, single := ops.Uniform(ops.Cast(exponent, dtype.Complex128))
+	if !single || dtype.Float64.Float(element[8:]) != 0 {
+		return call("power", base, exponent)
+	}
+	x, one := must(broadcast(ops.Cast(base, t), shape)), number(true, t)
+	switch n, inexact := dtype.Float64.Float(element[:8]), !isInteger(t); {
+	case n == 0.5 && inexact:
+		return call("sqrt", x)
+	case n == -1 && inexact:
+		return call("divide", one, x)
+	case n != math.Trunc(n) || n == 0 || t == dtype.Float16 && n != 2:
+	case n >= 1 && n <= 8, t.Kind == dtype.KindComplex && math.Abs(n) < 100:
+		var result ops.Array
+		for left := int(math.Abs(n)); left > 0; left, x = left/2, call("square", x) {
+			if left%2 == 1 && result == nil {
+				result = x
+			} else if left%2 == 1 {
+				result = call("multiply", result, x)
+			}
+		}
+		if n < 0 {
+			return call("divide", one, result)
+		}
+		return result
+	}
+	return call("power", base, exponent)
+}
+
+func broadcast(a ops.Array, shape layout.Shape) (ops.Array, error) {
+	v, err := ops.Broadcasting(a.Shape(), shape)
+	if err != nil {
+		return nil, err
+	}
+	return a.View(v), nil
+}
+
+func elementwiseFunctions() []entry {
+	all := []entry{
+		{"where", "condition x y", 0, func(in *interpreter, a []Value) Value {
+			choices := in.promoted(a[1], a[2])
+			return in.like(must(ops.Where(in.content(a[0]), choices[0], choices[1])), a...)
+		}},
+		{"clip", "a min|a_min? max|a_max?", method, clip},
+		{"round", "a decimals?", method, round},
+		{"nan_to_num", "x * nan? posinf? neginf?", 0, nanToNum},
+		{"angle", "z deg?", 0, func(in *interpreter, a []Value) Value {
+			if in.array(a[0]).dtype() == dtype.Bool {
+				a[0] = in.own(ops.Cast(in.content(a[0]), dtype.Float64))
+			}
+			angle := in.apply(expr.Named("angle"), a[0])
+			if in.truth(a[1]) {
+				return in.binary("*", angle, 180/math.Pi)
+			}
+			return angle
+		}},
+		{"real", "val", 0, func(in *interpreter, a []Value) Value { return in.attribute(in.arrayOrNumber(a[0]), "real") }},
+		{"imag", "val", 0, func(in *interpreter, a []Value) Value { return in.attribute(in.arrayOrNumber(a[0]), "imag") }},
+	}
+	for _, f := range expr.Functions() {
+		if !slices.ContainsFunc(all, func(own entry) bool { return own.name == f.Name }) {
+			all = append(all, entry{f.Name, []string{1: "x", 2: "x1 x2"}[f.Arity], 0, func(in *interpreter, a []Value) Value { return in.apply(&f, a...) }})
+		}
+	}
+	return all
+}
+
+func (in *interpreter) arrayOrNumber(v Value) Value {
+	if isNumber(v) {
+		return v
+	}
+	return in.array(v)
+}
+
+func clip(in *interpreter, a []Value) Value {
+	x := in.array(a[0])
+	args, names := []Value{x}, []string{}
+	for i, name := range []string{"maximum", "minimum"} {
+		if bound := a[i+1]; !isNone(bound) && beyond(bound, x.dtype()) != 2*i-1 {
+			args, names = append(args, bound), append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return in.apply(expr.Named("positive"), x)
+	}
+	arrays := in.promoted(args...)
+	for i, name := range names {
+		arrays[0] = call(name, arrays[0], arrays[i+1])
+	}
+	return in.result(arrays[0], args...)
+}
+
+// eachPart applies a function to a real array, or to both parts of a complex one.
+func eachPart(a ops.Array, f func(ops.Array) ops.Array) ops.Array {
+	if a.DType().Kind != dtype.KindComplex {
+		return f(a)
+	}
+	return ops.Elementwise(func(x []expr.Value) expr.Value { return expr.Value{Re: x[0].Re, Im: x[1].Re} }, f(part(a, 0)), f(part(a, 1)))
+}
+
+// part returns the real parts of a complex array for 0, and the imaginary ones for 1.
+func part(a ops.Array, which int) ops.Array {
+	return ops.Each(a, func(z expr.Value) expr.Value { return expr.Real([]*expr.Term{z.Re, z.Im}[which]) })
+}
+
+func round(in *interpreter, a []Value) Value {
+	x, decimals := in.numeric(a[0]), in.intOr(a[1], 0)
+	t := x.DType()
+	switch {
+	case isInteger(t) && decimals >= 0:
+		return in.result(x, a[0])
+	case decimals == 0:
+		return in.result(call("rint", x), a[0])
+	case t == dtype.Bool:
+		fail("booleans cannot be rounded to decimals")
+	}
+	scale, steps := 1.0, []string{"multiply", "divide"}
+	for range min(layout.Abs(decimals), 400) {
+		scale *= 10
+	}
+	if decimals < 0 {
+		slices.Reverse(steps)
+	}
+	return in.result(must(ops.AsType(eachPart(x, func(x ops.Array) ops.Array {
+		factor := ops.Float(scale)
+		if !isInteger(t) {
+			factor = ops.Cast(factor, x.DType().Native())
+		}
+		return call(steps[1], call("rint", call(steps[0], x, factor)), factor)
+	}), t)), a[0])
+}
+
+func nanToNum(in *interpreter, a []Value) Value {
+	x := in.numeric(a[0])
+	t := x.DType().Native().Component()
+	if t.Kind != dtype.KindFloat {
+		return in.result(x, a[0])
+	}
+	largest := map[int]float64{2: 65504, 4: math.MaxFloat32, 8: math.MaxFloat64}[t.Size]
+	substitute := func(v Value, omitted float64) ops.Array {
+		if !isNone(v) {
+			omitted = in.float(v)
+		}
+		return number(omitted, t)
+	}
+	return in.result(must(ops.AsType(eachPart(x, func(x ops.Array) ops.Array {
+		infinite := must(ops.Where(call("less", x, number(0.0, t)), substitute(a[3], -largest), substitute(a[2], largest)))
+		return must(ops.Where(call("isnan", x), substitute(a[1], 0), must(ops.Where(call("isinf", x), infinite, x))))
+	}), x.DType())), a[0])
+}

@@ -1,0 +1,183 @@
+package script
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/npy"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/store"
+)
+
+// archive is what np.load gives for a .npz.
+type archive struct {
+	path    string
+	names   []string
+	members map[string]Value // those that this script has saved
+}
+
+// savedFile is an output that a later load may ask for. It is not on disk until the script has succeeded.
+type savedFile struct {
+	how     Saving
+	members []ops.Named
+}
+
+func fileFunctions() []entry {
+	savez := func(name string, how Saving) entry {
+		return entry{name, "file *args **kwds", 0, func(in *interpreter, a []Value) Value {
+			var members []ops.Named
+			for _, k := range a[2].(tuple) {
+				members = append(members, ops.Named{Array: in.content(k.(keyword).value), Name: k.(keyword).name})
+			}
+			for i, v := range a[1].(tuple) {
+				members = append(members, ops.Named{Array: in.content(v), Name: fmt.Sprint("arr_", i)})
+			}
+			return in.save(withExtension(text(a[0]), ".npz"), how, members...)
+		}}
+	}
+	return []entry{
+		{"load", "file mmap_mode? allow_pickle?", 0, load},
+		{"fromfile", "file dtype? count=-1 * offset=0", 0, fromfile},
+		{"save", "file arr allow_pickle?", 0, func(in *interpreter, a []Value) Value {
+			name := text(a[0])
+			if parsed, _ := store.OutputName(name); !parsed.HasMember {
+				name = withExtension(name, ".npy")
+			}
+			return in.save(name, AsNPY, ops.Named{Array: in.content(a[1])})
+		}},
+		savez("savez", AsArchive),
+		savez("savez_compressed", AsDeflatedArchive),
+	}
+}
+
+func withExtension(name, extension string) string {
+	if strings.HasSuffix(name, extension) || name == store.StandardStream {
+		return name
+	}
+	return name + extension
+}
+
+func (in *interpreter) needHost() Host {
+	if in.host == nil {
+		fail("files cannot be used here")
+	}
+	return in.host
+}
+
+// fileKey is the same for two spellings of one path.
+func fileKey(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
+		name = filepath.Join(dir, filepath.Base(name))
+	}
+	key, _ := filepath.Abs(name) // without a working folder no relative name opens anyway
+	return key
+}
+
+func (in *interpreter) save(name string, how Saving, members ...ops.Named) Value {
+	if !in.isScript {
+		failWithHint("use -o, or 'gpuarr run'", "only a script can save")
+	}
+	check(in.host.Save(name, how, members...))
+	if in.saves++; in.at.Line <= in.lastLoad {
+		in.saved[fileKey(name)] = &savedFile{how, members}
+	}
+	return none{}
+}
+
+func tofile(in *interpreter, args []Value) Value {
+	return in.save(text(args[1]), AsRaw, ops.Named{Array: in.content(args[0])})
+}
+
+// input returns an array that lies in a file.
+func (in *interpreter) input(s *ops.Source) *array {
+	if s.Data.(ops.File).Sequential() && !slices.ContainsFunc(in.pipes, func(a ops.Array) bool { return a.(*ops.Source).Data == s.Data }) {
+		in.pipes = append(in.pipes, s) // it may be loaded again
+	}
+	a := in.own(s)
+	a.memory.unordered = !s.Layout.IsDense()
+	return a
+}
+
+// open returns the array of a name, as a command would read it.
+func (in *interpreter) open(name string) Value {
+	return in.input(must(in.needHost().Inputs().Open(name)))
+}
+
+func load(in *interpreter, args []Value) Value {
+	name := text(args[0])
+	if !isNone(args[1]) && text(args[1]) != "r" && text(args[1]) != "c" {
+		fail("an input is never changed, so mmap_mode can be only \"r\" or \"c\"")
+	}
+	var result Value
+	if file := in.saved[fileKey(name)]; file != nil {
+		result = in.reload(name, file)
+	} else if listing := must(in.needHost().Inputs().List(name)); listing.Whole {
+		a := &archive{path: name}
+		for _, m := range listing.Members {
+			a.names = append(a.names, m.Key)
+		}
+		return a
+	} else {
+		result = in.open(name)
+	}
+	if a, ok := result.(*array); ok {
+		a.fixed = !isNone(args[1]) && text(args[1]) == "r"
+	}
+	return result
+}
+
+func (in *interpreter) reload(name string, file *savedFile) Value {
+	switch file.how {
+	case AsRaw:
+		fail("%s was written by tofile, so it has no header", name)
+	case AsNPY:
+		return in.own(file.members[0].Array)
+	}
+	a := &archive{path: name, members: map[string]Value{}}
+	for _, m := range file.members {
+		a.names, a.members[m.Name] = append(a.names, m.Name), in.own(m.Array)
+	}
+	return a
+}
+
+// member reads an array anew each time, as NumPy does.
+func (in *interpreter) member(a *archive, name string) Value {
+	if !slices.Contains(a.names, name) {
+		unknown(fmt.Sprintf("%s has no member %q", a.path, name), name, a.names)
+	}
+	if a.members != nil {
+		return in.own(in.content(a.members[name]))
+	}
+	return in.open(a.path + ":" + name)
+}
+
+func fromfile(in *interpreter, args []Value) Value {
+	name, t, count, offset := text(args[0]), in.dtype(args[1], dtype.Float64), max(in.int(args[2]), -1), in.int(args[3])
+	if offset < 0 || t.Size == 0 {
+		fail("the offset cannot be negative, nor the elements empty")
+	}
+	file := in.saved[fileKey(name)]
+	if file == nil {
+		raw := store.Raw{Header: npy.Header{DType: t, Shape: layout.Shape{count}}, Offset: offset, Prefix: count >= 0}
+		return in.input(must(in.needHost().Inputs().OpenRaw(name, raw)))
+	}
+	if file.how != AsRaw {
+		fail("%s has been saved with a header; use load", name)
+	}
+	bytes, end := must(ops.Reinterpret(ops.Ravel(file.members[0].Array), dtype.Uint8)), ops.Slice{Start: &offset}
+	if count >= 0 {
+		check(layout.Shape{count}.Check(t.Size))
+		end.Stop = new(offset + count*t.Size)
+	}
+	bytes = must(ops.Index(bytes, []ops.Selector{end}))
+	if bytes.Shape()[0]%t.Size != 0 {
+		fail("%s: %d bytes are no whole number of %v", name, bytes.Shape()[0], t)
+	}
+	return in.own(must(ops.Reinterpret(bytes, t)))
+}

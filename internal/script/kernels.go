@@ -1,0 +1,136 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+)
+
+// kernelFunctions are gpuarr's additions to the language.
+func kernelFunctions() []entry {
+	return []entry{
+		{"kernel", "file name? * defines?", 0, loadKernel},
+		{"local", "count", 0, func(in *interpreter, a []Value) Value {
+			shape := layout.Shape(in.ints(a[0]))
+			check(shape.Check(dtype.MaxSize))
+			return localArray(shape.Size())
+		}},
+		{"sampler", "filter? address? normalized?", 0, sampler},
+	}
+}
+
+func sampler(_ *interpreter, args []Value) Value {
+	choose := func(what string, v Value, omitted int, choices []string) int {
+		if isNone(v) {
+			return omitted
+		}
+		name, _ := toText(v)
+		i := slices.Index(choices, strings.ToLower(name))
+		if i < 0 {
+			fail("%s is %s, not one of %s", what, describe(v), strings.Join(choices, ", "))
+		}
+		return i
+	}
+	s := kernel.Sampler{Linear: choose("filter", args[0], 0, []string{"nearest", "linear"}) == 1, Address: choose("address", args[1], 1, kernel.AddressModes)}
+	var isBool bool
+	if s.Normalized, isBool = args[2].(bool); !isBool && !isNone(args[2]) {
+		fail("normalized is %s, not True or False", describe(args[2]))
+	}
+	if mode := kernel.AddressModes[s.Address]; strings.HasSuffix(mode, "repeat") && !s.Normalized {
+		fail("address %q needs normalized=True", mode)
+	}
+	return s
+}
+
+func loadKernel(in *interpreter, args []Value) Value {
+	texts := func(v Value) (all []string) {
+		if items, several := sequence(v); several || isNone(v) {
+			for _, item := range items {
+				all = append(all, text(item))
+			}
+			return all
+		}
+		return []string{text(v)}
+	}
+	if !in.isScript {
+		fail("only a script can load a kernel")
+	}
+	f := must(in.host.Kernel(texts(args[0]), strings.Join(texts(args[1]), ""), texts(args[2])))
+	return &function{entry: entry{f.Name, "*arguments global_size? local_size? grid? shared? **named", 0, func(in *interpreter, a []Value) Value {
+		in.launch(f, a)
+		return none{}
+	}}}
+}
+
+// launch calls a kernel. Its arrays then hold what it leaves on the device, even those that it only reads, so that they stay there.
+func (in *interpreter) launch(f *kernel.Function, args []Value) {
+	given, positional := map[string]Value{}, args[0].(tuple)
+	if len(positional) > len(f.Params) {
+		check(withSignature(errors.New("too many arguments"), f.Signature))
+	}
+	for i, v := range positional {
+		given[f.Params[i].Name] = v
+	}
+	for _, v := range args[5].(tuple) {
+		k := v.(keyword)
+		if _, known := f.Param(k.name); !known || given[k.name] != nil {
+			check(withSignature(fmt.Errorf("%s is no parameter, or is given twice", k.name), f.Signature))
+		}
+		given[k.name] = k.value
+	}
+	sizes := func(v Value) string {
+		if isNone(v) {
+			return ""
+		}
+		return layout.Shape(in.ints(v)).String()
+	}
+	for _, p := range f.Params {
+		if v, ok := given[p.Name]; ok {
+			given[p.Name] = in.prepared(in.loaded(v), p)
+		}
+	}
+	c, warning, err := Invocation{given: given, Global: sizes(args[1]), Local: sizes(args[2]), Grid: sizes(args[3]), Shared: sizes(args[4])}.Call(f)
+	if check(err); warning != "" {
+		in.host.Warn("warning: " + warning)
+	}
+	arrays := map[*ops.Operand]*array{}
+	for i, arg := range c.Args {
+		if o, ok := arg.(*ops.Operand); ok {
+			c.Args[i] = shareOperand(o, given[o.Param.Name].(*array), arrays)
+		}
+	}
+	for _, o := range c.Operands() {
+		switch a := arrays[o]; {
+		case o.Param.Writable():
+			in.write(a, o.Result())
+		case a.view.IsWhole(a.memory.content.Shape()) && a.dtype() == o.Initial.DType():
+			a.memory.set(o.Result())
+		}
+	}
+	in.calls = append(in.calls, c)
+}
+
+// shareOperand returns the operand for an array, which is an earlier one if the same array is passed twice.
+func shareOperand(o *ops.Operand, a *array, arrays map[*ops.Operand]*array) *ops.Operand {
+	low, high := a.strides().Extent()
+	for other, b := range arrays {
+		if start, end := b.strides().Extent(); a.memory != b.memory || !o.Param.Writable() && !other.Param.Writable() || start >= high || low >= end {
+			continue
+		}
+		if fmt.Sprint(a.strides()) != fmt.Sprint(b.strides()) || o.Image != nil || other.Image != nil {
+			fail("%s and %s overlap, and the kernel may write to one; pass a .copy()", other.Param.Name, o.Param.Name)
+		}
+		if o.Param.Writable() {
+			other.Param = o.Param
+		}
+		return other
+	}
+	arrays[o] = a
+	return o
+}

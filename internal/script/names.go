@@ -1,0 +1,188 @@
+package script
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+)
+
+// shadowed are the names that mean one thing in Python and another after "from numpy import *".
+var shadowed = []string{"sum", "min", "max", "any", "all", "round"}
+
+func (in *interpreter) name(name string) Value {
+	if v, ok := in.variables[name]; ok {
+		return v
+	}
+	if in.lookup != nil {
+		if v := must(in.lookup(name)); v != nil {
+			return v
+		}
+		if f := argumentFunctions()[name]; f != nil {
+			return f
+		}
+	}
+	switch {
+	case name == "np":
+		return module{}
+	case in.isScript && slices.Contains(shadowed, name):
+		failWithHint(fmt.Sprintf("write np.%s(a) or a.%[1]s(); np.minimum and np.maximum compare two values", name), "the bare %s could be Python's or NumPy's", name)
+	case builtins()[name] != nil:
+		return builtins()[name]
+	}
+	v := numpyName(name)
+	if v == nil {
+		unknown(fmt.Sprintf("unknown name %q", name), name, slices.Concat(keys(in.variables), keys(builtins()), numpyNames()))
+	}
+	return v
+}
+
+func keys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
+
+func constants() map[string]Value {
+	return map[string]Value{"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": math.NaN()}
+}
+
+// numpyName returns what a name means in NumPy, or nil.
+func numpyName(name string) Value {
+	if f := functions()[name]; f != nil {
+		return f
+	}
+	if v, ok := constants()[name]; ok {
+		return v
+	}
+	// Codes such as f4 are strings in NumPy, and would hide a mistyped name here.
+	if t, err := dtype.Parse(name); err == nil && len(name) > 3 && t.IsNumeric() && name != "float" && name != "complex" {
+		return scalarType{t}
+	}
+	return nil
+}
+
+func numpyNames() []string {
+	names := slices.Concat(keys(functions()), keys(constants()))
+	for _, t := range dtype.Numeric {
+		names = append(names, t.String())
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return numpyName(name) == nil })
+}
+
+// unknown fails with a message, and offers the nearest of some names if it is near.
+func unknown(message, name string, known []string) {
+	best, least := "", (len(name)+1)/2
+	for _, candidate := range known {
+		if d := distance(strings.ToLower(name[:min(len(name), 60)]), strings.ToLower(candidate)); d < least {
+			best, least = candidate, d
+		}
+	}
+	if best != "" {
+		failWithHint("did you mean "+best+"?", "%.200s", message)
+	}
+	fail("%.200s", message)
+}
+
+// distance counts the letters to add, drop, change or swap to make one word of another.
+func distance(a, b string) int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			if d[i][j] = i + j; i == 0 || j == 0 {
+				continue
+			}
+			d[i][j] = min(d[i-1][j], d[i][j-1], d[i-1][j-1]) + 1
+			if a[i-1] == b[j-1] {
+				d[i][j] = d[i-1][j-1]
+			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}
+
+var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes T real imag")
+
+func (in *interpreter) attribute(v Value, name string) Value {
+	var (
+		found Value
+		known []string
+	)
+	switch own := in.loaded(v).(type) {
+	case module:
+		if found = numpyName(name); found == nil {
+			unknown(fmt.Sprintf("np.%s is unknown, or not supported", name), name, numpyNames())
+		}
+	case *array:
+		if found = in.arrayAttribute(own, name); found == nil {
+			known = slices.Concat(arrayAttributes, keys(methods()))
+		}
+	case dtype.DType:
+		found = map[string]Value{"itemsize": integer(own.Size), "kind": string(own.Kind), "type": scalarType{own.Native()}}[name]
+	case *list:
+		if name == "append" {
+			found = &function{entry: entry{name, "item", 0, func(_ *interpreter, a []Value) Value {
+				own.items = append(own.items[:checkLength(len(own.items))], a[0])
+				return none{}
+			}}}
+		}
+	case *archive:
+		if name == "files" {
+			found = &list{in.items(own)}
+		}
+	case complex128:
+		found = map[string]Value{"real": real(own), "imag": imag(own)}[name]
+	case float64:
+		found = map[string]Value{"real": own, "imag": 0.0}[name]
+	default:
+		if n, ok := toBig(own); ok {
+			found = map[string]Value{"real": n, "imag": integer(0)}[name]
+		}
+	}
+	if found == nil {
+		unknown(fmt.Sprintf("%s has no attribute %q", describe(in.loaded(v)), name), name, known)
+	}
+	return found
+}
+
+func (in *interpreter) arrayAttribute(a *array, name string) Value {
+	shape, t := a.shape(), a.dtype()
+	switch name {
+	case "shape":
+		return integers(shape)
+	case "size":
+		return integer(shape.Size())
+	case "ndim":
+		return integer(len(shape))
+	case "itemsize":
+		return integer(t.Size)
+	case "nbytes":
+		return integer(shape.Size() * t.Size)
+	case "dtype":
+		return t
+	case "T":
+		return in.viewed(a, layout.Permutation(shape, layout.Shape(ops.AllAxes(shape)).Reversed()))
+	case "real", "imag":
+		return in.complexPart(a, map[string]int{"imag": 1}[name])
+	}
+	return methodOf(a, name)
+}
+
+func (in *interpreter) complexPart(a *array, which int) (p *array) {
+	switch {
+	case a.dtype().Kind == dtype.KindComplex:
+		p = in.relative(must(ops.AsType(part(in.numeric(a), which), a.dtype().Component())), a)
+		p.memory.unordered = len(p.base) > 0 // NumPy's skips every other number
+	case which == 0:
+		return a
+	default:
+		p = in.like(must(ops.Zeros(a.shape(), a.dtype())), a)
+		p.fixed = true
+	}
+	p.scalar = a.scalar
+	return p
+}

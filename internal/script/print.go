@@ -1,0 +1,160 @@
+package script
+
+import (
+	"fmt"
+	"math/big"
+	"strings"
+	"time"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/literal"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/pretty"
+)
+
+// line is text that waits for the elements of some arrays.
+type line struct {
+	arrays []ops.Array
+	pieces []func(data [][]byte) string
+	// wantsArrays is set for print, as against a string that is being put together.
+	wantsArrays bool
+}
+
+func (l *line) write(text string) { l.pieces = append(l.pieces, func([][]byte) string { return text }) }
+
+func (l *line) show(a ops.Array, format func(elements []byte) string) {
+	i := len(l.arrays)
+	l.arrays, l.pieces = append(l.arrays, a), append(l.pieces, func(data [][]byte) string { return format(data[i]) })
+}
+
+func (l *line) text(data [][]byte) string {
+	var b strings.Builder
+	for _, piece := range l.pieces {
+		b.WriteString(piece(data))
+	}
+	return b.String()
+}
+
+func printLine(in *interpreter, args []Value) Value {
+	option := func(v Value, omitted string) string {
+		if isNone(v) {
+			return omitted
+		}
+		return text(v)
+	}
+	l := line{wantsArrays: true}
+	for i, v := range args[0].(tuple) {
+		if i > 0 {
+			l.write(option(args[1], " "))
+		}
+		in.render(&l, v, 0)
+	}
+	l.write(option(args[2], "\n"))
+	switch {
+	case !in.isScript:
+		fail("only a script can print")
+	case len(l.arrays) == 0 && len(in.lines) == 0:
+		if !in.host.Describes() {
+			check(in.host.Print(l.text(nil)))
+		}
+	case len(in.lines) == 0:
+		in.waiting = time.Now()
+		fallthrough
+	default:
+		in.lines = append(in.lines, l)
+	}
+	if in.truth(args[3]) && len(in.lines) > 0 && !in.host.Describes() {
+		in.perform(in.host.Read, in.work())
+	}
+	return none{}
+}
+
+// str is Python's str(v).
+func (in *interpreter) str(v Value) string { return in.rendered(v, 0) }
+
+func (in *interpreter) rendered(v Value, depth int) string {
+	var l line
+	in.render(&l, v, depth)
+	return l.text(in.read(l.arrays...))
+}
+
+// render adds str(v) to a line, or repr(v) at a depth within lists.
+func (in *interpreter) render(l *line, v Value, depth int) {
+	if p, ok := v.(*path); ok {
+		// A name from the command line is printed as its array if it is a file of one.
+		if v = p.text; p.loaded != nil || l.wantsArrays && isFile(p.text) && attempt(func() { in.loaded(p) }) == nil {
+			v = p.loaded
+		}
+	}
+	switch v := v.(type) {
+	case *array:
+		renderArray(l, v, depth > 0)
+	case tuple:
+		in.renderItems(l, v, "(", map[bool]string{true: ",)", false: ")"}[len(v) == 1], depth)
+	case *list:
+		in.renderItems(l, v.items, "[", "]", depth)
+	case string:
+		if depth > 0 {
+			v = literal.Repr(v)
+		}
+		l.write(v)
+	case dtype.DType:
+		l.write(fmt.Sprintf(map[bool]string{false: "%v", true: "dtype('%v')"}[depth > 0], v))
+	default:
+		l.write(plainText(v))
+	}
+}
+
+func (in *interpreter) renderItems(l *line, items []Value, open, end string, depth int) {
+	if depth > 100 {
+		fail("the lists are nested too deeply to print")
+	}
+	l.write(open)
+	for i, item := range items {
+		if i > 0 {
+			l.write(", ")
+		}
+		in.render(l, item, depth+1)
+		checkLength(len(l.pieces))
+	}
+	l.write(end)
+}
+
+func renderArray(l *line, a *array, repr bool) {
+	content, t, shape := a.content(), a.dtype(), a.shape()
+	switch {
+	case repr && (!a.scalar || !t.IsNumeric()):
+		failWithHint("print each array by itself", "the repr of an array, as within a list, is not supported")
+	case repr && t == dtype.Bool:
+		l.show(content, func(element []byte) string { return "np." + pretty.Scalar(t, element) + "_" })
+	case repr:
+		l.show(content, func(element []byte) string {
+			return fmt.Sprintf("np.%v(%s)", t, strings.Trim(pretty.Scalar(t, element), "()"))
+		})
+	case pretty.Summarised(shape):
+		content = ops.Edges(content, pretty.EdgeItems)
+		fallthrough
+	default:
+		l.show(content, func(elements []byte) string { return pretty.Array(t, shape, elements) })
+	}
+}
+
+func plainText(v Value) string {
+	switch v := v.(type) {
+	case none:
+		return "None"
+	case ellipsis:
+		return "Ellipsis"
+	case bool:
+		return map[bool]string{true: "True", false: "False"}[v]
+	case *big.Int:
+		return v.String()
+	case float64, complex128:
+		element, _ := ops.Uniform(number(v, defaultType(v)))
+		return pretty.Scalar(defaultType(v), element)
+	case scalarType:
+		return fmt.Sprintf("<class 'numpy.%v'>", v.DType)
+	}
+	fail("%s cannot be printed", describe(v))
+	return ""
+}

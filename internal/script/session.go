@@ -1,0 +1,192 @@
+package script
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+	"gpuarr/internal/store"
+)
+
+// Host is what an interpreter needs of the job that it builds.
+type Host interface {
+	Inputs() *store.Inputs
+	// Save adds an output, in place of any of that name. The members have names only in an archive.
+	Save(name string, how Saving, members ...ops.Named) error
+	// Kernel compiles some files and loads the kernel of a name, or the only one for "".
+	Kernel(files []string, name string, defines []string) (*kernel.Function, error)
+	Print(text string) error
+	Warn(text string)
+
+	// Read does some work now, and returns the elements of some small arrays.
+	Read(work plan.Work, arrays ...ops.Array) ([][]byte, error)
+	// Flush is Read, and also writes what has been saved so far. If the job only
+	// Describes its work, nothing is done and there are no elements.
+	Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error)
+	Describes() bool
+}
+
+// Saving is a form of output.
+type Saving int
+
+// The forms of np.save, tofile, np.savez and np.savez_compressed.
+const (
+	AsNPY Saving = iota
+	AsRaw
+	AsArchive
+	AsDeflatedArchive
+)
+
+// session is the work that an interpreter has built but not yet had done. Work waits for as
+// long as it can, so that it fuses: until a value is needed, the graph has grown long, or the end.
+type session struct {
+	host Host
+
+	calls   []*ops.Call
+	lines   []line
+	waiting time.Time // since the first of those
+	saves   int       // since the last flush
+	tallest int       // height of a value since then
+
+	// Beside the variables, these hold arrays that may be used again.
+	recent   []ops.Array // made or used by the current statement
+	pinned   []Value     // by loops and comprehensions
+	pipes    []ops.Array
+	saved    map[string]*savedFile
+	lastLoad int // the last line that may run after a load
+}
+
+// Past these, waiting longer gains nothing, and the graph takes memory.
+const (
+	maxHeight  = 1024
+	maxPending = 256
+	// A variable with a shorter graph is left lazy by a flush; it may be large, and belong to no loop.
+	minSettled = 24
+	maxSaves   = 16
+	maxWait    = time.Second
+)
+
+// note looks at a memory that has just been named or written.
+func (s *session) note(m *memory) { s.tallest = max(s.tallest, ops.Height(m.content)) }
+
+// pace flushes between two statements, if enough has piled up.
+func (in *interpreter) pace() {
+	long := in.tallest > maxHeight || in.tallest > minSettled && in.saves >= maxSaves
+	due := long || len(in.calls) >= maxPending || len(in.lines) >= maxPending || len(in.lines) > 0 && time.Since(in.waiting) > maxWait
+	if !due || in.host == nil || in.host.Describes() {
+		return
+	}
+	var settled []*ops.Source
+	for _, m := range in.memories(slices.Collect(maps.Values(in.variables))) {
+		if ops.Height(m.content) > minSettled {
+			settled = append(settled, ops.Materialise(m.content, "a variable"))
+			m.set(settled[len(settled)-1])
+		}
+	}
+	work := in.work()
+	work.Settle, in.tallest, in.saves = settled, 0, 0
+	in.perform(in.host.Flush, work)
+}
+
+// memories returns those that some values hold, each once.
+func (in *interpreter) memories(values []Value) (all []*memory) {
+	seen := map[Value]bool{}
+	var visit func(v Value)
+	visit = func(v Value) {
+		switch v := v.(type) {
+		case *array:
+			if !seen[v.memory] {
+				seen[v.memory], all = true, append(all, v.memory)
+			}
+		case *path:
+			visit(v.loaded)
+		case *function:
+			visit(v.receiver)
+		case *archive:
+			visit(tuple(slices.Collect(maps.Values(v.members))))
+		case bound:
+			visit(tuple(slices.Collect(maps.Values(v))))
+		case slice:
+			visit(tuple(v[:]))
+		case *list:
+			if !seen[v] {
+				seen[v] = true
+				visit(tuple(v.items))
+			}
+		case tuple:
+			for _, item := range v {
+				visit(item)
+			}
+		}
+	}
+	visit(tuple(values))
+	return all
+}
+
+// work describes what must outlast a plan, and hands over the calls.
+func (in *interpreter) work() plan.Work {
+	work := plan.Work{Calls: in.calls, Retained: slices.Concat(in.pipes, in.recent)}
+	in.calls = nil
+	for _, m := range in.memories(slices.Collect(maps.Values(in.variables))) {
+		work.Live = append(work.Live, m.content)
+		if m.reshaped != nil {
+			work.Retained = append(work.Retained, m.reshaped)
+		}
+	}
+	for _, m := range in.memories(in.pinned) {
+		if work.Retained = append(work.Retained, m.content); m.reshaped != nil {
+			work.Retained = append(work.Retained, m.reshaped)
+		}
+	}
+	for _, file := range in.saved {
+		for _, member := range file.members {
+			work.Retained = append(work.Retained, member.Array)
+		}
+	}
+	return work
+}
+
+// perform has the host do some work, prints the lines that waited for it, and returns the elements of some arrays.
+func (in *interpreter) perform(do func(plan.Work, ...ops.Array) ([][]byte, error), work plan.Work, arrays ...ops.Array) [][]byte {
+	lines, all := in.lines, slices.Clone(arrays)
+	in.lines = nil
+	for _, l := range lines {
+		all = append(all, l.arrays...)
+	}
+	data, err := do(work, all...)
+	if err != nil {
+		panic(fault{workError{err}})
+	}
+	for rest := data[min(len(arrays), len(data)):]; len(data) == len(all) && len(lines) > 0; lines = lines[1:] {
+		check(in.host.Print(lines[0].text(rest)))
+		rest = rest[len(lines[0].arrays):]
+	}
+	return data
+}
+
+// workError is a failure of work that many lines asked for, and so belongs to none.
+type workError struct{ error }
+
+func (e workError) Unwrap() error { return e.error }
+
+// read returns the elements of some small arrays.
+func (in *interpreter) read(arrays ...ops.Array) [][]byte {
+	data := make([][]byte, len(arrays))
+	for i, a := range arrays {
+		var known bool
+		if data[i], known = ops.Known(a, maxItems); known {
+			continue
+		}
+		if in.host == nil {
+			fail("an array's elements are not known here")
+		}
+		// What asked for these may go on to use what they are made of.
+		work := in.work()
+		work.Retained = append(work.Retained, arrays...)
+		return in.perform(in.host.Read, work, arrays...)
+	}
+	return data
+}

@@ -1,0 +1,339 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// Expression parses a text as expressions that commas make a tuple of.
+func Expression(text string) (n *Node, err error) {
+	defer catch(&err)
+	p := &parser{tokens: tokenize(normalized(text), Position{1, 1}, false)}
+	return p.tuple("", p.expression), nil
+}
+
+// Key parses what stands between the brackets of a[...]. Brackets around the whole of it
+// are dropped if it holds a slice, an ellipsis or None, and so cannot be a list of integers.
+func Key(text string) (n *Node, err error) {
+	defer catch(&err)
+	p := &parser{tokens: tokenize(normalized(text), Position{1, 1}, false)}
+	depth, notList := 0, false
+	for i := 0; p.at("[") && (i == 0 || depth > 0) && i < len(p.tokens)-1; i++ {
+		depth += map[string]int{"[": 1, "]": -1}[p.tokens[i].text]
+		notList = notList || slices.Contains([]string{":", "...", "None", "newaxis"}, p.tokens[i].text)
+		if depth == 0 && notList && i == len(p.tokens)-2 {
+			p.tokens = append(p.tokens[1:i], p.tokens[i+1])
+		}
+	}
+	return p.tuple("", p.selector), nil
+}
+
+// parser is a recursive descent over tokens.
+type parser struct {
+	tokens []token
+	depth  int
+	loops  int // around the current statement
+}
+
+func (p *parser) peek() token { return p.tokens[0] }
+
+func (p *parser) next() token {
+	t := p.tokens[0]
+	if t.kind != tokenEnd {
+		p.tokens = p.tokens[1:]
+	}
+	return t
+}
+
+// at reports whether the next token is one of some symbols or words; "" is the end of the text.
+func (p *parser) at(texts ...string) bool {
+	return p.peek().kind < tokenNewline && slices.Contains(texts, p.peek().text)
+}
+
+func (p *parser) take(text string) bool {
+	found := p.at(text)
+	if found {
+		p.next()
+	}
+	return found
+}
+
+func (p *parser) expect(text string) {
+	if !p.take(text) {
+		p.unexpected(p.peek())
+	}
+}
+
+// refused names what is Python but not in the subset.
+var refused = map[string]string{
+	"def": "defining a function", "return": "return", "lambda": "lambda", "yield": "yield", "class": "defining a class",
+	"try": "try", "except": "try", "finally": "try", "raise": "raise", "with": "with", "global": "global", "nonlocal": "nonlocal",
+	"async": "async", "await": "await", "{": "a dict or a set", "@": "matrix multiplication (@)", "@=": "matrix multiplication (@)",
+	":=": "assignment within an expression (:=)",
+}
+
+var keywords = strings.Fields("and as assert break continue del elif else for from if import in is not or pass while")
+
+func (p *parser) unexpected(t token) *Node {
+	switch {
+	case t.kind == tokenEnd:
+		fail(t.Position, "unexpected end")
+	case t.kind == tokenIndent:
+		fail(t.Position, "unexpected indentation")
+	case t.kind >= tokenNewline:
+		fail(t.Position, "unexpected end of line")
+	case refused[t.text] != "":
+		fail(t.Position, "%s is not supported", refused[t.text])
+	}
+	fail(t.Position, "unexpected %.40q", t.text)
+	return nil
+}
+
+func (p *parser) enter(at Position) {
+	if p.depth++; p.depth > MaxDepth {
+		fail(at, "nested more than %d deep", MaxDepth)
+	}
+}
+
+func (p *parser) leave() { p.depth-- }
+
+func node(kind Kind, t token, args ...*Node) *Node {
+	n := &Node{Kind: kind, Position: t.Position, Text: t.text, Args: args}
+	for _, arg := range args {
+		if arg != nil {
+			n.height = max(n.height, arg.height+1)
+		}
+	}
+	if n.height > MaxChain {
+		fail(n.Position, "more than %d operations in one chain", MaxChain)
+	}
+	return n
+}
+
+// items reads a comma-separated list up to closer, and reports whether it had a comma.
+func (p *parser) items(closer string, item func() *Node) (items []*Node, comma bool) {
+	for !p.take(closer) {
+		items = append(items, item())
+		if p.take(",") {
+			comma = true
+		} else if p.at("for") {
+			fail(p.peek().Position, "a generator is not supported; put it in square brackets")
+		} else if !p.at(closer) {
+			p.unexpected(p.peek())
+		}
+	}
+	return items, comma
+}
+
+func (p *parser) tuple(closer string, item func() *Node) *Node {
+	first := p.peek()
+	items, comma := p.items(closer, item)
+	if len(items) == 1 && !comma {
+		return items[0]
+	}
+	return node(Tuple, first, items...)
+}
+
+// selector reads an expression or a slice.
+func (p *parser) selector() *Node {
+	first, parts := p.peek(), make([]*Node, 3)
+	for i := range parts {
+		if !p.at(":") && (i == 0 || !p.at(",", "]", "")) {
+			parts[i] = p.expression()
+		}
+		if i == 2 || !p.take(":") {
+			if i == 0 {
+				return parts[0]
+			}
+			break
+		}
+	}
+	return node(Slice, first, parts...)
+}
+
+func (p *parser) expression() *Node {
+	p.enter(p.peek().Position)
+	defer p.leave()
+	value := p.logical("or")
+	if t := p.peek(); p.take("if") {
+		condition := p.logical("or")
+		p.expect("else")
+		return node(Condition, t, condition, value, p.expression())
+	}
+	return value
+}
+
+func (p *parser) logical(operator string) *Node {
+	operand := p.negation
+	if operator == "or" {
+		operand = func() *Node { return p.logical("and") }
+	}
+	left := operand()
+	for p.at(operator) {
+		left = node(Logical, p.next(), left, operand())
+	}
+	return left
+}
+
+func (p *parser) negation() *Node {
+	if p.at("not") {
+		return p.prefixed(p.negation)
+	}
+	chain := []*Node{p.binary(0)}
+	for p.at("==", "!=", "<", "<=", ">", ">=", "is", "in", "not") {
+		operator := p.next()
+		if operator.text == "not" {
+			p.expect("in")
+			operator.text = "not in"
+		} else if operator.text == "is" && p.take("not") {
+			operator.text = "is not"
+		}
+		chain = append(chain, node(Link, operator, p.binary(0)))
+	}
+	if len(chain) == 1 {
+		return chain[0]
+	}
+	return node(Compare, token{Position: chain[1].Position}, chain...)
+}
+
+func (p *parser) prefixed(operand func() *Node) *Node {
+	p.enter(p.peek().Position)
+	defer p.leave()
+	return node(Unary, p.next(), operand())
+}
+
+// Binary operators that group to the left, loosest first.
+var precedence = [][]string{{"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%"}}
+
+func (p *parser) binary(level int) *Node {
+	if level == len(precedence) {
+		return p.unary()
+	}
+	left := p.binary(level + 1)
+	for p.at(precedence[level]...) {
+		left = node(Binary, p.next(), left, p.binary(level+1))
+	}
+	return left
+}
+
+func (p *parser) unary() *Node {
+	if p.at("+", "-", "~") {
+		return p.prefixed(p.unary)
+	}
+	base := p.postfix()
+	if !p.at("**") {
+		return base
+	}
+	p.enter(p.peek().Position)
+	defer p.leave()
+	return node(Binary, p.next(), base, p.unary())
+}
+
+func (p *parser) postfix() *Node {
+	for n := p.atom(); ; {
+		switch t := p.peek(); {
+		case p.take("."):
+			n = node(Attribute, p.name(), n)
+		case p.take("["):
+			if p.at("]") {
+				p.unexpected(p.peek())
+			}
+			n = node(Subscript, t, n, p.tuple("]", p.selector))
+		case p.take("("):
+			args, _ := p.items(")", p.argument)
+			for i := 1; i < len(args); i++ {
+				if args[i-1].Kind == Keyword && args[i].Kind != Keyword {
+					fail(args[i].Position, "an argument without a name cannot follow one with a name")
+				}
+			}
+			n = node(Call, token{Position: n.Position}, append([]*Node{n}, args...)...)
+		default:
+			return n
+		}
+	}
+}
+
+func (p *parser) name() token {
+	t := p.next()
+	if t.kind != tokenName || refused[t.text] != "" || slices.Contains(keywords, t.text) {
+		p.unexpected(t)
+	}
+	return t
+}
+
+func (p *parser) argument() *Node {
+	switch t := p.peek(); {
+	case t.kind == tokenName && p.tokens[1].text == "=":
+		p.tokens = p.tokens[2:]
+		return node(Keyword, t, p.expression())
+	case p.take("*"):
+		return node(Spread, t, p.expression())
+	case p.at("**"):
+		fail(t.Position, "passing a dict with ** is not supported")
+	}
+	return p.expression()
+}
+
+func (p *parser) atom() *Node {
+	t := p.peek()
+	literal := func(v any) *Node { p.next(); return &Node{Kind: Literal, Position: t.Position, Value: v} }
+	switch {
+	case t.kind == tokenNumber:
+		v, ok := number(t.text)
+		if !ok {
+			fail(t.Position, "%.40q is not a number", t.text)
+		}
+		return literal(v)
+	case t.kind == tokenString:
+		return p.strings()
+	case p.at("..."):
+		return literal(Ellipsis{})
+	case p.at("None"):
+		return literal(None{})
+	case p.at("True", "False"):
+		return literal(t.text == "True")
+	case p.take("("):
+		return p.tuple(")", p.expression)
+	case p.take("["):
+		return p.list(t)
+	case p.at("*"):
+		fail(t.Position, "unpacking with * is supported only in a call")
+	}
+	return node(Name, p.name())
+}
+
+func (p *parser) list(opener token) *Node {
+	var comprehension *Node
+	count := 0
+	items, comma := p.items("]", func() *Node {
+		item := p.expression()
+		if count++; count == 1 && p.at("for") {
+			comprehension = &Node{Kind: Gather, Position: opener.Position, Body: p.clauses(item)}
+		}
+		return item
+	})
+	if comprehension == nil {
+		return node(List, opener, items...)
+	} else if comma {
+		fail(opener.Position, "a comprehension takes the whole list")
+	}
+	return comprehension
+}
+
+// clauses reads the loops and conditions of a comprehension, as the statements that they stand for.
+func (p *parser) clauses(item *Node) []*Node {
+	t := p.peek()
+	p.enter(t.Position)
+	defer p.leave()
+	n := node(Item, t, item)
+	switch {
+	case p.take("for"):
+		n = node(For, t, checkTarget(p.tuple("in", p.postfix)), p.logical("or"))
+	case p.take("if"):
+		n = node(If, t, p.logical("or"))
+	default:
+		return []*Node{n}
+	}
+	n.Body = p.clauses(item)
+	return []*Node{n}
+}

@@ -1,0 +1,118 @@
+// Package syntax parses the subset of Python that shapes, keys, expressions and scripts are written in.
+// What lies outside the subset is refused by name.
+package syntax
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// Limits on a text, so that a bad one is refused quickly.
+const (
+	MaxDepth = 200  // of brackets, blocks and unary operators
+	MaxChain = 2000 // of operations that each take the result of the last
+)
+
+// Position is a place in a text, counted from 1 and in characters.
+type Position struct{ Line, Column int }
+
+// Error is a fault at some place in a text.
+type Error struct {
+	Position
+	Err error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("column %d: %v", e.Column, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Excerpt returns the line of a text that a position is in, with a caret under it. A long line is cut to fit.
+func (p Position) Excerpt(text string) string {
+	const reach = 60
+	lines := strings.Split(normalized(text), "\n")
+	line := []rune(strings.ReplaceAll(lines[min(max(p.Line, 1), len(lines))-1], "\t", " "))
+	at := min(max(p.Column-1, 0), len(line))
+	before, after := strings.TrimLeft(string(line[max(at-reach, 0):at]), " "), string(line[at:min(at+reach, len(line))])
+	if at > reach {
+		before = "..." + before
+	}
+	if at+reach < len(line) {
+		after += "..."
+	}
+	return fmt.Sprintf("  %s%s\n  %*s", before, after, len([]rune(before))+1, "^")
+}
+
+// The values of the literals None and "...". The others are *big.Int, float64, complex128, bool and string.
+type (
+	// None is Python's None.
+	None struct{}
+	// Ellipsis is Python's "...".
+	Ellipsis struct{}
+)
+
+// Node is an expression or a statement.
+type Node struct {
+	Kind Kind
+	Position
+	Text       string
+	Value      any
+	Args       []*Node
+	Body, Else []*Node
+
+	height int
+}
+
+// Kind says what a Node is, and which of its fields are set.
+type Kind int
+
+// The expressions.
+const (
+	Literal   Kind = iota // Value
+	Name                  // Text
+	Unary                 // Text Args[0], with "not" among the operators
+	Binary                // Args[0] Text Args[1]
+	Logical               // the same for "and" and "or"
+	Compare               // a chain: Args[0], and then a Link for each comparison
+	Link                  // Text Args[0]
+	Condition             // Args[1] if Args[0] else Args[2]
+	Tuple                 // Args
+	List                  // Args
+	Slice                 // three Args, nil where omitted
+	Attribute             // Args[0].Text
+	Subscript             // Args[0][Args[1]]
+	Call                  // Args[0](Args[1:])
+	Keyword               // Text=Args[0], in a call
+	Spread                // *Args[0], in a call
+	Format                // an f-string: Args are Literals and Fields
+	Field                 // {Args[0]!Text:Args[1]}
+	Gather                // a list comprehension: Body is a For, and at the bottom of that is an Item
+	Item                  // Args[0]
+)
+
+// The statements, apart from a lone expression.
+const (
+	Assign    Kind = iota + Item + 1 // the last of Args, to each of the others
+	Augmented                        // Args[0] Text= Args[1]
+	For                              // Args[0] in Args[1]: Body
+	While                            // Args[0]: Body
+	If                               // Args[0]: Body, Else
+	Jump                             // Text is "break", "continue" or "pass"
+	Assert                           // Args[0], and perhaps a message
+	Delete                           // Args are Names
+	Import                           // NumPy's Value, or itself if that is "", under the name Text
+)
+
+// Walk yields some nodes and all that are within them.
+func Walk(nodes []*Node) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { walk(nodes, yield) }
+}
+
+func walk(nodes []*Node, yield func(*Node) bool) bool {
+	for _, n := range nodes {
+		if n != nil && !(yield(n) && walk(n.Args, yield) && walk(n.Body, yield) && walk(n.Else, yield)) {
+			return false
+		}
+	}
+	return true
+}

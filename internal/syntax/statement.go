@@ -1,0 +1,188 @@
+package syntax
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Script parses a text as statements.
+func Script(text string) (statements []*Node, err error) {
+	defer catch(&err)
+	text = normalized(text)
+	for i, r := range text {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
+			fail(Position{1, 1}.after(text[:i]), "this is not text in UTF-8")
+		}
+	}
+	p := &parser{tokens: tokenize(text, Position{1, 1}, true)}
+	for p.peek().kind != tokenEnd {
+		statements = append(statements, p.statement()...)
+	}
+	return statements, nil
+}
+
+// statement reads a line, and any block that belongs to it.
+func (p *parser) statement() []*Node {
+	t := p.peek()
+	var n *Node
+	switch {
+	case p.take("if"):
+		return []*Node{p.conditional(t)}
+	case p.take("while"):
+		n = node(While, t, p.expression())
+	case p.take("for"):
+		n = node(For, t, checkTarget(p.tuple("in", p.postfix)), p.bareTuple())
+	default:
+		return p.line()
+	}
+	p.loops++
+	n.Body = p.block()
+	if p.loops--; p.at("else") {
+		fail(p.peek().Position, "else after a loop is not supported")
+	}
+	return []*Node{n}
+}
+
+func (p *parser) conditional(t token) *Node {
+	p.enter(t.Position)
+	defer p.leave()
+	n := node(If, t, p.expression())
+	n.Body = p.block()
+	if t := p.peek(); p.take("elif") {
+		n.Else = []*Node{p.conditional(t)}
+	} else if p.take("else") {
+		n.Else = p.block()
+	}
+	return n
+}
+
+func (p *parser) block() (body []*Node) {
+	p.enter(p.peek().Position)
+	defer p.leave()
+	if p.expect(":"); p.peek().kind != tokenNewline {
+		return p.line()
+	}
+	if p.next(); p.peek().kind != tokenIndent {
+		fail(p.peek().Position, "an indented block must follow the colon")
+	}
+	for p.next(); p.peek().kind != tokenDedent; {
+		body = append(body, p.statement()...)
+	}
+	p.next()
+	return body
+}
+
+func (p *parser) line() (all []*Node) {
+	for more := true; more; more = p.take(";") && p.peek().kind != tokenNewline {
+		all = append(all, p.simple()...)
+	}
+	if t := p.next(); t.kind != tokenNewline {
+		p.unexpected(t)
+	}
+	return all
+}
+
+// bareTuple reads expressions that commas make a tuple of, with no bracket to end them.
+func (p *parser) bareTuple() *Node {
+	first, items := p.peek(), []*Node{p.expression()}
+	if !p.at(",") {
+		return items[0]
+	}
+	for p.take(",") && !p.at("=", ":", ";") && p.peek().kind != tokenNewline {
+		items = append(items, p.expression())
+	}
+	return node(Tuple, first, items...)
+}
+
+func (p *parser) simple() []*Node {
+	t := p.peek()
+	switch {
+	case p.at("break", "continue") && p.loops == 0:
+		fail(t.Position, "%s is outside any loop", t.text)
+	case p.at("break", "continue", "pass"):
+		return []*Node{node(Jump, p.next())}
+	case p.take("import"), p.take("from"):
+		return p.imports(t)
+	case p.take("assert"):
+		n := node(Assert, t, p.expression())
+		if p.take(",") {
+			n.Args = append(n.Args, p.expression())
+		}
+		return []*Node{n}
+	case p.take("del"):
+		n := node(Delete, t)
+		for more := true; more; more = p.take(",") {
+			n.Args = append(n.Args, node(Name, p.name()))
+		}
+		return []*Node{n}
+	}
+	return []*Node{p.assignment()}
+}
+
+func (p *parser) assignment() *Node {
+	first := p.peek()
+	sides, t := []*Node{p.bareTuple()}, p.peek()
+	switch {
+	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "**=", "&=", "|=", "^=", "<<=", ">>="):
+		if t.text = strings.TrimSuffix(p.next().text, "="); sides[0].Kind == Tuple || sides[0].Kind == List {
+			fail(t.Position, "%s= takes one target", t.text)
+		}
+		return node(Augmented, t, checkTarget(sides[0]), p.bareTuple())
+	case p.at(":"):
+		fail(t.Position, "a type annotation is not supported")
+	case first.text == "match" && t.kind < tokenSymbol:
+		fail(first.Position, "match is not supported")
+	case !p.at("="):
+		return sides[0]
+	}
+	for p.take("=") {
+		checkTarget(sides[len(sides)-1])
+		sides = append(sides, p.bareTuple())
+	}
+	return node(Assign, t, sides...)
+}
+
+func checkTarget(n *Node) *Node {
+	switch n.Kind {
+	case Name, Subscript:
+	case Tuple, List:
+		for _, item := range n.Args {
+			checkTarget(item)
+		}
+	case Attribute:
+		fail(n.Position, "assigning to an attribute is not supported")
+	default:
+		fail(n.Position, "this cannot be assigned to")
+	}
+	return n
+}
+
+// imports reads "import numpy as np" or "from numpy import a, b as c".
+func (p *parser) imports(keyword token) (all []*Node) {
+	module := p.name()
+	if module.text != "numpy" || p.at(".") || keyword.text == "import" && p.at(",") {
+		fail(module.Position, "only numpy can be imported")
+	}
+	bind := func(t token, member string) *Node {
+		n := node(Import, t)
+		if n.Value = member; p.take("as") {
+			n.Text = p.name().text
+		}
+		return n
+	}
+	if keyword.text == "import" {
+		return []*Node{bind(module, "")}
+	}
+	if p.expect("import"); p.take("*") {
+		return nil // that is implied
+	}
+	member := func() *Node { t := p.name(); return bind(t, t.text) }
+	if p.take("(") {
+		all, _ = p.items(")", member)
+		return all
+	}
+	for more := true; more; more = p.take(",") {
+		all = append(all, member())
+	}
+	return all
+}

@@ -1,0 +1,151 @@
+package syntax
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// strings reads literals that follow one another, which Python joins.
+func (p *parser) strings() *Node {
+	n := &Node{Kind: Format, Position: p.peek().Position}
+	for p.peek().kind == tokenString {
+		t := p.next()
+		prefix := strings.ToLower(LeadingName(t.text))
+		if !slices.Contains([]string{"", "u", "r", "f", "fr", "rf"}, prefix) {
+			fail(t.Position, "a string with the prefix %s is not supported", prefix)
+		}
+		quote := quoteOf(t.text[len(prefix):])
+		start := len(prefix) + len(quote)
+		body := text{p, t.text[start : len(t.text)-len(quote)], t.after(t.text[:start]), strings.Contains(prefix, "r"), strings.Contains(prefix, "f")}
+		n.Args = append(n.Args, body.pieces(false)...)
+	}
+	var whole strings.Builder
+	for _, piece := range n.Args {
+		if piece.Kind == Field {
+			return n
+		}
+		whole.WriteString(piece.Value.(string))
+	}
+	return &Node{Kind: Literal, Position: n.Position, Value: whole.String()}
+}
+
+// text is what is left of the inside of a string.
+type text struct {
+	parser         *parser
+	rest           string
+	at             Position
+	raw, formatted bool
+}
+
+func (t *text) take(n int) (taken string) {
+	taken, t.rest, t.at = t.rest[:n], t.rest[n:], t.at.after(t.rest[:n])
+	return taken
+}
+
+// pieces reads to the end, or in a field's format to its closing brace.
+func (t *text) pieces(inField bool) (all []*Node) {
+	var plain strings.Builder
+	flush := func() {
+		all = append(all, &Node{Kind: Literal, Position: t.at, Value: plain.String()})
+		plain.Reset()
+	}
+	for t.rest != "" && !(inField && t.rest[0] == '}') {
+		switch c := t.rest[0]; {
+		case c == '\\' && !t.raw:
+			plain.WriteString(t.escape())
+		case !t.formatted || c != '{' && c != '}':
+			plain.WriteString(t.take(max(span(t.rest, func(r rune) bool { return !strings.ContainsRune(`\{}`, r) }), 1)))
+		case !inField && len(t.rest) > 1 && t.rest[1] == c:
+			plain.WriteString(t.take(2)[1:])
+		case c == '}':
+			fail(t.at, "a lone } in an f-string must be doubled")
+		default:
+			flush()
+			all = append(all, t.field()...)
+		}
+	}
+	flush()
+	return all
+}
+
+// escape reads what a backslash stands for. Like Python, it keeps one that means nothing, as in a Windows path.
+func (t *text) escape() string {
+	at, c := t.at, (t.rest + " ")[1]
+	if i := strings.IndexByte(`abfnrtv\'"`, c); i >= 0 {
+		t.take(2)
+		return "\a\b\f\n\r\t\v\\'\""[i : i+1]
+	}
+	digits, base, skip := map[byte]int{'x': 2, 'u': 4, 'U': 8}[c], 16, 2
+	switch {
+	case c == '\n':
+		return t.take(2)[:0]
+	case c == 'N':
+		fail(at, `\N{...} is not supported`)
+	case '0' <= c && c <= '7':
+		digits, base, skip = min(span(t.rest[1:], func(r rune) bool { return '0' <= r && r <= '7' }), 3), 8, 1
+	case digits == 0:
+		return t.take(1)
+	}
+	code, err := strconv.ParseUint(t.take(min(skip+digits, len(t.rest)))[skip:], base, 31)
+	if err != nil || t.at.Column-at.Column != skip+digits || !utf8.ValidRune(rune(code)) {
+		fail(at, `this \%c escape is not a character; in a path, double the backslash or use /`, c)
+	}
+	return string(rune(code))
+}
+
+// field reads {expression=!conversion:format}, of which only the expression is needed.
+func (t *text) field() (all []*Node) {
+	start := t.at
+	t.parser.enter(start)
+	defer t.parser.leave()
+	t.take(1)
+	inner := &parser{depth: t.parser.depth}
+	at, source := t.at, t.take(t.expressionLength())
+	expression, echoed := strings.CutSuffix(strings.TrimRight(source, " "), "=")
+	if strings.TrimSpace(expression) == "" {
+		fail(start, "the braces hold no expression")
+	}
+	inner.tokens = tokenize(expression, at, false)
+	n := &Node{Kind: Field, Position: at, Args: []*Node{inner.tuple("", inner.expression), nil}}
+	if strings.HasPrefix(t.rest, "!") {
+		if n.Text = t.take(min(2, len(t.rest)))[1:]; n.Text != "r" && n.Text != "s" {
+			fail(start, "the conversions are !s and !r")
+		}
+	}
+	if strings.HasPrefix(t.rest, ":") {
+		t.take(1)
+		n.Args[1] = &Node{Kind: Format, Position: t.at, Args: t.pieces(true)}
+	} else if echoed && n.Text == "" {
+		n.Text = "r"
+	}
+	if !strings.HasPrefix(t.rest, "}") {
+		fail(start, "this { is never closed")
+	}
+	if t.take(1); echoed {
+		all = append(all, &Node{Kind: Literal, Position: at, Value: source})
+	}
+	return append(all, n)
+}
+
+func (t *text) expressionLength() int {
+	depth, quote := 0, byte(0)
+	for i := range len(t.rest) {
+		switch c := t.rest[i]; {
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '(' || c == '[' || c == '{':
+			depth++
+		case depth > 0 && (c == ')' || c == ']' || c == '}'):
+			depth--
+		case depth == 0 && (c == '}' || c == ':' || c == '!' && !strings.HasPrefix(t.rest[i:], "!=")):
+			return i
+		}
+	}
+	return len(t.rest)
+}
