@@ -178,15 +178,24 @@ func Named(name string) *Function { return byName()[name] }
 // Operator returns the function that a symbol stands for with one or two operands, or nil.
 func Operator(symbol string, arity int) *Function { return byName()[fmt.Sprint(symbol, arity)] }
 
+// Promote is dtype.Promote for native numeric types, and quick where they are all one, as in most steps of a loop.
+func Promote(types ...dtype.DType) dtype.DType {
+	t := types[0]
+	if slices.ContainsFunc(types, func(other dtype.DType) bool { return other != t }) {
+		t, _ = dtype.Promote(types...)
+	}
+	return t
+}
+
 // WorksIn returns the dtype that arguments of some numeric types are cast to.
 func (f *Function) WorksIn(types ...dtype.DType) (dtype.DType, error) {
-	t, _ := dtype.Promote(types...)
+	t := Promote(types...)
 	whole := t.Kind != dtype.KindFloat && t.Kind != dtype.KindComplex
 	switch {
 	case f.typing == truth:
 		t = dtype.Bool
 	case f.typing == inexact:
-		t, _ = dtype.Promote(append(slices.Clip(types), dtype.Float16)...)
+		t = Promote(append(slices.Clip(types), dtype.Float16)...)
 	case f.typing == intAsDouble && whole:
 		t = dtype.Float64
 	case f.typing == boolAsInt8 && t == dtype.Bool:

@@ -6,7 +6,7 @@
 package expr
 
 import (
-	"slices"
+	"math/bits"
 
 	"gpuarr/internal/dtype"
 )
@@ -32,7 +32,19 @@ const (
 )
 
 // TypeOf returns the type of a native numeric dtype, or of each part of a complex one.
-func TypeOf(t dtype.DType) Type { return Type(slices.Index(dtype.Numeric, t.Component())) }
+func TypeOf(t dtype.DType) Type {
+	t = t.Component()
+	doublings := Type(bits.TrailingZeros(uint(t.Size)))
+	switch t.Kind {
+	case dtype.KindInt:
+		return I8 + 2*doublings
+	case dtype.KindUint:
+		return U8 + 2*doublings
+	case dtype.KindFloat:
+		return F16 + doublings - 1
+	}
+	return Bool
+}
 
 // DType returns t as a dtype.
 func (t Type) DType() dtype.DType { return dtype.Numeric[t] }

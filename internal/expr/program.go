@@ -42,11 +42,14 @@ type Program struct {
 	IsCast bool
 }
 
+// No cast takes more instructions than this.
+const maxCastLength = 12
+
 // Compile returns the program for a value. The program has only the inputs that it
 // needs, and used gives the number that each of those had among the given ones.
 func Compile(v Value, inputs []dtype.DType) (p *Program, used []int) {
 	p, used = compile(v, inputs, nil)
-	if len(used) == 1 {
+	if len(used) == 1 && len(p.Instructions) <= maxCastLength {
 		cast, _ := compile(Input(0, p.Inputs[0]).Cast(p.Output), p.Inputs, nil)
 		p.IsCast = cast.Key == p.Key
 	}

@@ -295,7 +295,18 @@ func inlined(m *Map, inputs []Array) *Map {
 	return compiled(m.shape, v, leaves, types)
 }
 
-func equal(a, b Array) bool { return a == b || identity(a) == identity(b) }
+func equal(a, b Array) bool {
+	switch a := a.(type) {
+	case *Source:
+		b, ok := b.(*Source)
+		return ok && a.Data == b.Data && a.Layout.Offset == b.Layout.Offset && a.Type == b.Type &&
+			slices.Equal(a.Layout.Strides, b.Layout.Strides) && slices.Equal(a.Shape(), b.Shape())
+	case *Swap:
+		b, ok := b.(*Swap)
+		return ok && equal(a.Of, b.Of)
+	}
+	return a == b
+}
 
 // identity is the same for two fused arrays only if they have the same elements.
 func identity(a Array) string {

@@ -61,6 +61,11 @@ func newModel(p *Plan, a ops.Array, to Access) *model {
 			continue
 		}
 		l.layout.Offset, m.local = 0, false
+		if len(m.leaves) < few {
+			l.elements = r.Shape().Size()
+			m.leaves = append(m.leaves, l)
+			continue
+		}
 		key := fmt.Sprint(l)
 		if _, ok := seen[key]; !ok {
 			seen[key] = len(m.leaves)

@@ -10,6 +10,9 @@ import (
 // WorkspaceAlignment is what the executor rounds each allocation from a workspace up to.
 const WorkspaceAlignment = 64
 
+// Among no more than this many operands or leaves, finding those that are alike takes longer than it saves.
+const few = 16
+
 // room bounds what the executor takes from a workspace. The functions that make one mirror those of
 // exec's worker, one for one: a change to either is a change to the other.
 type room struct {
@@ -85,8 +88,10 @@ func (p *Plan) roomToFill(a ops.Array) room {
 	}
 	r, seen := room{inTurn: true}, map[string]bool{}
 	for _, operand := range a.Operands() {
-		if part := p.roomToFill(operand); !seen[part.String()] {
-			seen[part.String()], r.after = true, append(r.after, part)
+		if part := p.roomToFill(operand); len(a.Operands()) <= few {
+			r.after = append(r.after, part)
+		} else if key := part.String(); !seen[key] {
+			seen[key], r.after = true, append(r.after, part)
 		}
 	}
 	return r

@@ -77,7 +77,7 @@ func (in *interpreter) promotion(args []Value) (arrays []ops.Array, types []dtyp
 	if len(types) == 0 {
 		return arrays, []dtype.DType{weakest}
 	}
-	switch strong, _ := dtype.Promote(types...); {
+	switch strong := expr.Promote(types...); {
 	case rank(weakest) <= rank(strong):
 	case strong.Kind == dtype.KindFloat:
 		types = append(types, dtype.Complex64)
@@ -90,7 +90,7 @@ func (in *interpreter) promotion(args []Value) (arrays []ops.Array, types []dtyp
 // promoted returns arguments as arrays of their common dtype.
 func (in *interpreter) promoted(args ...Value) []ops.Array {
 	arrays, types := in.promotion(args)
-	t, _ := dtype.Promote(types...)
+	t := expr.Promote(types...)
 	for i, a := range arrays {
 		if a == nil {
 			a = number(args[i], t)
