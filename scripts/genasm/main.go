@@ -18,6 +18,7 @@ func main() {
 		transposeStrip(width)
 	}
 	shuffle()
+	prefetch()
 	primitives()
 	Generate()
 	writeTable()
@@ -29,6 +30,18 @@ func function(name, signature string) {
 }
 
 func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func prefetch() {
+	function("prefetchAVX2", "func(data []byte)")
+	at, end := base("data"), Load(Param("data").Len(), GP64())
+	ADDQ(at, end)
+	Label("line")
+	PREFETCHT1(Mem{Base: at})
+	ADDQ(Imm(64), at)
+	CMPQ(at, end)
+	JCS(LabelRef("line"))
+	RET()
+}
 
 func stageRows() {
 	function("stageRowsAVX2", "func(stage *byte, pitch int, src *byte, from int, rows *int, count, size, ahead int)")

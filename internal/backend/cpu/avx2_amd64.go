@@ -21,6 +21,9 @@ func transposeStrip8AVX2(dst *byte, to int, columns *int, src *byte, rows int, n
 func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep int, terms *byte, count int, periods int)
 
 //go:noescape
+func prefetchAVX2(data []byte)
+
+//go:noescape
 func andAVX2(dst []byte, a []byte, b []byte, c []byte)
 
 //go:noescape

@@ -388,6 +388,20 @@ term:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2(data []byte)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+	ADDQ AX, CX
+
+line:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JCS        line
+	RET
+
 // func andAVX2(dst []byte, a []byte, b []byte, c []byte)
 // Requires: AVX, AVX2
 TEXT ·andAVX2(SB), NOSPLIT, $0-96

@@ -49,6 +49,8 @@ type machine struct {
 	registers [][]byte // the caller sets those of Loads
 	steps     []step
 	results   []int
+	width     int // of each of those
+	ahead     *lookahead
 }
 
 type step struct {
@@ -60,8 +62,8 @@ type step struct {
 }
 
 // newMachine prepares a program for blocks of up to some elements.
-func newMachine(s simd, p *expr.Program, elements int, memory *scratch) *machine {
-	m := &machine{Program: p, registers: make([][]byte, len(p.Instructions))}
+func newMachine(s simd, p *expr.Program, elements int, memory *scratch, ahead *lookahead) *machine {
+	m := &machine{Program: p, registers: make([][]byte, len(p.Instructions)), width: p.Output.Component().Size, ahead: ahead}
 	// A Reinterpret is only another name for a register.
 	owner, lastUse := make([]int, len(p.Instructions)), make([]int, len(p.Instructions))
 	for i, in := range p.Instructions {
@@ -102,22 +104,23 @@ func newMachine(s simd, p *expr.Program, elements int, memory *scratch) *machine
 }
 
 // run works out some elements, rounded up to whole lanes. It puts each part of the
-// result into the memory given for it, if any, and returns where the parts are.
-func (m *machine) run(elements int, into parts) (results parts) {
-	elements = layout.RoundUp(elements, lanes)
+// result into the memory given for it, if any, and sets results to where the parts are.
+func (m *machine) run(elements int, into, results *parts) {
+	elements = (elements + lanes - 1) &^ (lanes - 1)
 	r := m.registers
 	for i := range m.steps {
 		st := &m.steps[i]
 		if r[st.register] = st.home; st.register == m.results[0] && into[0] != nil {
 			r[st.register] = into[0]
 		}
+		m.ahead.fetchSome()
 		st.loop(r[st.register][:elements*st.width], r[st.args[0]], r[st.args[1]], r[st.args[2]])
 	}
 	for part, register := range m.results {
-		results[part] = r[register][:elements*m.Instructions[register].Type.Size()]
-		if into[part] != nil && &into[part][0] != &results[part][0] {
-			results[part] = into[part][:copy(into[part], results[part])]
+		result := r[register][:elements*m.width]
+		if into[part] != nil && &into[part][0] != &result[0] {
+			result = into[part][:copy(into[part], result)]
 		}
+		results[part] = result
 	}
-	return results
 }

@@ -57,6 +57,7 @@ type port struct {
 	box    layout.Shape // that move is for
 	move   layout.Move
 	staged int // the offset of the box that stage holds, or -1
+	last   int // the offset of the box before this one
 }
 
 func newPort(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *port {
@@ -87,6 +88,15 @@ func (p *port) inPlace(offset int) []byte {
 		return nil
 	}
 	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
+}
+
+// expect guesses that the next box lies as far on as this one did, and has it fetched meanwhile.
+func (p *port) expect(offset int, ahead *lookahead) {
+	next := 2*offset - p.last + p.shift
+	if len(p.move.Dims) == 0 && offset != p.last && next >= 0 && next+p.move.Width <= len(p.memory) {
+		ahead.add(p.memory[next:][:p.move.Width])
+	}
+	p.last = offset
 }
 
 func (p *port) read(box layout.Shape, offset int) []byte {
@@ -146,11 +156,12 @@ func newFeed(m *machine, inputs []backend.View, strides func(input int) []int, m
 }
 
 // evaluate runs the machine on the box at an offset in each input.
-func (f feed) evaluate(box layout.Shape, offsets []int, into parts) parts {
+func (f feed) evaluate(box layout.Shape, offsets []int, into, results *parts) {
 	for _, l := range f.loads {
 		f.registers[l.register] = l.read(box, offsets[l.input])
+		l.expect(offsets[l.input], f.ahead)
 	}
-	return f.run(box.Size(), into)
+	f.run(box.Size(), into, results)
 }
 
 // outlet has a port for each part of a target's elements.
@@ -163,7 +174,7 @@ func newOutlet(dst backend.View, strides []int, p *expr.Program, memory *scratch
 	return o
 }
 
-func (o outlet) write(box layout.Shape, offset int, results parts) {
+func (o outlet) write(box layout.Shape, offset int, results *parts) {
 	for part, p := range o {
 		p.write(box, offset, results[part])
 	}

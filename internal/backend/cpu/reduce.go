@@ -17,7 +17,9 @@ type folding struct {
 	steps   []int           // along that axis
 	count   int
 
+	ahead    lookahead
 	combiner *machine
+	loads    [][3]int // of the combiner: register, input and part
 	identity []byte
 	out      outlet
 }
@@ -29,11 +31,16 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
-	f := &folding{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity}
+	f := &folding{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity, ahead: lookahead{prefetch: d.simd.prefetch}}
 	defer f.memory.release()
 	elements := dst.Shape.Size() * count
-	f.combiner, f.out = newMachine(d.simd, r.Combine, elements, &f.memory), newOutlet(dst, layouts[0].Strides, p, &f.memory)
-	m := newMachine(d.simd, p, elements, &f.memory)
+	f.combiner, f.out = newMachine(d.simd, r.Combine, elements, &f.memory, &f.ahead), newOutlet(dst, layouts[0].Strides, p, &f.memory)
+	for register, in := range r.Combine.Instructions {
+		if number, part := in.Input(); in.Op == expr.Load {
+			f.loads = append(f.loads, [3]int{register, number, part})
+		}
+	}
+	m := newMachine(d.simd, p, elements, &f.memory, &f.ahead)
 	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
 	if count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine })) {
 		f.along(newFeed(m, inputs, func(i int) []int { return append(slices.Clip(layouts[i+1].Strides), steps[i]) }, &f.memory))
@@ -43,16 +50,14 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 	return nil
 }
 
-func (f *folding) newParts() parts { return f.memory.takeParts(len(f.out)) }
+func (f *folding) newParts() *parts { return new(f.memory.takeParts(len(f.out))) }
 
-// combine puts the combination of two blocks into a third.
-func (f *folding) combine(elements int, earlier, later, into parts) parts {
-	for register, in := range f.combiner.Instructions {
-		if number, part := in.Input(); in.Op == expr.Load {
-			f.combiner.registers[register] = [2]parts{earlier, later}[number][part]
-		}
+// combine puts the combination of two blocks into a third, and sets results to as much of that as it used.
+func (f *folding) combine(elements int, earlier, later, into, results *parts) {
+	for _, l := range f.loads {
+		f.combiner.registers[l[0]] = [2]*parts{earlier, later}[l[1]][l[2]]
 	}
-	return f.combiner.run(elements, into)
+	f.combiner.run(elements, into, results)
 }
 
 // along takes whole rows into a block, and halves it by combining its even and odd elements.
@@ -62,15 +67,21 @@ func (f *folding) along(in feed) {
 	for part := range f.out {
 		repeat(spaced[part], f.identity[part*width:][:width])
 	}
-	var rows layout.Shape
+	var (
+		rows             layout.Shape
+		values, anywhere parts
+	)
+	unzip := f.simd.unzip(width)
 	eachBlock(f.layouts, block/padded, func(box layout.Shape, offsets []int) {
 		rows = append(append(rows[:0], box...), f.count)
-		values, results := in.evaluate(rows, offsets[1:], parts{}), box.Size()
+		f.ahead.restart(len(in.steps) + 3)
+		in.evaluate(rows, offsets[1:], &anywhere, &values)
+		results := box.Size()
 		if row := f.count * width; padded != f.count {
 			for part := range f.out {
 				transfer(spaced[part], values[part], &layout.Move{Dims: []layout.Dim{{N: results, Dst: padded * width, Src: row}}, Width: row}, 0, 0)
 			}
-			values = spaced
+			values = *spaced
 		}
 		for left := results * padded / 2; left >= results; left /= 2 {
 			size := layout.RoundUp(left, lanes) * width
@@ -78,33 +89,35 @@ func (f *folding) along(in feed) {
 				if cap(values[part]) < 2*size { // the end of an input, which was read in place
 					values[part] = append(halved[part][:0], values[part]...)
 				}
-				f.simd.unzip(evens[part][:size], odds[part][:size], values[part][:2*size], width)
+				unzip(evens[part][:size], odds[part][:size], values[part][:2*size])
 			}
-			values = f.combine(left, evens, odds, halved)
+			f.combine(left, evens, odds, halved, &values)
 		}
-		f.out.write(box, offsets[0], values)
+		f.out.write(box, offsets[0], &values)
 	})
 }
 
 // across works out a block of results at once. It keeps a partial result for each set bit of the number of rows seen.
 func (f *folding) across(in feed) {
-	stack := make([]parts, bits.Len(uint(f.count))+1)
+	stack := make([]*parts, bits.Len(uint(f.count))+1)
 	for i := range stack {
 		stack[i] = f.newParts()
 	}
+	var unused parts
 	spare, at := f.newParts(), make([]int, len(f.steps))
 	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
 		depth := 0
 		join := func() {
 			depth--
-			f.combine(box.Size(), stack[depth-1], stack[depth], spare)
+			f.combine(box.Size(), stack[depth-1], stack[depth], spare, &unused)
 			stack[depth-1], spare = spare, stack[depth-1]
 		}
 		for row := range f.count {
 			for i, step := range f.steps {
 				at[i] = offsets[i+1] + row*step
 			}
-			in.evaluate(box, at, stack[depth])
+			f.ahead.restart(len(in.steps) + 1)
+			in.evaluate(box, at, stack[depth], &unused)
 			depth++
 			for range bits.TrailingZeros(uint(row + 1)) {
 				join()

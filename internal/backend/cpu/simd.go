@@ -23,8 +23,12 @@ type simd struct {
 	// loop returns a primitive's loop, which is given a multiple of lanes elements.
 	loop func(op expr.Op, to, from expr.Type) expr.Loop
 
-	// unzip deals the elements of src, of 1, 2, 4 or 8 bytes, in turn to evens and to odds, which take a multiple of lanes each.
-	unzip func(evens, odds, src []byte, width int)
+	// unzip returns the loop for elements of 1, 2, 4 or 8 bytes that deals those of src
+	// in turn to evens and to odds, which take a multiple of lanes each.
+	unzip func(width int) func(evens, odds, src []byte)
+
+	// prefetch asks for some bytes to be brought into the cache. It may be nil.
+	prefetch func(data []byte)
 }
 
 // lanes is what the length of every block of elements is rounded up to, so that no loop has a tail.
@@ -49,10 +53,12 @@ func stripRows(width int) int {
 
 var portable = simd{
 	loop: expr.PortableLoop,
-	unzip: func(evens, odds, src []byte, width int) {
-		line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}
-		copyLine(evens, src, 0, 0, width, line)
-		copyLine(odds, src, 0, width, width, line)
+	unzip: func(width int) func(evens, odds, src []byte) {
+		return func(evens, odds, src []byte) {
+			line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}
+			copyLine(evens, src, 0, 0, width, line)
+			copyLine(odds, src, 0, width, width, line)
+		}
 	},
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		for i, row := range rows {

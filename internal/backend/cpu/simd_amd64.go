@@ -24,9 +24,10 @@ const prefetchBytes = 4096
 
 var avx2 = simd{
 	loop: loopAVX2,
-	unzip: func(evens, odds, src []byte, width int) {
-		[...]func(evens, odds, src []byte){1: unzip1AVX2, 2: unzip2AVX2, 4: unzip4AVX2, 8: unzip8AVX2}[width](evens, odds, src)
+	unzip: func(width int) func(evens, odds, src []byte) {
+		return [...]func(evens, odds, src []byte){1: unzip1AVX2, 2: unzip2AVX2, 4: unzip4AVX2, 8: unzip8AVX2}[width]
 	},
+	prefetch: prefetchAVX2,
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		if size < 2*vector {
 			portable.stageRows(stage, src, from, rows, size)
