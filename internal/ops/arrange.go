@@ -25,7 +25,7 @@ func Stack(arrays []Named, axis int, to *dtype.DType) (Array, error) {
 		}
 		layers[i] = Named{reshape(a.Array, slices.Insert(slices.Clone(a.Shape()), axis, 1)), a.Name}
 	}
-	return Join(layers, axis, to)
+	return Concatenate(layers, axis, to)
 }
 
 // Flipped returns the view that reverses some axes.

@@ -66,11 +66,6 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (Array, error) {
 	return join(parts, axis, t, shape), nil
 }
 
-// Join is Concatenate.
-func Join(arrays []Named, axis int, to *dtype.DType) (Array, error) {
-	return Concatenate(arrays, axis, to)
-}
-
 func checkJoinable(a, first Named, axis int) error {
 	mismatch := func(rule string) error {
 		return fmt.Errorf("%s has shape %v but %s has %v; %s must match", a.Name, a.Shape(), first.Name, first.Shape(), rule)

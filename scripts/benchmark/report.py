@@ -58,11 +58,17 @@ def files_table(rows: list[Row]) -> str:
 
 
 def times_table(rows: list[Row]) -> str:
-    """A column for each size, in milliseconds."""
-    names = [name for name in rows[-1] if name != "case"]
-    label = {device: f"gpuarr, {device}" for device in ("cpu", "auto", "cuda", "opencl")}
+    """A column for each case, in milliseconds."""
+    names = list(dict.fromkeys(name for row in reversed(rows) for name in row if name != "case"))
+    label = {device: f"gpuarr, {device}" for device in ("cpu", "cpu, 2 cores", "auto", "cuda", "opencl")}
     lines = ([label.get(n, n), *(f"{1000 * row[n]:.1f}" if n in row else "" for row in rows)] for n in names)
     return table(["Milliseconds", *(row["case"] for row in rows)], lines)
+
+
+def expressions_table(rows: list[Row]) -> str:
+    ours = {"auto": "on all cores", "cpu, 2 cores": "on 2"}
+    leads = (f"{geometric_mean(row['NumPy'] / row[name] for row in rows):.1f} times {ours[name]}" for name in present(rows, ours))
+    return f"{times_table(rows)}\n\nThe geometric mean of gpuarr's lead over NumPy is {' and '.join(leads)}."
 
 
 def tables(results: Results) -> dict[str, str]:
@@ -73,7 +79,8 @@ def tables(results: Results) -> dict[str, str]:
         if section == "device":
             made |= device_tables(rows)
         else:
-            made[section] = {"files": files_table, "layouts": cases_table}.get(section, times_table)(rows)
+            forms = {"files": files_table, "layouts": cases_table, "kernels": cases_table, "expressions": expressions_table}
+            made[section] = forms.get(section, times_table)(rows)
         made[section] += f"\n\nMeasured on {result['machine']}."
     return made
 

@@ -50,10 +50,10 @@ func (w *work) allowsVectors(i, n, stride int, outer layout.Layout) bool {
 }
 
 // vectorise makes a unit n elements of the last axis, if every operand from some number on allows that.
-func (w *work) vectorise(n, first int) bool {
+func (w *work) vectorise(n, first int) {
 	last := len(w.layouts[0].Shape) - 1
 	if n == 1 || w.layouts[0].Shape[last]%n != 0 || w.layouts[0].Strides[last] != w.layouts[0].Width {
-		return false
+		return
 	}
 	view := layout.Whole(w.layouts[0].Shape)
 	view.Axes[last].Step, view.Axes[last].Len = n, view.Axes[last].Len/n
@@ -65,7 +65,7 @@ func (w *work) vectorise(n, first int) bool {
 			all.Offset |= w.steps[i-1]
 		}
 		if i >= first && !w.allowsVectors(i, n, l.Strides[last], all) {
-			return false
+			return
 		}
 	}
 	for i, l := range w.layouts {
@@ -74,7 +74,6 @@ func (w *work) vectorise(n, first int) bool {
 		}
 	}
 	w.layouts, w.Across = layout.Merge(units), n
-	return true
 }
 
 // unroll gives each work item enough units to keep the memory busy, as it handles some elements for each.

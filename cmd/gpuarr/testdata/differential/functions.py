@@ -21,7 +21,15 @@ def awkward(rng, dtype, count):
     if dtype.kind == "f":
         info = np.finfo(dtype)
         edges = [0, 0.5, 1, 1.5, 2, 2.5, 3, 10, 100, np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal, 1 + info.eps]
-        edges += [1 - info.epsneg, np.log(info.max), np.log(info.max) + 0.6, np.log(info.smallest_subnormal), 1e22, 2.0**17, 2.0**30]
+        edges += [
+            1 - info.epsneg,
+            np.log(info.max),
+            np.log(info.max) + 0.6,
+            np.log(info.smallest_subnormal),
+            1e22,
+            2.0**17,
+            2.0**30,
+        ]
         edges += [6381956970095103 * 2.0**797, 16367173 * 2.0**72]  # the nearest to a multiple of pi/2
         edges += [k * np.pi / 2 for k in (1, 2, 3, 4, 7, 22, 355, 52174, 103993, 833719, 80143857, 245850922)]
         ordinary = rng.normal(size=count) * 10 ** rng.uniform(-3, 3, count)

@@ -23,6 +23,20 @@ func concatenateCommand() *cobra.Command {
   gpuarr concatenate left.npy right.npy --axis -1 --dtype float32 -o wide.npy
   find parts -name '*.npy' | sort | gpuarr concatenate --files-from - -o all.npy`,
 	}
+	return asJoin(command, ops.Concatenate)
+}
+
+func stackCommand() *cobra.Command {
+	return asJoin(&cobra.Command{
+		Use:   "stack IN...",
+		Short: "Join arrays of one shape along a new axis, promoting their dtypes",
+		Example: `  gpuarr stack frame-*.npy -o film.npy
+  gpuarr stack red.npy green.npy blue.npy --axis -1 -o rgb.npy`,
+	}, ops.Stack)
+}
+
+// asJoin completes a command that makes one array of many.
+func asJoin(command *cobra.Command, join func(arrays []ops.Named, axis int, to *dtype.DType) (ops.Array, error)) *cobra.Command {
 	output := outputFlag(command)
 	var axis axisFlag
 	command.Flags().Var(&axis, "axis", "join along axis `N` (default 0)")
@@ -41,7 +55,7 @@ func concatenateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := ops.Concatenate(arrays, int(axis), to)
+		result, err := join(arrays, int(axis), to)
 		if err != nil {
 			return err
 		}
