@@ -26,6 +26,7 @@ type job struct {
 	outputs  store.Outputs
 	saved    []plan.Output
 	calls    []*ops.Call // of kernels, which run even if nothing of theirs is saved
+	batches  *batches    // set if what is saved comes from a kernel that runs by rows
 	written  int         // bytes, by all passes so far
 	finished bool        // building did all that was asked
 
@@ -36,10 +37,12 @@ type job struct {
 
 	engine  exec.Engine
 	limits  plan.Limits
+	shown   bool          // a progress bar spans many plans
 	forgone time.Duration // that a GPU would have saved so far
 
 	backendOptions backend.Options
 	choice         choice
+	introduced     bool // --explain has named the device
 	// device waits for the backend that startDevice began to open.
 	device func() (backend.Backend, error)
 }
@@ -133,6 +136,9 @@ func (j *job) run() error {
 
 // compute writes some outputs now, after the job's calls; with --explain it only describes that.
 func (j *job) compute(outputs ...plan.Output) error {
+	if j.batches != nil {
+		return j.batches.compute(outputs...)
+	}
 	return j.perform(plan.Work{Outputs: outputs, Calls: j.calls}, !j.explain)
 }
 
@@ -167,33 +173,55 @@ func (j *job) perform(work plan.Work, wanted bool) error {
 	if err := j.startDevice(forFiles); err != nil {
 		return err
 	}
-	first := j.engine.Device == nil
-	if first {
-		j.engine.Env = exec.Env{Device: j.device, Inputs: &j.inputs, Profile: j.backendOptions.Profile}
-		j.limits = plan.Limits{
-			Memory: int(j.memory), DeviceMemory: int(j.deviceMemory), Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(),
-			Room: sync.OnceValues(j.room),
-		}
-		if j.memory == 0 {
-			j.limits.Memory = max(host.FreeMemory()/2, minBudget)
-		}
-	}
+	j.startEngine()
 	p, err := j.engine.Plan(work, j.limits)
 	if err == nil && j.moveToGPU(p) {
-		first = true
+		j.introduced = false
 		p, err = j.engine.Plan(work, j.limits)
 	}
 	if err == nil && j.explain {
-		err = j.describe(p, first)
+		err = j.describe(p)
 	}
 	if err != nil || !wanted {
 		return err
 	}
 	var done atomic.Int64
-	startProgress(&done, p.Bytes())
-	defer stopProgress()
+	if !j.shown {
+		startProgress(&done, p.Bytes())
+		defer stopProgress()
+	}
 	j.written += p.Bytes()
-	return j.engine.Run(p, cmp.Or(j.tmpdir, j.outputs.Dir()), &done)
+	return j.engine.Run(p, j.scratchDir(), &done)
+}
+
+// startEngine sets the limits of every plan, once the device is chosen.
+func (j *job) startEngine() {
+	if j.engine.Device != nil {
+		return
+	}
+	j.engine.Env = exec.Env{Device: j.device, Inputs: &j.inputs, Profile: j.backendOptions.Profile}
+	j.limits = plan.Limits{
+		Memory: int(j.memory), DeviceMemory: int(j.deviceMemory), Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(),
+		Room: sync.OnceValues(j.room),
+	}
+	if j.memory == 0 {
+		j.limits.Memory = max(host.FreeMemory()/2, minBudget)
+	}
+}
+
+func (j *job) scratchDir() string { return cmp.Or(j.tmpdir, j.outputs.Dir()) }
+
+// showProgress starts a bar that takes the place of each plan's own, until hideProgress.
+func (j *job) showProgress(total int) *atomic.Int64 {
+	done := new(atomic.Int64)
+	j.shown = true
+	startProgress(done, total)
+	return done
+}
+
+func (j *job) hideProgress() {
+	j.shown = false
+	stopProgress()
 }
 
 func (j *job) room() (backend.Room, error) {
@@ -204,8 +232,9 @@ func (j *job) room() (backend.Room, error) {
 	return device.(backend.Programmable).Room()
 }
 
-func (j *job) describe(p *plan.Plan, withDevice bool) error {
-	if withDevice {
+func (j *job) describe(p *plan.Plan) error {
+	if !j.introduced {
+		j.introduced = true
 		info, err := j.choice.info()
 		if err != nil {
 			return err

@@ -29,6 +29,7 @@ type kernelRun struct {
 	sweeps     []string
 	repeats    countFlag
 
+	byRows         bool
 	describe, json bool
 	emit, arch     string
 
@@ -53,6 +54,7 @@ A kernel is code, and runs with your rights.`,
 		Example: `  gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size -o y=result.npy
   gpuarr kernel hist.cl x=x.npy n=x.size 'h=zeros(256)' --global n -o h.npy
   gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size --sweep local=64,128,256
+  gpuarr kernel lookup.cl x=huge.npy table=t.npy n=x.size --by-rows --whole table -o y.npy
   gpuarr kernel saxpy.cu --describe`,
 		Args: takes(1, 1<<16),
 	}
@@ -69,6 +71,8 @@ A kernel is code, and runs with your rights.`,
 	flags.StringVar(&in.Offset, "offset", "", "start OpenCL's global indices at `X[,Y,Z]`")
 	flags.StringVar(&in.Shared, "shared", "", "`BYTES` of dynamic shared memory, or for a local pointer that is not bound")
 	flags.StringArrayVar(&k.sweeps, "sweep", nil, "time each of `NAME=A,B,...` for local, global, grid, shared, a parameter or a macro")
+	flags.BoolVar(&k.byRows, "by-rows", false, "promise that the rows along axis 0 are independent, and run on batches of them")
+	flags.StringArrayVar(&in.Whole, "whole", nil, "with --by-rows, give every batch all of `PARAM`")
 	flags.BoolVar(&k.describe, "describe", false, "print the kernels, their parameters and their limits")
 	flags.BoolVar(&k.json, "json", false, "print --describe, --time and --sweep as JSON")
 	flags.StringVar(&k.emit, "emit", "", "save the compiled form to `FILE`: .ptx, .cubin, or an OpenCL binary")
@@ -134,6 +138,10 @@ func (k *kernelRun) parse(args []string) (files []string, err error) {
 	switch {
 	case files == nil:
 		return nil, errs.Usagef("missing FILE")
+	case k.invocation.Whole != nil && !k.byRows:
+		return nil, errs.Usagef("--whole goes with --by-rows")
+	case k.byRows && (k.repeats > 0 || k.sweeps != nil):
+		return nil, errs.WithHint(errs.Usagef("--time and --sweep measure one launch, and --by-rows makes many"), "time a slice that fits, without --by-rows")
 	case k.arch != "" && !k.describe && k.emit == "":
 		return nil, errs.Usagef("--arch goes with --describe or --emit; a kernel that runs is compiled for its GPU")
 	}
@@ -257,11 +265,11 @@ func (k *kernelRun) destinations(s kernel.Signature, bindings []script.Binding) 
 	return params, paths, nil
 }
 
-// call binds a kernel, and returns with it what to save where.
-func (k *kernelRun) call(f *kernel.Function, in script.Invocation) (c *ops.Call, saves []script.Binding, err error) {
+// withOutputs tells an invocation its outputs, and returns with it what to save where.
+func (k *kernelRun) withOutputs(f *kernel.Function, in script.Invocation) (_ script.Invocation, saves []script.Binding, err error) {
 	params, paths, err := k.destinations(f.Signature, in.Bindings)
 	if err != nil {
-		return nil, nil, err
+		return in, nil, err
 	}
 	for i := range params {
 		saves = append(saves, script.Binding{Name: params[i], Text: paths[i]})
@@ -269,6 +277,15 @@ func (k *kernelRun) call(f *kernel.Function, in script.Invocation) (c *ops.Call,
 	// A run that is only timed still needs the arrays that it would have written.
 	if in.Outputs = params; params == nil {
 		in.Outputs = script.Writable(f.Signature, in.Bindings)
+	}
+	return in, saves, nil
+}
+
+// call binds a kernel, and returns with it what to save where.
+func (k *kernelRun) call(f *kernel.Function, in script.Invocation) (*ops.Call, []script.Binding, error) {
+	in, saves, err := k.withOutputs(f, in)
+	if err != nil {
+		return nil, nil, err
 	}
 	c, warning, err := in.Call(f)
 	if warning != "" && err == nil {
@@ -279,19 +296,25 @@ func (k *kernelRun) call(f *kernel.Function, in script.Invocation) (c *ops.Call,
 
 // submit hands the job a call, and the arrays to save from it.
 func (k *kernelRun) submit(c *ops.Call, saves []script.Binding) error {
+	k.calls = append(k.calls, c)
+	announceKernel(c.Function.Name)
+	return k.saveAll(saves, func(param string) (ops.Array, error) { return c.Operand(param).Result(), nil })
+}
+
+func (k *kernelRun) saveAll(saves []script.Binding, result func(param string) (ops.Array, error)) error {
 	if slices.ContainsFunc(saves, func(b script.Binding) bool { return b.Text == store.StandardStream }) {
 		if err := keepStdout(); err != nil {
 			return err
 		}
 	}
 	for _, b := range saves {
-		operands := c.Operands()
-		o := operands[slices.IndexFunc(operands, func(o *ops.Operand) bool { return o.Param.Name == b.Name })]
-		if err := k.save(b.Text, o.Result()); err != nil {
+		a, err := result(b.Name)
+		if err == nil {
+			err = k.save(b.Text, a)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	k.calls = append(k.calls, c)
-	announceKernel(c.Function.Name)
 	return nil
 }

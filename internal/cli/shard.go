@@ -145,7 +145,8 @@ func (j *job) runShard() error {
 func (j *job) shared() (*shard.Job, error) {
 	switch {
 	case len(j.calls) > 0:
-		return nil, errs.Usagef("a kernel sees its arrays whole, so its work cannot be cut into parts")
+		return nil, errs.WithHint(errs.Usagef("a kernel sees its arrays whole, so its work cannot be cut into parts"),
+			"--by-rows promises that its rows are independent")
 	case len(j.saved) != 1:
 		return nil, errs.Usagef("there must be one output, and this command has %d", len(j.saved))
 	case j.unrepeatable != "":

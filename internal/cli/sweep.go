@@ -24,6 +24,11 @@ const (
 // plan builds the call of each combination of swept values; without a sweep there is one, of no values.
 // A combination that the compiler or the device refuses is left out, unless all are.
 func (k *kernelRun) plan() error {
+	if k.byRows || k.invocation.HasRows() && k.repeats == 0 {
+		if done, err := k.planRows(); done || err != nil {
+			return err
+		}
+	}
 	combinations, err := k.combinations()
 	if err != nil {
 		return err

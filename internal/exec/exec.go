@@ -97,6 +97,9 @@ func (e *Engine) keep(p *plan.Plan) {
 	}
 }
 
+// Holds reports whether the last plan kept a Storage.
+func (e *Engine) Holds(s ops.Storage) bool { return e.held[s] != nil }
+
 // MoveTo leaves the CPU for a device with memory of its own. What is held stays where it is, and is uploaded when it is next read.
 func (e *Engine) MoveTo(device func() (backend.Backend, error)) {
 	for _, w := range e.workspaces {

@@ -28,8 +28,9 @@ type MapInput struct {
 	Shape layout.Shape
 }
 
-// MapCount is the parameter for the number of elements. Each input is a parameter of its own name.
-const MapCount = "ga_count"
+// MapCount is the parameter for the number of elements in a launch, and MapFirst that for the flat
+// index of the first. Each input is a parameter of its own name.
+const MapCount, MapFirst = "ga_count", "ga_first"
 
 // MapOutput returns the parameter for an output.
 func MapOutput(name string) string { return "ga_out_" + name }

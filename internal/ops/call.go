@@ -15,6 +15,7 @@ type Call struct {
 	// Args has an item for each parameter: an *Operand, or what backend.Programmable.Launch takes.
 	Args  []any
 	Label string // tells the call from its rivals
+	Batch bool   // its arrays are some rows of larger ones
 
 	// Repeats asks for this many timed launches. Each starts from the same arrays.
 	Repeats int
@@ -58,6 +59,12 @@ func (c *Call) Operands() (all []*Operand) {
 		}
 	}
 	return all
+}
+
+// Operand returns the array of a parameter that has one.
+func (c *Call) Operand(param string) *Operand {
+	all := c.Operands()
+	return all[slices.IndexFunc(all, func(o *Operand) bool { return o.Param.Name == param })]
 }
 
 // initials returns the places of what the call and its rivals start from, unless it has run.

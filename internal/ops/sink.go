@@ -31,3 +31,14 @@ func Buffer(label string, data []byte) *Sink {
 		return nil
 	}}
 }
+
+// WriteAt is Receive.
+func (s *Sink) WriteAt(p []byte, offset int) error { return s.Receive(p, offset) }
+
+// Section returns a Sink for some consecutive bytes of a file that is open for writing.
+func Section(f File, start, size int) *Sink {
+	to := f.(interface{ WriteAt([]byte, int) error })
+	return &Sink{Label: f.Name(), Bytes: size, InOrder: f.Sequential(), Receive: func(p []byte, offset int) error {
+		return to.WriteAt(p, start+offset)
+	}}
+}

@@ -40,6 +40,11 @@ func Materialise(a Array, label string) *Source {
 	return Dense(&Temp{Of: a, Label: label}, a.DType(), a.Shape())
 }
 
+// BytesOf returns some consecutive bytes of a Storage.
+func BytesOf(data Storage, offset, size int) *Source {
+	return &Source{Data: data, Type: dtype.Uint8, Layout: layout.Dense(layout.Shape{size}, 1).Shifted(offset)}
+}
+
 // Generator is Storage whose bytes are made as they are read, which never fails.
 type Generator interface {
 	Storage

@@ -48,16 +48,20 @@ func (l Launch) operands() []*ops.Operand {
 
 // reserve sets aside the device memory that launches take beside their arrays, or says why those cannot fit.
 func (p *planner) reserve() error {
-	most, slots := 0, map[*Slot]bool{}
+	most, slots, hint := 0, map[*Slot]bool{}, wholeHint
 	for _, step := range p.Steps {
 		l, ok := step.(Launch)
 		if !ok {
 			continue
 		}
 		extra := 0
+		if l.Call.Batch {
+			hint = "that is one row of each array that is cut, and all of the others"
+		}
 		for _, o := range l.Call.Operands() {
 			if slots[p.Slots[o]] = true; o.Size() > p.room.Largest-2*backend.GuardBytes {
-				return fmt.Errorf("%s takes %s, and the device's largest allocation is %s", o.Name(), units.Format(o.Size()), units.Format(p.room.Largest))
+				return errs.WithHint(fmt.Errorf("%s takes %s, and the device's largest allocation is %s",
+					o.Name(), units.Format(o.Size()), units.Format(p.room.Largest)), "%s", hint)
 			}
 			// An image is a second copy, and so is what a timed launch starts again from.
 			if o.Image != nil {
@@ -72,16 +76,18 @@ func (p *planner) reserve() error {
 	if p.OnDevice += most; p.room.OnHost {
 		p.spare -= most
 	}
-	return p.fits(len(slots) * 2 * backend.GuardBytes)
+	return p.fits(len(slots)*2*backend.GuardBytes, hint)
 }
+
+const wholeHint = "a kernel needs its arrays whole on the device; if their rows are independent, 'gpuarr kernel --by-rows' takes any size"
 
 // leastForTiles is what must be left for filling and saving a kernel's arrays.
 const leastForTiles = 16 * units.KiB
 
-func (p *planner) fits(bands int) error {
+func (p *planner) fits(bands int, hint string) error {
 	refuse := func(limit int, what string) error {
 		return errs.WithHint(fmt.Errorf("the kernel's arrays take %s, which does not fit in the %s %s", units.Format(p.OnDevice), units.Format(limit), what),
-			"a kernel needs its arrays whole on the device; 'gpuarr split' cuts an input into pieces")
+			"%s", hint)
 	}
 	switch need := p.OnDevice + leastForTiles; {
 	case bands == 0:

@@ -25,8 +25,13 @@ type Invocation struct {
 	// The launch, each part an expression or "".
 	Global, Local, Grid, Offset, Shared string
 	Host                                Host
+	// Whole names the arrays that ByRows leaves uncut.
+	Whole []string
 
 	given map[string]Value // arguments that are already evaluated
+	// A map's kernel is told which elements it has, of which a row holds perRow.
+	isMap  bool
+	perRow int
 }
 
 // binder turns an Invocation into the arguments of one kernel.
@@ -36,13 +41,18 @@ type binder struct {
 	function *kernel.Function
 }
 
-// Call binds a kernel's parameters and shapes its launch. The warning is "" or advice for the user.
-func (in Invocation) Call(f *kernel.Function) (c *ops.Call, warning string, err error) {
+func (in Invocation) binder(f *kernel.Function) *binder {
 	b := &binder{Invocation: in, function: f}
 	b.environment = environment{bindings: in.Bindings, host: in.Host, values: map[string]Value{}, element: b.elementOf, unbound: b.defaultOf}
 	for name, v := range in.given {
 		b.values[name] = v
 	}
+	return b
+}
+
+// Call binds a kernel's parameters and shapes its launch. The warning is "" or advice for the user.
+func (in Invocation) Call(f *kernel.Function) (c *ops.Call, warning string, err error) {
+	b := in.binder(f)
 	c = &ops.Call{Function: f}
 	request, err := b.arguments(c)
 	if err != nil {
@@ -105,8 +115,11 @@ func (b *binder) blank(out kernel.Param) (Value, error) {
 	if element.Size == 0 {
 		return nil, errs.WithHint(fmt.Errorf("%v does not tell a dtype", out), "bind it: %s='zeros(SHAPE, DTYPE)'", out.Name)
 	}
+	if slices.Contains(b.Whole, out.Name) {
+		return nil, errs.WithHint(fmt.Errorf("%s is --whole, so its shape is not that of the other arrays", out.Name), "%s", advice)
+	}
 	for _, p := range b.function.Params {
-		if _, bound := b.binding(p.Name); !bound || !p.IsArray() || slices.Contains(b.pending, p.Name) {
+		if _, bound := b.binding(p.Name); !bound || !p.IsArray() || slices.Contains(b.pending, p.Name) || slices.Contains(b.Whole, p.Name) {
 			continue
 		}
 		v, err := b.lookup(p.Name)

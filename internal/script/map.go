@@ -46,7 +46,15 @@ func Map(statements string, bindings []Binding, outputs []string, to dtype.DType
 			m.Scalars = append(m.Scalars, kernel.MapInput{Name: b.Name, Type: t})
 		}
 	}
-	in.given[kernel.MapCount] = integer(m.Shape.Size())
+	in.given[kernel.MapCount], in.given[kernel.MapFirst] = integer(m.Shape.Size()), integer(0)
+	if in.isMap = len(m.Shape) > 0; in.isMap {
+		in.perRow = m.Shape[1:].Size()
+		for _, a := range arrays {
+			if len(a.Shape()) < len(m.Shape) || a.Shape()[0] != m.Shape[0] {
+				in.Whole = append(in.Whole, a.Name)
+			}
+		}
+	}
 	for _, name := range outputs {
 		in.Outputs = append(in.Outputs, kernel.MapOutput(name))
 		zeros, err := ops.Zeros(m.Shape, m.Result)
@@ -126,3 +134,6 @@ func weakType(v Value, arrays dtype.DType) (dtype.DType, error) {
 	}
 	return dtype.DType{}, fmt.Errorf("%s is neither a number nor an array", describe(v))
 }
+
+// HasRows reports whether this is the Invocation of a map that can be cut along its first axis.
+func (in Invocation) HasRows() bool { return in.isMap }

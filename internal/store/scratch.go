@@ -38,6 +38,12 @@ func (s *Scratch) ReadAt(p []byte, offset int) error { return s.readAt(s.file, p
 // WriteAt writes p at an offset.
 func (s *Scratch) WriteAt(p []byte, offset int) error { return s.writeAt(s.file, p, offset) }
 
+// Sequential implements ops.File.
+func (*Scratch) Sequential() bool { return false }
+
+// Mappable implements ops.File.
+func (*Scratch) Mappable() bool { return false }
+
 // Close frees the space.
 func (s *Scratch) Close() error { return s.file.Close() }
 

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"gpuarr/internal/backend"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/units"
+)
+
+// A larger batch is no quicker, and the elements of this one can be counted in 32 bits.
+const maxBatch = 256 * units.MiB
+
+// BatchRows returns how many rows of a kernel's arrays go to the device at once, beside some bytes
+// that are always there, and whether all of them would fit. It is at least one.
+func (l Limits) BatchRows(rows, rowBytes, fixed int) (batch int, allFit bool, err error) {
+	room, err := l.Room()
+	limit := min(room.Free/2, room.Largest-2*backend.GuardBytes)
+	if l.DeviceMemory > 0 {
+		limit = min(limit, l.DeviceMemory)
+	}
+	if room.OnHost {
+		limit = min(limit, l.Memory)
+	}
+	// The rest is for the tiles that fill and save the arrays.
+	most, each := (limit-fixed)/4*3, max(rowBytes, 1)
+	return max(min(rows, min(most, maxBatch)/each), 1), rows <= most/each, err
+}
+
+// Lasting returns what one plan must keep for the next when each reads the following rows of some arrays
+// that are fused: all that is worked out for them, and the pipes that this would not read just once and in order.
+func Lasting(arrays []ops.Array, held func(ops.Storage) bool) (lasting []ops.Array) {
+	seen := map[ops.Storage]bool{}
+	var visit func(a ops.Array, inOrder bool)
+	visit = func(a ops.Array, inOrder bool) {
+		for _, r := range readsOf(a) {
+			file, isFile := r.Data.(ops.File)
+			temp, isTemp := r.Data.(*ops.Temp)
+			if isTemp && !seen[temp] && temp.Of != nil {
+				visit(temp.Of, false)
+			}
+			once := inOrder && !seen[r.Data] && !r.gathered && r.Layout.Ascends()
+			if seen[r.Data] = true; isTemp || isFile && file.Sequential() && (!once || held(file)) {
+				lasting = append(lasting, r.Source)
+			}
+		}
+	}
+	for _, a := range arrays {
+		visit(a, true)
+	}
+	return lasting
+}

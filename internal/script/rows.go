@@ -1,0 +1,223 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gpuarr/internal/errs"
+	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+)
+
+// Rows is an Invocation whose kernel takes any batch of rows along axis 0.
+//
+// Arrays are built whole and then cut, so that what a row holds never depends on the size of
+// a batch. Numbers and the launch are evaluated for each length of batch, and see only its shapes.
+type Rows struct {
+	Count int
+	// Cut and Whole are the arrays, named for their parameters.
+	Cut, Whole []ops.Named
+	// Bytes is the device memory that the whole arrays take, and RowBytes what each row adds.
+	Bytes, RowBytes int
+
+	in       Invocation
+	function *kernel.Function
+	host     *rowsHost
+	calls    map[int]*ops.Call // by their number of rows
+}
+
+// ByRows builds the arrays of a call, and checks that they can be cut.
+func (in Invocation) ByRows(f *kernel.Function) (*Rows, error) {
+	r := &Rows{function: f, host: &rowsHost{Host: in.Host}, calls: map[int]*ops.Call{}}
+	in.Host = r.host
+	b := in.binder(f)
+	r.in, r.in.given = in, map[string]Value{}
+	maps.Copy(r.in.given, in.given)
+	for _, name := range in.Whole {
+		if p, known := f.Param(name); !known || !p.IsArray() {
+			return nil, withSignature(fmt.Errorf("--whole: no array is named %s", name), f.Signature)
+		}
+	}
+	for _, p := range f.Params {
+		if !p.IsArray() {
+			continue
+		}
+		if err := r.add(b, p); err != nil {
+			return nil, withSignature(err, f.Signature)
+		}
+	}
+	if r.Cut == nil {
+		return nil, errs.Usagef("--by-rows: there is no array to cut")
+	}
+	return r, nil
+}
+
+func (r *Rows) add(b *binder, p kernel.Param) error {
+	v, err := b.lookup(p.Name)
+	if err != nil {
+		return err
+	}
+	r.in.given[p.Name] = v
+	content, isArray := contentOf(v)
+	if !isArray {
+		return nil
+	}
+	a, copies := ops.Named{Array: native(content), Name: p.Name}, 1
+	if p.Kind == kernel.KindImage {
+		copies = 2
+	}
+	r.host.kept = append(r.host.kept, a.Array)
+	if slices.Contains(r.in.Whole, p.Name) {
+		r.Whole, r.Bytes = append(r.Whole, a), r.Bytes+copies*ops.Bytes(a)
+		return nil
+	}
+	shape := a.Shape()
+	uncut := func(err error) error { return errs.WithHint(err, "--whole %s gives every batch all of it", p.Name) }
+	switch {
+	case len(shape) == 0:
+		return uncut(fmt.Errorf("--by-rows: %s has no axis to cut", p.Name))
+	case r.Cut != nil && shape[0] != r.Count:
+		return errs.WithHint(fmt.Errorf("--by-rows: %s has %d rows but %s has %d", p.Name, shape[0], r.Cut[0].Name, r.Count),
+			"--whole PARAM keeps a table uncut")
+	}
+	row := shape[1:].Size() * a.DType().Size
+	if p.Kind == kernel.KindPointer && row%max(p.Type.Size, 1) != 0 && checkElements(a.Array, p) == nil {
+		return uncut(fmt.Errorf("--by-rows: a row of %s, which has shape %v, is not a whole number of %s", p.Name, shape, p.Type.Name))
+	}
+	r.Cut, r.Count, r.RowBytes = append(r.Cut, a), shape[0], r.RowBytes+copies*row
+	return nil
+}
+
+// Unit returns the number of rows that a batch of about some length should be a multiple of.
+// A kernel that gets exactly its items needs every batch to fill whole groups.
+func (r *Rows) Unit(rows int) int {
+	group := layout.Shape(r.function.Limits.Required[:])
+	if local, err := r.binder(rows).sizes("--local", r.in.Local); err == nil && local != nil {
+		group = local
+	}
+	if !r.function.Exact || group.Check(1) != nil {
+		return 1
+	}
+	return max(group.Size(), 1)
+}
+
+func (r *Rows) invocation(rows int) Invocation {
+	in := r.in
+	in.given = maps.Clone(in.given)
+	for _, a := range r.Cut {
+		shape := slices.Concat(layout.Shape{rows}, a.Shape()[1:])
+		in.given[a.Name] = new(interpreter).own(ops.Dense(unread(a.Name), a.DType(), shape))
+		if in.isMap {
+			in.given[kernel.MapCount] = integer(rows * in.perRow)
+		}
+	}
+	return in
+}
+
+func (r *Rows) binder(rows int) *binder { return r.invocation(rows).binder(r.function) }
+
+// Bind evaluates the numbers and the launch for batches of some length. The warning is "" or advice for the user.
+func (r *Rows) Bind(rows int) (warning string, err error) {
+	if r.calls[rows] == nil {
+		var c *ops.Call
+		if c, warning, err = r.invocation(rows).Call(r.function); err == nil {
+			r.calls[rows] = c
+		}
+	}
+	return warning, err
+}
+
+// Call returns the call for a batch whose length has been bound, over the arrays that are now in Cut and Whole.
+func (r *Rows) Call(start, rows int) *ops.Call {
+	c := *r.calls[rows]
+	c.Args, c.Batch = slices.Clone(c.Args), true
+	for i, p := range r.function.Params {
+		if r.in.isMap && p.Name == kernel.MapFirst {
+			c.Args[i], _ = ops.Known(ops.Int(start*r.in.perRow), 1)
+		}
+		bound, isArray := c.Args[i].(*ops.Operand)
+		if !isArray {
+			continue
+		}
+		o, named := *bound, func(a ops.Named) bool { return a.Name == p.Name }
+		if at := slices.IndexFunc(r.Cut, named); at >= 0 {
+			o.Initial = r.Cut[at].View(ops.Band(r.Cut[at].Shape(), 0, start, rows))
+		} else {
+			o.Initial = r.Whole[slices.IndexFunc(r.Whole, named)].Array
+		}
+		o.Call, c.Args[i] = &c, &o
+	}
+	return &c
+}
+
+// Fuse readies the arrays for many plans, once every length has been bound. It refuses a reduction over an array that is cut.
+func (r *Rows) Fuse() error {
+	var arrays []ops.Array
+	for _, a := range slices.Concat(r.Cut, r.Whole) {
+		arrays = append(arrays, a.Array)
+	}
+	arrays = ops.Fuse(arrays, nil, nil)
+	cut := map[ops.Storage]bool{}
+	for i := range r.Cut {
+		r.Cut[i].Array = arrays[i]
+		for s := range ops.Sources(arrays[i]) {
+			_, cut[s.Data] = s.Data.(ops.File)
+		}
+	}
+	for i := range r.Whole {
+		r.Whole[i].Array = arrays[len(r.Cut)+i]
+	}
+	for _, a := range r.Cut {
+		if reaches([]ops.Array{a.Array}, func(s ops.Storage) bool {
+			temp, _ := s.(*ops.Temp)
+			if temp == nil {
+				return false
+			}
+			_, folds := temp.Of.(*ops.Fold)
+			return folds && reaches([]ops.Array{temp.Of}, func(s ops.Storage) bool { return cut[s] })
+		}) {
+			return &bindingError{Binding{Name: a.Name}, errAcrossRows()}
+		}
+	}
+	return nil
+}
+
+func errAcrossRows() error {
+	return errs.WithHint(errors.New("--by-rows refuses a reduction over an array that is cut, and any number made from its elements"),
+		"'gpuarr eval' works such a value out beforehand")
+}
+
+// reaches reports whether some arrays are made from any Storage that passes a test.
+func reaches(arrays []ops.Array, test func(ops.Storage) bool) (found bool) {
+	ops.Reach(arrays, func(s ops.Storage) bool {
+		found = found || test(s)
+		return !found
+	})
+	return found
+}
+
+// unread is the Storage of a batch, to an expression: it has a shape, but no elements to look at.
+type unread string
+
+func (u unread) Name() string { return string(u) }
+func (unread) Size() int      { return layout.MaxBytes }
+
+// rowsHost refuses to read a batch, and lets go of nothing that a later binding may need.
+type rowsHost struct {
+	Host
+	kept []ops.Array
+}
+
+func (h *rowsHost) Read(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
+	isBatch := func(s ops.Storage) bool { _, is := s.(unread); return is }
+	if reaches(arrays, isBatch) {
+		return nil, errAcrossRows()
+	}
+	h.kept = append(h.kept, work.Retained...)
+	work.Retained = h.kept
+	return h.Host.Read(work, arrays...)
+}
