@@ -207,3 +207,23 @@ func TestManyRunsWithOneOutputAllSucceed(t *testing.T) {
 	l.says(l.shell(`seq 0 15 | xargs -P16 -I@ gpuarr index a.npy @ -o o.npy; echo status $?
 		for i in $(seq 0 15); do gpuarr index a.npy $i | cmp -s - o.npy && echo whole; done; ls -A`), "status 0\nwhole\na.npy\no.npy\n")
 }
+
+func TestAFailedScriptLeavesNoneOfItsOutputs(t *testing.T) {
+	// The loop saves enough for some of its files to have been written by the time of the failure.
+	const start = "x = load('a.npy')\nsave('o.npy', x.T)\nfor i in range(40):\n    x = x + 1\n    save(f'p{i}.npy', x)\nprint(x.max())\n"
+	for failure, words := range map[string]string{
+		"x[x]":                   "out of range",
+		"load('absent.npy')":     "absent.npy",
+		"save('no/such.npy', x)": "no/such.npy",
+	} {
+		l := onCPU(t)
+		l.matrix(30, 20)
+		l.write("o.npy", oldOutput)
+		l.write("s.py", []byte(start+failure+"\n"))
+		stdout, stderr, status := l.call("run s.py")
+		if l.says(stderr, words); status != 1 || stdout != "639\n" {
+			t.Errorf("%s: exit status %d after printing %q", failure, status, stdout)
+		}
+		l.expectOnly("a.npy", "o.npy", "s.py")
+	}
+}
