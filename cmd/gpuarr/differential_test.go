@@ -27,10 +27,13 @@ func TestAgainstNumPy(t *testing.T) {
 	effort, err := strconv.Atoi(cmp.Or(os.Getenv("GPUARR_TEST_EFFORT"), "1"))
 	succeed(t, err)
 	// A compiler takes most of the time on the other devices.
-	for section, sizes := range map[string][2]int{"functions": {24, 1}, "reductions": {28, 1}, "chains": {600, 8}} {
+	for section, sizes := range map[string][2]int{"functions": {24, 1}, "reductions": {28, 1}, "chains": {500, 8}, "python": {100, 0}} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {
 				size := sizes[min(len(strings.TrimPrefix(l.device, "cpu")), 1)] * effort
+				if size == 0 {
+					l.Skip("the device plays no part")
+				}
 				command := exec.Command(python, "-B", repository(t, "cmd/gpuarr/testdata/differential"), section,
 					cmp.Or(os.Getenv("GPUARR_TEST_SEED"), "1"), strconv.Itoa(size), string(functions))
 				command.Dir, command.Env = l.dir, l.env

@@ -50,6 +50,8 @@ const (
 type choice struct {
 	name, reason string
 	provisional  bool // auto may yet move the job to a GPU
+	// again is how many more plans like the one at hand a script foresees.
+	again float64
 }
 
 // chooser decides what auto means for some work.
@@ -59,20 +61,21 @@ type chooser func() (choice, error)
 // the host must itself copy every byte in and out, which takes it as long as doing
 // the whole job; docs/performance.md has the measurements.
 func forFiles() (choice, error) {
-	return choice{cpu.Name, "auto: the CPU moves data from file to file sooner than it could feed a GPU", true}, nil
+	return choice{name: cpu.Name, reason: "auto: the CPU moves data from file to file sooner than it could feed a GPU", provisional: true}, nil
 }
 
 // gpuStart is about what starting CUDA and compiling a few kernels take.
 const gpuStart = 600 * time.Millisecond
 
-// moveToGPU has auto leave the CPU once a GPU would have made up for its start, counting the plan at hand. A loop of
-// unknown length thus loses at most that time twice over. If there is no CUDA with its compiler, the CPU goes on.
+// moveToGPU has auto leave the CPU once a GPU would have made up for its start, counting the plan at hand and those foreseen.
+// A loop of unknown length thus loses at most that time. If there is no CUDA with its compiler, the CPU goes on.
 func (j *job) moveToGPU(p *plan.Plan) bool {
 	// The tasks of a shard would each have to make the same choice.
 	if !j.choice.provisional || j.shard.given() {
 		return false
 	}
-	if j.forgone = max(j.forgone+p.GainOnGPU(runtime.NumCPU()), 0); j.forgone < gpuStart {
+	gain := p.GainOnGPU(runtime.NumCPU())
+	if j.forgone = max(j.forgone+gain, 0); j.forgone.Seconds()+j.choice.again*gain.Seconds() < gpuStart.Seconds() {
 		return false
 	}
 	j.choice.provisional = false

@@ -28,6 +28,8 @@ func (h *scriptHost) Inputs() *store.Inputs { return &h.inputs }
 
 func (h *scriptHost) Describes() bool { return h.explain }
 
+func (h *scriptHost) Foresee(plans float64) { h.choice.again = plans }
+
 func (h *scriptHost) Save(name string, how script.Saving, members ...ops.Named) error {
 	if name == store.StandardStream {
 		if h.printed || h.piped {

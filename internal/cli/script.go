@@ -39,6 +39,10 @@ NumPy's names need no np. before them.`,
 		if err != nil {
 			return errs.Usagef("%w", err)
 		}
+		// A driver starts while the graph is built.
+		if err := j.startDevice(forFiles); err != nil {
+			return err
+		}
 		result, err := program.Evaluate(bindings, &scriptHost{job: j})
 		if err != nil {
 			return err
@@ -74,7 +78,7 @@ which is loaded if it is used as an array. Outputs appear only if all of the scr
 			return err
 		}
 		j.recipe = append(j.recipe, text)
-		if files, any := program.Kernels(); any {
+		if files, found := program.Kernels(); found {
 			// A script that came through a pipe cannot be read again by a worker.
 			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && needsSupervisor(command) {
 				j.finished = true
@@ -83,6 +87,9 @@ which is loaded if it is used as an array. Outputs appear only if all of the scr
 			if err := j.startDeviceFor(files); err != nil {
 				return err
 			}
+		}
+		if err := j.startDevice(forFiles); err != nil {
+			return err
 		}
 		return program.Run(bindings, &scriptHost{job: j})
 	})

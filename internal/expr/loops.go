@@ -255,10 +255,13 @@ func floatLoop[T float](op Op, to Type) Loop {
 	case op == Cast && !to.IsFloat():
 		return truncate[T](to)
 	case op.Arity() == 1 && op != Cast:
-		f := unaryMath(op)
+		f := unaryMath(op, to)
 		return each(func(x T) T { return T(f(float64(x))) })
 	case op == Power || op > Divide:
-		f := map[Op]func(x, y float64) float64{Power: pow, Fmod: math.Mod, Atan2: atan2, Hypot: math.Hypot}[op]
+		f := map[Op]func(x, y float64) float64{Power: pow, Fmod: fmod, Atan2: atan2, Hypot: math.Hypot}[op]
+		if op == Power && to == F32 {
+			f = roughPow
+		}
 		return eachPair(func(x, y T) T { return T(f(float64(x), float64(y))) })
 	}
 	return numberLoop[T](op, to)

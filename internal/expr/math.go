@@ -8,7 +8,11 @@ import (
 // The functions of float64 that the portable loops use. Package math's are taken where they
 // are good to an ulp or two; those here replace the ones that lose many digits somewhere.
 
-func unaryMath(op Op) func(float64) float64 {
+func unaryMath(op Op, t Type) func(float64) float64 {
+	// A float32 result has digits to spare.
+	if scale := map[Op]float64{Log2: math.Log2E, Log10: math.Log10E}[op]; t == F32 && scale != 0 {
+		return func(x float64) float64 { return math.Log(x) * scale }
+	}
 	return [OpCount]func(float64) float64{
 		Sqrt: math.Sqrt, Floor: math.Floor, Ceil: math.Ceil, Rint: math.RoundToEven, Trunc: math.Trunc,
 		Exp: exp, Exp2: math.Exp2, Expm1: expm1, Log: log, Log2: log2, Log10: log10, Log1p: math.Log1p,
@@ -95,6 +99,28 @@ func scaledLog(x float64, scale pair) float64 {
 		return math.Log(x)
 	}
 	return logOfPair(x).times(scale).high
+}
+
+// roughPow is good to far more digits than a float32 has.
+func roughPow(x, y float64) float64 {
+	if !isPositive(x) || !(math.Abs(y) < 0x1p100) {
+		return pow(x, y)
+	}
+	return math.Exp(y * math.Log(x))
+}
+
+// fmod is exact. Where the quotient is small, one fused step does what math.Mod does bit by bit.
+func fmod(x, y float64) float64 {
+	size, divisor := math.Abs(x), math.Abs(y)
+	if !(size/divisor < 0x1p52) || !isPositive(divisor) {
+		return math.Mod(x, y)
+	}
+	quotient := math.Trunc(size / divisor)
+	rest := math.FMA(-quotient, divisor, size)
+	if rest < 0 { // the division rounded up to a whole number
+		rest = math.FMA(1-quotient, divisor, size)
+	}
+	return math.Copysign(rest, x)
 }
 
 func pow(x, y float64) float64 {

@@ -174,7 +174,7 @@ func describeParams(signature string) string {
 	params := strings.Fields(signature)
 	for i, p := range params {
 		if params[i], _, _ = strings.Cut(strings.TrimSuffix(p, "?"), "|"); strings.HasSuffix(p, "?") {
-			params[i] += "="
+			params[i] += "=…"
 		}
 	}
 	return "(" + strings.Join(params, ", ") + ")"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
-	"time"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/literal"
@@ -57,9 +56,6 @@ func printLine(in *interpreter, args []Value) Value {
 		if !in.host.Describes() {
 			check(in.host.Print(l.text(nil)))
 		}
-	case len(in.lines) == 0:
-		in.waiting = time.Now()
-		fallthrough
 	default:
 		in.lines = append(in.lines, l)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
 
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
@@ -58,17 +57,17 @@ func (p *Program) locate(err error) error {
 }
 
 // Kernels reports whether a script loads kernels, and returns those of their files that are plain to see.
-func (p *Program) Kernels() (files []string, any bool) {
+func (p *Program) Kernels() (files []string, found bool) {
 	for n := range syntax.Walk(p.nodes) {
 		if n.Kind == syntax.Call && n.Args[0].Kind == syntax.Name && n.Args[0].Text == "kernel" {
-			if any = true; len(n.Args) > 1 {
+			if found = true; len(n.Args) > 1 {
 				if file, ok := n.Args[1].Value.(string); ok {
 					files = append(files, file)
 				}
 			}
 		}
 	}
-	return files, any
+	return files, found
 }
 
 // lastLoad returns the last line after which a file may still be loaded, or 0.
@@ -76,12 +75,9 @@ func (p *Program) lastLoad() (line int) {
 	for _, statement := range p.nodes {
 		last, loads, called := 0, 0, 0
 		for n := range syntax.Walk([]*syntax.Node{statement}) {
-			isLoad := func(n *syntax.Node) bool {
-				return slices.Contains([]any{"load", "fromfile"}, any(n.Text)) || n.Value == "load" || n.Value == "fromfile"
-			}
-			if last = max(last, n.Line); isLoad(n) {
+			if last = max(last, n.Line); namesLoad(n) {
 				loads++
-			} else if n.Kind == syntax.Call && isLoad(n.Args[0]) {
+			} else if n.Kind == syntax.Call && namesLoad(n.Args[0]) {
 				called++
 			}
 		}
@@ -92,6 +88,14 @@ func (p *Program) lastLoad() (line int) {
 		}
 	}
 	return line
+}
+
+func namesLoad(n *syntax.Node) bool {
+	name := n.Text
+	if n.Kind == syntax.Import {
+		name = n.Value.(string)
+	}
+	return name == "load" || name == "fromfile"
 }
 
 func isFile(name string) bool {

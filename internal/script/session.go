@@ -3,7 +3,6 @@ package script
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"gpuarr/internal/kernel"
 	"gpuarr/internal/ops"
@@ -27,6 +26,8 @@ type Host interface {
 	// Describes its work, nothing is done and there are no elements.
 	Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error)
 	Describes() bool
+	// Foresee says how many more flushes like the next are likely.
+	Foresee(plans float64)
 }
 
 // Saving is a form of output.
@@ -47,9 +48,10 @@ type session struct {
 
 	calls   []*ops.Call
 	lines   []line
-	waiting time.Time // since the first of those
-	saves   int       // since the last flush
-	tallest int       // height of a value since then
+	waited  int      // statements since the first of those
+	loops   []*turns // of the for loops that are running
+	saves   int      // since the last flush
+	tallest int      // height of a value since then
 
 	// Beside the variables, these hold arrays that may be used again.
 	recent   []ops.Array // made or used by the current statement
@@ -59,6 +61,9 @@ type session struct {
 	lastLoad int // the last line that may run after a load
 }
 
+// turns counts those of a loop.
+type turns struct{ all, done, flushed int }
+
 // Past these, waiting longer gains nothing, and the graph takes memory.
 const (
 	maxHeight  = 1024
@@ -66,7 +71,8 @@ const (
 	// A variable with a shorter graph is left lazy by a flush; it may be large, and belong to no loop.
 	minSettled = 24
 	maxSaves   = 16
-	maxWait    = time.Second
+	// This is in statements, as no result may depend on the clock.
+	maxWait = 10000
 )
 
 // note looks at a memory that has just been named or written.
@@ -74,8 +80,9 @@ func (s *session) note(m *memory) { s.tallest = max(s.tallest, ops.Height(m.cont
 
 // pace flushes between two statements, if enough has piled up.
 func (in *interpreter) pace() {
+	in.waited += min(len(in.lines), 1)
 	long := in.tallest > maxHeight || in.tallest > minSettled && in.saves >= maxSaves
-	due := long || len(in.calls) >= maxPending || len(in.lines) >= maxPending || len(in.lines) > 0 && time.Since(in.waiting) > maxWait
+	due := long || len(in.calls) >= maxPending || len(in.lines) >= maxPending || in.waited > maxWait
 	if !due || in.host == nil || in.host.Describes() {
 		return
 	}
@@ -86,6 +93,12 @@ func (in *interpreter) pace() {
 			m.set(settled[len(settled)-1])
 		}
 	}
+	foreseen := 0.0
+	for _, loop := range in.loops {
+		foreseen, loop.flushed = max(foreseen, float64(loop.all-loop.done)/float64(max(loop.done-loop.flushed, 1))), loop.done
+	}
+	in.host.Foresee(foreseen)
+	defer in.host.Foresee(0)
 	work := in.work()
 	work.Settle, in.tallest, in.saves = settled, 0, 0
 	in.perform(in.host.Flush, work)
@@ -152,7 +165,7 @@ func (in *interpreter) work() plan.Work {
 // perform has the host do some work, prints the lines that waited for it, and returns the elements of some arrays.
 func (in *interpreter) perform(do func(plan.Work, ...ops.Array) ([][]byte, error), work plan.Work, arrays ...ops.Array) [][]byte {
 	lines, all := in.lines, slices.Clone(arrays)
-	in.lines = nil
+	in.lines, in.waited = nil, 0
 	for _, l := range lines {
 		all = append(all, l.arrays...)
 	}

@@ -96,14 +96,16 @@ func (in *interpreter) assert(n *syntax.Node) {
 func (in *interpreter) loop(n *syntax.Node) {
 	over := in.eval(n.Args[1])
 	in.at, in.pinned = n.Args[1].Position, append(in.pinned, tuple{over})
-	recent := len(in.recent)
+	recent, loop := len(in.recent), &turns{all: in.length(over)}
+	in.loops = append(in.loops, loop)
 	for item := range in.iterate(over) {
+		loop.done++
 		if in.assign(n.Args[0], item); in.run(n.Body) == "break" {
 			break
 		}
 		in.recent = in.recent[:recent]
 	}
-	in.pinned = in.pinned[:len(in.pinned)-1]
+	in.pinned, in.loops = in.pinned[:len(in.pinned)-1], in.loops[:len(in.loops)-1]
 }
 
 // length is len(v).

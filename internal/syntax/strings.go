@@ -102,7 +102,8 @@ func (t *text) field() (all []*Node) {
 	defer t.parser.leave()
 	t.take(1)
 	inner := &parser{depth: t.parser.depth}
-	at, source := t.at, t.take(t.expressionLength())
+	at := t.at
+	source := t.take(t.expressionLength())
 	expression, echoed := strings.CutSuffix(strings.TrimRight(source, " "), "=")
 	if strings.TrimSpace(expression) == "" {
 		fail(start, "the braces hold no expression")

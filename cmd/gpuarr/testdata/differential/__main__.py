@@ -12,6 +12,7 @@ import sys
 import chains
 import functions
 import numpy as np
+import python
 import reductions
 from harness import FAILURES
 
@@ -21,6 +22,6 @@ with np.errstate(all="ignore"):
     if section == "functions":
         functions.check(rng, size, json.loads(sys.argv[4]))
     else:
-        {"chains": chains, "reductions": reductions}[section].check(rng, size)
+        {"chains": chains, "python": python, "reductions": reductions}[section].check(rng, size)
 if FAILURES:
     sys.exit(f"{len(FAILURES)} disagreements with seed {seed}:\n\n" + "\n\n".join(FAILURES[:25]))

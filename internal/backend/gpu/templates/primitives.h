@@ -15,7 +15,7 @@ typedef u16 f16;
 #define f32_OF_BITS(x) as_float((u32)(x))
 #define BITS_OF_f64(x) as_ulong(x)
 #define f64_OF_BITS(x) as_double((u64)(x))
-INLINE f32 f32_of_half(f16 h) { return vload_half(0, (const __private half *)&h); }
+INLINE f32 widened(f16 h) { return vload_half(0, (const __private half *)&h); }
 #define HALF_OF(type, ptx, constraint) \
     INLINE f16 half_of_##type(type x) { f16 h; vstore_half_rte(x, 0, (__private half *)&h); return h; }
 
@@ -26,11 +26,14 @@ INLINE f32 f32_of_half(f16 h) { return vload_half(0, (const __private half *)&h)
 #define f32_OF_BITS(x) __uint_as_float((u32)(x))
 #define BITS_OF_f64(x) ((u64)__double_as_longlong(x))
 #define f64_OF_BITS(x) __longlong_as_double((i64)(x))
-INLINE f32 f32_of_half(f16 h) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
+INLINE f32 widened(f16 h) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
 #define HALF_OF(type, ptx, constraint) \
     INLINE f16 half_of_##type(type x) { f16 h; asm(ptx " %0, %1;" : "=h"(h) : constraint(x)); return h; }
 
 #endif
+
+// NVIDIA's conversion drops the sign of a NaN, which copysign can see.
+INLINE f32 f32_of_half(f16 h) { return f32_OF_BITS(BITS_OF_f32(widened(h)) | (u32)(h & 0x8000) << 16); }
 
 #define TRUNCATIONS(T) \
     INLINE i32 i32_of_##T(T x) { return x > -2147483648.f && x < 2147483648.f ? (i32)x : (i32)0x80000000u; } \
