@@ -114,11 +114,12 @@ func node(kind Kind, t token, args ...*Node) *Node {
 func (p *parser) items(closer string, item func() *Node) (items []*Node, comma bool) {
 	for !p.take(closer) {
 		items = append(items, item())
-		if p.take(",") {
+		switch {
+		case p.take(","):
 			comma = true
-		} else if p.at("for") {
+		case p.at("for"):
 			fail(p.peek().Position, "a generator is not supported; put it in square brackets")
-		} else if !p.at(closer) {
+		case !p.at(closer):
 			p.unexpected(p.peek())
 		}
 	}

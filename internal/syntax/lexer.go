@@ -67,11 +67,12 @@ func tokenize(text string, at Position, statements bool) []token {
 		l.indent()
 	}
 	for l.skipSpace(); l.rest != ""; l.skipSpace() {
-		if l.rest[0] != '\n' {
+		switch {
+		case l.rest[0] != '\n':
 			l.scan()
-		} else if l.indents == nil || len(l.open) > 0 {
+		case l.indents == nil || len(l.open) > 0:
 			l.advance(1)
-		} else {
+		default:
 			l.emit(tokenNewline, 1)
 			l.indent()
 		}

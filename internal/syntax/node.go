@@ -110,7 +110,7 @@ func Walk(nodes []*Node) iter.Seq[*Node] {
 
 func walk(nodes []*Node, yield func(*Node) bool) bool {
 	for _, n := range nodes {
-		if n != nil && !(yield(n) && walk(n.Args, yield) && walk(n.Body, yield) && walk(n.Else, yield)) {
+		if n != nil && (!yield(n) || !walk(n.Args, yield) || !walk(n.Body, yield) || !walk(n.Else, yield)) {
 			return false
 		}
 	}

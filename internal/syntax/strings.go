@@ -51,7 +51,7 @@ func (t *text) pieces(inField bool) (all []*Node) {
 		all = append(all, &Node{Kind: Literal, Position: t.at, Value: plain.String()})
 		plain.Reset()
 	}
-	for t.rest != "" && !(inField && t.rest[0] == '}') {
+	for t.rest != "" && (!inField || t.rest[0] != '}') {
 		switch c := t.rest[0]; {
 		case c == '\\' && !t.raw:
 			plain.WriteString(t.escape())
