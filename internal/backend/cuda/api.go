@@ -111,7 +111,9 @@ const connectionsVariable = "CUDA_DEVICE_MAX_CONNECTIONS"
 
 // start loads and initialises the driver, once.
 var start = sync.OnceValue(func() error {
-	if err := dylib.Load(&cu, "libcuda.so.1"); err != nil {
+	if err := dylib.Load(&cu, "libcuda.so.1"); !dylib.Supported {
+		return err
+	} else if err != nil {
 		return errs.WithHint(fmt.Errorf("no CUDA driver: %w", err), "install NVIDIA's GPU driver, version 525 or later")
 	}
 	// The driver sets up eight hardware queues unless told otherwise, which takes a tenth of a second.

@@ -179,7 +179,9 @@ var cl struct {
 const installHint = "install an OpenCL driver: the GPU vendor's, or PoCL for the CPU (Debian: pocl-opencl-icd)"
 
 var load = sync.OnceValue(func() error {
-	if err := dylib.Load(&cl, "libOpenCL.so.1", "libOpenCL.so"); err != nil {
+	if err := dylib.Load(&cl, "libOpenCL.so.1", "libOpenCL.so"); !dylib.Supported {
+		return err
+	} else if err != nil {
 		return errs.WithHint(fmt.Errorf("no OpenCL loader: %w", err), installHint)
 	}
 	return nil
