@@ -20,6 +20,9 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 	}
 	command, rest, err := root.Find(args)
 	if err != nil || command == root {
+		if !strings.HasPrefix(args[0], "-") {
+			return args[:1] // an unknown command, which --help must not excuse
+		}
 		return args
 	}
 	path := strings.Fields(command.CommandPath())[1:]
@@ -28,7 +31,7 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 		switch arg := rest[0]; {
 		case arg == "--":
 			return slices.Concat(path, flags, []string{"--"}, positional, rest[1:])
-		case len(arg) < 2 || arg[0] != '-' || strings.Contains("0123456789.( :", arg[1:2]):
+		case len(arg) < 2 || arg[0] != '-' || isNegative(arg):
 			positional = append(positional, arg)
 		case !needsValue(command.Flags(), arg):
 			flags = append(flags, arg)
@@ -39,6 +42,11 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 		}
 	}
 	return slices.Concat(path, flags, []string{"--"}, positional)
+}
+
+// isNegative reports whether arg is a number, a shape or a key that starts with a minus.
+func isNegative(arg string) bool {
+	return len(arg) > 1 && arg[0] == '-' && (strings.Contains("0123456789.( :", arg[1:2]) || arg == "-inf")
 }
 
 // needsValue reports whether arg is a flag whose value is the next argument.

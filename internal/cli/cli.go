@@ -31,8 +31,12 @@ const failsWithTwo = "fails with 2"
 // Main runs a command line and returns the exit status.
 func Main(args []string) int {
 	store.Warn = func(message string) { fmt.Fprintf(os.Stderr, "gpuarr: warning: %s\n", printable(message)) }
-	root := newRoot()
-	root.SetArgs(flagsFirst(root, args))
+	root := Root()
+	if isCompletion(args) {
+		root.SetArgs(prepareCompletion(root, args))
+	} else {
+		root.SetArgs(flagsFirst(root, args))
+	}
 	command := root
 	err := host.Guard(func() (err error) {
 		command, err = root.ExecuteC()
@@ -59,45 +63,6 @@ func Abandon() {
 	abandonWorker()
 	store.Abandon()
 	stopProgress()
-}
-
-func newRoot() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "gpuarr",
-		Short: "Look into, re-lay out and compute with .npy, .npz and .safetensors files, on the CPU, CUDA or OpenCL",
-		Example: `  gpuarr info model.safetensors
-  gpuarr transpose images.npy 0,3,1,2 -o nchw.npy
-  gpuarr index big.npy '::2, -100:' | gpuarr reshape - -1 -o flat.npy
-  gpuarr concatenate part-*.npy -o all.npy
-  gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size -o y=result.npy`,
-		SilenceErrors:              true,
-		SilenceUsage:               true,
-		SuggestionsMinimumDistance: 2,
-		Args:                       cobra.ArbitraryArgs,
-		// After a mistyped command, its flags are not what is wrong.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		RunE:               unknownCommand,
-	}
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return errs.Usagef("%w", err) })
-	root.AddCommand(
-		copyCommand(), reshapeCommand(), transposeCommand(), indexCommand(), concatenateCommand(), splitCommand(),
-		kernelCommand(), mapCommand(), cacheCommand(),
-	)
-	root.AddCommand(fileCommands()...)
-	root.AddCommand(computeCommands()...)
-	return root
-}
-
-func unknownCommand(root *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		fmt.Fprint(os.Stderr, root.UsageString())
-		return errs.Usagef("no command given")
-	}
-	err := errs.Usagef("unknown command %q", args[0])
-	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
-		return errs.WithHint(err, "did you mean %s?", strings.Join(similar, " or "))
-	}
-	return err
 }
 
 // report prints an error, and a hint where there is one.

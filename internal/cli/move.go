@@ -76,10 +76,11 @@ func transposeCommand() *cobra.Command {
 func indexCommand() *cobra.Command {
 	return asMove(&cobra.Command{
 		Use:   "index IN KEY",
-		Short: "Select part of an array: integers, slices, ..., None, or a field",
+		Short: "Select part of an array: integers, slices, ..., None, lists, or a field",
 		Example: `  gpuarr index big.npy '::2, -100:' -o part.npy
   gpuarr index rgb.npy '..., ::-1' -o bgr.npy
   gpuarr index log.npy -5: -o last.npy
+  gpuarr index table.npy ':, [3, 0]' -o two-columns.npy
   gpuarr index records.npy '"xyz"' -o xyz.npy`,
 		Args: takes(2, 2),
 	}, func(_ *job, args []string) (transform, error) {

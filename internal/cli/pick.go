@@ -12,8 +12,8 @@ func takeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "take IN INDICES",
 		Short: "Pick along an axis by an array of indices, in any order and as often as wanted",
-		Example: `  gpuarr permutation 60000 --seed 1 -o order.npy
-  gpuarr take images.npy order.npy -o shuffled.npy
+		Long:  "With an order from 'gpuarr permutation', it shuffles a data set and its labels alike.",
+		Example: `  gpuarr take images.npy order.npy -o shuffled.npy
   gpuarr take table.npy columns.npy --axis 1 -o narrow.npy`,
 		Args: takes(2, 2),
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -69,17 +70,18 @@ func stopProgress() {
 
 // progressLine renders the bar for a terminal of some width; zero means unknown.
 func progressLine(done, total int, elapsed time.Duration, columns int) string {
-	const cells = 24
-	share := float64(done) / float64(max(total, 1))
-	line := fmt.Sprintf("[%-*s] %3d%% of %s", cells, strings.Repeat("=", int(share*cells)), int(share*100), units.Format(total))
+	share := min(float64(done)/float64(max(total, 1)), 1)
+	line := fmt.Sprintf("%3d%% of %s", int(share*100), units.Format(total))
 	if done > 0 {
 		left := time.Duration(float64(elapsed) * (1 - share) / share).Round(time.Second)
 		line += fmt.Sprintf(", %s/s, %v left", units.Format(int(float64(done)/elapsed.Seconds())), left)
 	}
-	if columns > 0 {
-		line = line[:min(len(line), columns-1)]
+	// The bar gives way to the figures, and the last column stays empty so that the line cannot wrap.
+	cells, room := 24, cmp.Or(columns, 80)-1
+	if cells = min(cells, room-len(line)-len("[] ")); cells > 2 {
+		line = fmt.Sprintf("[%-*s] %s", cells, strings.Repeat("=", int(share*float64(cells))), line)
 	}
-	return line
+	return line[:min(len(line), room)]
 }
 
 // printProfile reports where the time went, for --profile.

@@ -36,7 +36,8 @@ func showCommand() *cobra.Command {
 		Long: `Print an array, or the part that KEY selects, as NumPy does. Only what is printed is read.
 
 CSV and JSON give every value exactly. A picture shows a matrix in the viridis colour map,
-with NaN in magenta, or an array of shape (H, W, 3) or (H, W, 4) as colours.`,
+with NaN in magenta, or an array of shape (H, W, 3) or (H, W, 4) as colours.
+With NO_COLOR set, --image draws in shades of the text's own colour.`,
 		Example: `  gpuarr show big.npy
   gpuarr show data.npz:x '0, :5'
   gpuarr show table.npy --format csv > table.csv
@@ -93,7 +94,10 @@ func (j *job) show(compute inspect.Compute, a ops.Array, f showFlags) (err error
 	case f.format == "json":
 		err = compute.JSON(out, a)
 	case f.image:
-		terminal := inspect.Terminal{TrueColour: slices.Contains([]string{"truecolor", "24bit"}, os.Getenv("COLORTERM"))}
+		terminal := inspect.Terminal{
+			NoColour:   os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb",
+			TrueColour: slices.Contains([]string{"truecolor", "24bit"}, os.Getenv("COLORTERM")),
+		}
 		terminal.Columns, terminal.Lines = out.size()
 		var p *inspect.Picture
 		if p, err = compute.Draw(a, terminal.Bounds(), j.pictureMemory()); err == nil {

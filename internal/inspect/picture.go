@@ -147,12 +147,17 @@ func (p *Picture) Opaque() bool { return p.Channels < 4 }
 // At implements image.Image.
 func (p *Picture) At(x, y int) color.Color { return p.pixel(x, y) }
 
-func (p *Picture) pixel(x, y int) color.NRGBA {
+// under returns what lies under a pixel.
+func (p *Picture) under(x, y int) (values []float64, m mark) {
 	i := y*p.width + x
 	if p.transposed {
 		i = x*p.height + y
 	}
-	values, m := p.means[i*p.Channels:][:p.Channels], p.marks[i]
+	return p.means[i*p.Channels:][:p.Channels], p.marks[i]
+}
+
+func (p *Picture) pixel(x, y int) color.NRGBA {
+	values, m := p.under(x, y)
 	if m.share == math.MaxUint8 {
 		return markColours[m.kind]
 	}

@@ -11,6 +11,7 @@ import (
 type Terminal struct {
 	Columns, Lines int
 	TrueColour     bool // or else it has xterm's 256 colours
+	NoColour       bool // it gets no escape sequences
 }
 
 const plainColours = "\x1b[0m"
@@ -22,6 +23,9 @@ func (t Terminal) Bounds() image.Point { return image.Pt(max(t.Columns, 1), 2*ma
 func (t Terminal) Render(p *Picture) string {
 	const largest = 8
 	zoom := max(min(t.Bounds().X/p.width, t.Bounds().Y/p.height, largest), 1)
+	if t.NoColour {
+		return renderShades(p, zoom)
+	}
 	at := func(x, y int) color.NRGBA {
 		// What is transparent shows a chequerboard.
 		c, grey := p.pixel(x/zoom, y/zoom), uint8(0x66+0x33*((x/4+y/4)%2))
