@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -59,6 +58,9 @@ func asJob(command *cobra.Command, build func(j *job, args []string) error) *cob
 		}
 		if j.profile {
 			j.backendOptions.Profile = new(backend.Profile)
+		}
+		if j.memory > 0 {
+			host.LimitGarbage()
 		}
 		defer j.inputs.Close()
 		defer j.outputs.Close()
@@ -191,7 +193,7 @@ func (j *job) perform(work plan.Work, wanted bool) error {
 		defer stopProgress()
 	}
 	j.written += p.Bytes()
-	return j.engine.Run(p, j.scratchDir(), &done)
+	return j.engine.Run(p, j.scratchDir, &done)
 }
 
 // startEngine sets the limits of every plan, once the device is chosen.
@@ -202,14 +204,19 @@ func (j *job) startEngine() {
 	j.engine.Env = exec.Env{Device: j.device, Inputs: &j.inputs, Profile: j.backendOptions.Profile}
 	j.limits = plan.Limits{
 		Memory: int(j.memory), DeviceMemory: int(j.deviceMemory), Threads: j.backendOptions.Threads, Discrete: j.choice.discrete(),
-		Room: sync.OnceValues(j.room),
+		Room: sync.OnceValues(j.room), Cache: sync.OnceValue(host.FreeMemory), Disk: func() int { return store.FreeSpace(j.scratchDir()) },
 	}
 	if j.memory == 0 {
 		j.limits.Memory = max(host.FreeMemory()/2, minBudget)
 	}
 }
 
-func (j *job) scratchDir() string { return cmp.Or(j.tmpdir, j.outputs.Dir()) }
+func (j *job) scratchDir() string {
+	if j.tmpdir != "" {
+		return j.tmpdir
+	}
+	return store.ScratchDir(j.outputs.Dir())
+}
 
 // showProgress starts a bar that takes the place of each plan's own, until hideProgress.
 func (j *job) showProgress(total int) *atomic.Int64 {

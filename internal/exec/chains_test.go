@@ -67,10 +67,12 @@ func randomChains(t *testing.T, device backend.Backend) {
 		for _, piece := range pieces {
 			contents = append(contents, c.output(piece, c.pick("pipe out", 0, 0, 1) == 1))
 		}
+		cache := c.pick("page cache", 0, units.GiB)
 		must(rt, c.run(plan.Limits{
 			Memory:       c.pick("memory", 64*units.KiB, 64*units.KiB, 300*units.KiB, 3*units.MiB, units.GiB),
 			DeviceMemory: c.pick("device memory", 0, 0, 64*units.KiB),
 			Threads:      c.pick("threads", 1, 2, 5),
+			Cache:        func() int { return cache }, Disk: func() int { return units.GiB },
 		}))
 		for i, content := range contents {
 			if !slices.Equal(content(), encode(models[i], npy.Header{DType: pieces[i].DType(), Shape: models[i].shape})) {

@@ -41,7 +41,7 @@ func (w worker) fill(dst backend.View, a ops.Array) error {
 func (w worker) fillSource(dst backend.View, s *ops.Source) error {
 	if p := w.places[s.Data]; p.buffer == nil && dst.IsDense() {
 		if runs := w.runs(s); runs.Packed.IsDense() {
-			return w.device.Upload(dst, w.transfer(runs, backend.PhaseRead, p.read))
+			return w.device.Upload(dst, w.reader(runs, p))
 		}
 	}
 	src, err := w.value(s)
@@ -86,7 +86,7 @@ func (w worker) value(a ops.Array) (backend.View, error) {
 	}
 	p := w.places[s.Data]
 	if p.buffer != nil {
-		return backend.View{Buffer: p.buffer, Layout: s.Layout}, nil
+		return backend.View{Buffer: p.buffer, Layout: w.plan.Locate(s)}, nil
 	}
 	runs := w.runs(s)
 	packed, err := w.space.dense(layout.Shape{runs.Bytes()}, 1)
@@ -94,7 +94,7 @@ func (w worker) value(a ops.Array) (backend.View, error) {
 		return packed, err
 	}
 	v := backend.View{Buffer: packed.Buffer, Layout: runs.Packed.Shifted(packed.Offset)}
-	return v, w.device.Upload(packed, w.transfer(runs, backend.PhaseRead, p.read))
+	return v, w.device.Upload(packed, w.reader(runs, p))
 }
 
 // dense returns a on the device in C order.
@@ -109,7 +109,9 @@ func (w worker) dense(a ops.Array) (backend.View, error) {
 	return v, w.fill(v, a)
 }
 
-func (w worker) runs(s *ops.Source) layout.Runs { return s.Layout.Runs(w.plan.Access[s.Data].MaxGap()) }
+func (w worker) runs(s *ops.Source) layout.Runs {
+	return w.plan.Locate(s).Runs(w.plan.Access[s.Data].MaxGap())
+}
 
 // transfer joins the chunks of an upload or a download to the runs of a place.
 func (w worker) transfer(runs layout.Runs, phase backend.Phase, move func([]byte, int) error) backend.ChunkFunc {

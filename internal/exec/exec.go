@@ -39,6 +39,7 @@ type run struct {
 	*Engine
 	plan     *plan.Plan
 	places   map[ops.Storage]*place
+	patches  patches
 	progress *atomic.Int64
 	furnish  func() error // allocates the slots on the device, the first time
 }
@@ -54,10 +55,12 @@ func (e *Engine) Plan(work plan.Work, limits plan.Limits) (*plan.Plan, error) {
 	return plan.New(work, limits)
 }
 
-// Run carries out the latest Plan, with any scratch in a folder. Its outputs are then
+// Run carries out the latest Plan, with any scratch in the folder that scratchDir gives. Its outputs are then
 // finished, but not committed. Progress counts up to the plan's Bytes.
-func (e *Engine) Run(p *plan.Plan, scratchDir string, progress *atomic.Int64) error {
+func (e *Engine) Run(p *plan.Plan, scratchDir func() string, progress *atomic.Int64) error {
 	r := &run{Engine: e, plan: p, places: map[ops.Storage]*place{}, progress: progress}
+	r.patches.most = p.Patches
+	defer r.patches.free()
 	r.furnish = sync.OnceValue(r.allocateOnDevice)
 	err := r.prepare(scratchDir)
 	for i := 0; i < len(p.Steps) && err == nil; i++ {

@@ -1,14 +1,13 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/host"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
-	"gpuarr/internal/units"
 )
 
 func (w worker) fillGather(dst backend.View, g *ops.Gather) error {
@@ -16,7 +15,7 @@ func (w worker) fillGather(dst backend.View, g *ops.Gather) error {
 	if err != nil {
 		return err
 	}
-	src := backend.View{Buffer: w.places[g.From.Data].buffer, Layout: g.From.Layout}
+	src := backend.View{Buffer: w.places[g.From.Data].buffer, Layout: w.plan.Locate(g.From)}
 	if w.plan.Windowed(g) {
 		src, err = w.value(&ops.Source{Data: g.From.Data, Layout: g.Window()})
 		src.Width = dst.Width
@@ -31,7 +30,13 @@ func (w worker) fillGather(dst backend.View, g *ops.Gather) error {
 
 // readScattered has the host read what each offset names, and nothing else of the storage.
 func (w worker) readScattered(dst backend.View, g *ops.Gather, onDevice backend.View) error {
-	raw := make([]byte, onDevice.Bytes())
+	count := onDevice.Shape.Size()
+	memory, release, err := host.Borrow(12 * count)
+	if err != nil {
+		return err
+	}
+	defer release()
+	raw, order := memory[:8*count], expr.Elements[uint32](memory[8*count:])
 	if err := w.device.Download(onDevice, func(chunk []byte, at int) error { copy(raw[at:], chunk); return nil }); err != nil {
 		return err
 	}
@@ -44,10 +49,18 @@ func (w worker) readScattered(dst backend.View, g *ops.Gather, onDevice backend.
 			packed.Strides[axis] = stride
 		}
 	}
-	reads := batch{read: w.places[g.From.Data].read, gap: access.MaxGap(), direct: access.Resident()}
+	reads := batch{from: w.places[g.From.Data], gap: access.MaxGap(), direct: access.Resident()}
 	fill := func(chunk []byte, at int) error {
 		defer w.Profile.Start(backend.PhaseRead)()
 		for len(chunk) > 0 {
+			if whole := min(len(chunk)/item, maxSorted); at%item == 0 && whole > minSorted && runs.Count == 1 && item <= maxPicked && !reads.direct {
+				picks := picks{chunk[:whole*item], item, runs.Start(0), offsets[at/item:][:whole]}
+				if err := reads.pick(picks, order); err != nil {
+					return err
+				}
+				chunk, at = chunk[whole*item:], at+whole*item
+				continue
+			}
 			n, further := min(item-at%item, len(chunk)), offsets[at/item]
 			if err := runs.Each(chunk[:n], at%item, func(to []byte, offset int) error { return reads.add(to, offset+further) }); err != nil {
 				return err
@@ -67,59 +80,4 @@ func (w worker) readScattered(dst backend.View, g *ops.Gather, onDevice backend.
 		return err
 	}
 	return w.device.Copy(dst, backend.View{Buffer: items.Buffer, Layout: packed.Shifted(items.Offset)})
-}
-
-// batch puts many small reads in order, and makes one of those that are near one another.
-type batch struct {
-	read   func(p []byte, offset int) error
-	gap    int
-	direct bool // reading is only copying, and there is nothing to save
-
-	pieces []piece
-	relay  []byte
-}
-
-type piece struct {
-	to     []byte
-	offset int
-}
-
-// These keep a batch under a megabyte, which the budget does not count.
-const (
-	maxPieces = 16 << 10
-	maxJoined = 256 * units.KiB
-)
-
-func (b *batch) add(to []byte, offset int) error {
-	if b.direct {
-		return b.read(to, offset)
-	}
-	if b.pieces = append(b.pieces, piece{to, offset}); len(b.pieces) == maxPieces {
-		return b.flush()
-	}
-	return nil
-}
-
-func (b *batch) flush() error {
-	slices.SortFunc(b.pieces, func(p, q piece) int { return cmp.Compare(p.offset, q.offset) })
-	for rest := b.pieces; len(rest) > 0; {
-		n, start, end := 1, rest[0].offset, rest[0].offset+len(rest[0].to)
-		for ; n < len(rest) && rest[n].offset <= end+b.gap && rest[n].offset+len(rest[n].to) <= start+maxJoined; n++ {
-			end = max(end, rest[n].offset+len(rest[n].to))
-		}
-		joined := rest[0].to
-		if n > 1 {
-			b.relay = slices.Grow(b.relay[:0], end-start)
-			joined = b.relay[:end-start]
-		}
-		if err := b.read(joined, start); err != nil {
-			return err
-		}
-		for i := 0; n > 1 && i < n; i++ {
-			copy(rest[i].to, joined[rest[i].offset-start:])
-		}
-		rest = rest[n:]
-	}
-	b.pieces = b.pieces[:0]
-	return nil
 }

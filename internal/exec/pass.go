@@ -2,22 +2,17 @@ package exec
 
 import (
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
-	"gpuarr/internal/store"
 )
 
 // activePass is a pass with the state that its tiles share.
 type activePass struct {
 	*plan.Pass
-	target           *place
-	open             func() error
-	left             atomic.Int64 // tiles not yet written
+	end              int // of its tiles' numbers in the step
 	reading, writing *turns
 }
 
@@ -27,70 +22,46 @@ func (r *run) passes(passes plan.Passes) error {
 	if err != nil {
 		return err
 	}
-	active := make([]*activePass, len(passes))
-	ends := make([]int, len(passes))
+	active, targets := make([]activePass, len(passes)), r.targets(passes)
 	total := 0
 	for i, pass := range passes {
 		// An empty array has no tile but still needs its header.
-		tiles := max(pass.Grid.Count(), 1)
-		total += tiles
-		active[i], ends[i] = r.activate(pass, tiles), total
-	}
-	return share(r.plan.Workers, total, func(w, number int) error {
-		i, _ := slices.BinarySearch(ends, number+1)
-		if i > 0 {
-			number -= ends[i-1]
+		total += max(pass.Grid.Count(), 1)
+		if active[i].Pass, active[i].end = pass, total; pass.ReadsInOrder {
+			active[i].reading = newTurns()
 		}
-		r.workspaces[w].reset(device, r.plan.Workspace)
-		return r.tile(worker{r, device, &r.workspaces[w]}, active[i], number)
+		if pass.WritesInOrder {
+			active[i].writing = newTurns()
+		}
+	}
+	return share(r.plan.Workers, total, func(n, number int) error {
+		i, _ := slices.BinarySearchFunc(active, number+1, func(a activePass, end int) int { return a.end - end })
+		if i > 0 {
+			number -= active[i-1].end
+		}
+		r.workspaces[n].reset(device, r.plan.Workspace)
+		w := worker{r, device, &r.workspaces[n]}
+		if active[i].Fan != nil {
+			return w.deal(active[i], number, targets)
+		}
+		return w.produce(active[i], number, targets[active[i].To])
 	})
 }
 
-func (r *run) activate(pass *plan.Pass, tiles int) *activePass {
-	a := &activePass{Pass: pass, target: r.places[pass.To], open: func() error { return nil }}
-	a.left.Store(int64(tiles))
-	if out := a.target.output; out != nil && a.target.mapping == nil {
-		a.open = sync.OnceValue(out.Open)
-	}
-	if temp, ok := pass.To.(*ops.Temp); ok && temp.Digest != nil {
-		a.target = &place{write: temp.Digest(a.target.write)}
-	}
-	if pass.ReadsInOrder {
-		a.reading = newTurns()
-	}
-	if pass.WritesInOrder {
-		a.writing = newTurns()
-	}
-	return a
-}
-
-// tile does one tile of a pass, and finishes the output if that was the last.
-func (r *run) tile(w worker, pass *activePass, number int) error {
-	if err := pass.open(); err != nil {
+// produce computes one tile and puts it in the pass's target.
+func (w worker) produce(pass activePass, number int, to *target) error {
+	if err := to.open(); err != nil {
 		return err
 	}
-	if pass.Grid.Count() > 0 {
-		if err := w.produce(pass, number); err != nil {
-			return err
-		}
+	if pass.Grid.Count() == 0 {
+		return w.wrote(to, 0)
 	}
-	if pass.left.Add(-1) > 0 || pass.target.output == nil {
-		return nil
-	}
-	r.eachSection([]ops.Storage{pass.To}, (*store.Mapping).Drop)
-	defer r.Profile.Start(backend.PhaseWrite)()
-	return pass.target.output.Finish()
-}
-
-// produce computes one tile and puts it in the pass's target.
-func (w worker) produce(pass *activePass, number int) error {
 	box := pass.Grid.At(number)
-	a := pass.Array.View(box)
-	at := layout.Dense(pass.Array.Shape(), a.DType().Size).View(box)
+	a, at := pass.Array.View(box), pass.Target().View(box)
 	var result backend.View
 	computed := pass.reading.take(number, func() (err error) {
-		if pass.target.buffer != nil {
-			return w.fill(backend.View{Buffer: pass.target.buffer, Layout: at}, a)
+		if to.buffer != nil {
+			return w.fill(backend.View{Buffer: to.buffer, Layout: at}, a)
 		}
 		result, err = w.dense(a)
 		return err
@@ -98,10 +69,54 @@ func (w worker) produce(pass *activePass, number int) error {
 	// The turn is taken after a failure too, so that later tiles hear of it instead of waiting.
 	return pass.writing.take(number, func() error {
 		err := computed
-		if err == nil && pass.target.buffer == nil {
-			err = w.device.Download(result, w.transfer(at.Runs(0), backend.PhaseWrite, pass.target.write))
+		if err == nil && to.buffer == nil {
+			err = w.put(to, at, result)
 		}
-		w.progress.Add(int64(plan.Effort(a)))
+		if w.progress.Add(int64(plan.Effort(a))); err != nil {
+			return err
+		}
+		return w.wrote(to, at.Bytes())
+	})
+}
+
+// deal reads one tile of a pass with a Fan, and gives each piece its share.
+func (w worker) deal(pass activePass, number int, targets map[ops.Storage]*target) error {
+	box, axis := pass.Grid.At(number), pass.Fan.Axis
+	var tile backend.View
+	err := pass.reading.take(number, func() (err error) {
+		tile, err = w.value(pass.Array.View(box))
 		return err
 	})
+	first, end := box.Start[axis], box.Start[axis]+box.Axes[axis].Len
+	i, _ := slices.BinarySearch(pass.Fan.Ends, first+1)
+	for from := first; from < end && err == nil; from, i = pass.Fan.Ends[i], i+1 {
+		start, to, at := pass.Piece(i)
+		share := tile.Part(ops.Band(tile.Shape, axis, from-first, min(pass.Fan.Ends[i], end)-from))
+		within := layout.Box(slices.Clone(box.Start), share.Shape)
+		within.Start[axis] = from - start
+		if err = w.give(targets[to], at.View(within), share); err == nil {
+			w.progress.Add(int64(share.Bytes()))
+			err = w.wrote(targets[to], share.Bytes())
+		}
+	}
+	return err
+}
+
+// give moves any array on the device to its place in a target.
+func (w worker) give(to *target, at layout.Layout, v backend.View) error {
+	defer w.space.rewind(w.space.used)
+	err := to.open()
+	if err == nil && to.buffer != nil {
+		return w.device.Copy(backend.View{Buffer: to.buffer, Layout: at}, v)
+	}
+	if err == nil && !v.IsDense() {
+		strided := v
+		if v, err = w.space.dense(v.Shape, v.Width); err == nil {
+			err = w.device.Copy(v, strided)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return w.put(to, at, v)
 }

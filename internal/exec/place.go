@@ -13,6 +13,8 @@ import (
 // place is where the bytes of a Storage are during a run.
 type place struct {
 	read, write func(p []byte, offset int) error
+	prefetch    func(store.Spans) // set if reading may wait for a disk
+	flush       func() error      // set if writes are held back
 	// buffer is set if the device can work on the bytes where they lie.
 	buffer backend.Buffer
 	// output is set if the place is an output file.
@@ -24,13 +26,14 @@ type place struct {
 }
 
 // prepare finds a place for every Storage, so that a lack of space shows before any work is done.
-func (r *run) prepare(scratchDir string) error {
+func (r *run) prepare(scratchDir func() string) error {
 	if err := r.trim(r.plan); err != nil {
 		return err
 	}
 	if r.slots == nil {
 		r.slots = map[*plan.Slot]*place{}
 	}
+	var unopened []*store.Output
 	for _, s := range r.plan.Storages {
 		var err error
 		if slot := r.plan.Slots[s]; slot == nil {
@@ -44,16 +47,22 @@ func (r *run) prepare(scratchDir string) error {
 		if err != nil {
 			return err
 		}
+		if p := r.places[s]; p.output != nil && p.mapping == nil {
+			unopened = append(unopened, p.output)
+		}
+	}
+	if err := store.CheckSpace(unopened); err != nil {
+		return err
 	}
 	r.eachSection(r.plan.Storages, (*store.Mapping).Load)
 	return nil
 }
 
-func (r *run) openSlot(p *place, slot *plan.Slot, scratchDir string) (err error) {
+func (r *run) openSlot(p *place, slot *plan.Slot, scratchDir func() string) (err error) {
 	switch slot.Access {
 	case plan.InScratch:
-		p.scratch, err = store.NewScratch(scratchDir, slot.Label, slot.Size)
-		p.read, p.write = p.scratch.ReadAt, p.scratch.WriteAt
+		p.scratch, err = store.NewScratch(scratchDir(), slot.Label, slot.Size)
+		p.read, p.write, p.prefetch = p.scratch.ReadAt, p.scratch.WriteAt, p.scratch.Prefetch
 	case plan.InMemory:
 		if p.memory, err = host.Alloc(slot.Size); err != nil {
 			return fmt.Errorf("%s: %w", slot.Label, err)
@@ -69,7 +78,11 @@ func (r *run) openFile(p *place, s ops.Storage) (err error) {
 	case *store.Input:
 		if p.read = s.ReadAt; mapped {
 			p.mapping, err = s.Map()
+		} else if !s.Sequential() {
+			p.prefetch = s.Prefetch
 		}
+	case *store.Scratch:
+		p.read, p.prefetch = s.ReadAt, s.Prefetch
 	case *store.Output:
 		// Unless it is mapped it is opened by its first tile, as there may be thousands.
 		if p.output, p.write = s, s.WriteAt; mapped {

@@ -104,7 +104,7 @@ func (r *rig) run(limits plan.Limits) (err error) {
 		return err
 	}
 	var progress atomic.Int64
-	err = cmp.Or(engine.Run(r.plan, r.dir, &progress), engine.Close())
+	err = cmp.Or(engine.Run(r.plan, func() string { return r.dir }, &progress), engine.Close())
 	if err == nil {
 		err = r.inputs.Finish()
 	}

@@ -53,3 +53,12 @@ func Guard(f func() error) (err error) {
 	}()
 	return f()
 }
+
+// Borrow is Alloc for a short while, with the function that ends it. A little comes from the heap, which is quicker.
+func Borrow(size int) (b []byte, release func(), err error) {
+	if size <= 64*units.KiB {
+		return make([]byte, size), func() {}, nil
+	}
+	b, err = Alloc(size)
+	return b, func() { _ = Free(b) }, err // unmapping fails only for a wrong address
+}

@@ -1,5 +1,7 @@
 package layout
 
+import "slices"
+
 // Grid cuts an array into tiles, numbered in C order. Those at the far edges may be smaller.
 type Grid struct {
 	Shape Shape
@@ -25,4 +27,23 @@ func (g Grid) At(number int) View {
 		number /= across
 	}
 	return Box(start, shape)
+}
+
+// Boxes covers the elements from first up to end, counted in C order, with at most two boxes for
+// each axis. The elements of each box are consecutive, and each box follows the one before.
+func Boxes(shape Shape, first, end int) (list []View) {
+	for at := first; at < end; {
+		start, lengths := make([]int, len(shape)), make(Shape, len(shape))
+		size, rest, whole := 1, at, true
+		for axis, n := range slices.Backward(shape) {
+			start[axis], rest, lengths[axis] = rest%n, rest/n, 1
+			// A box grows along an axis only if it takes all of every later one.
+			if whole {
+				lengths[axis] = min(n-start[axis], (end-at)/size)
+				size, whole = size*lengths[axis], lengths[axis] == n
+			}
+		}
+		list, at = append(list, Box(start, lengths)), at+size
+	}
+	return list
 }

@@ -47,17 +47,22 @@ func (l Layout) Runs(maxGap int) Runs {
 // Bytes returns the size of all runs together.
 func (r Runs) Bytes() int { return r.Size * r.Count }
 
+// Start returns the offset of a run in the original layout.
+func (r Runs) Start(run int) int {
+	offset := r.first
+	for _, axis := range r.outer {
+		offset += run % axis.n * axis.stride
+		run /= axis.n
+	}
+	return offset
+}
+
 // Each takes chunk as the packed bytes from position at onward, and calls visit
 // with each piece of it and that piece's offset in the original layout.
 func (r Runs) Each(chunk []byte, at int, visit func(piece []byte, offset int) error) error {
 	for run, skip := at/r.Size, at%r.Size; len(chunk) > 0; run, skip = run+1, 0 {
-		offset, rest := r.first+skip, run
-		for _, axis := range r.outer {
-			offset += rest % axis.n * axis.stride
-			rest /= axis.n
-		}
 		n := min(r.Size-skip, len(chunk))
-		if err := visit(chunk[:n], offset); err != nil {
+		if err := visit(chunk[:n], r.Start(run)+skip); err != nil {
 			return err
 		}
 		chunk = chunk[n:]

@@ -33,6 +33,9 @@ func reshape(a Array, shape layout.Shape) Array {
 // Ravel is a.ravel().
 func Ravel(a Array) Array { return reshape(a, layout.Shape{a.Shape().Size()}) }
 
+// Restride reshapes an array that is fused, or returns nil where that would take a pass of its own.
+func Restride(a Array, shape layout.Shape) Array { return restride(a, shape) }
+
 // restride reshapes by changing the strides of the leaves. It returns nil where that cannot be done.
 func restride(a Array, shape layout.Shape) Array {
 	if shape.Size() == 0 {

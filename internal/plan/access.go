@@ -34,6 +34,13 @@ func (a Access) String() string {
 // Resident reports whether the bytes lie in the process's address space.
 func (a Access) Resident() bool { return a == Mapped || a == InMemory }
 
+func (a Access) onDisk() bool { return a == Positioned || a == InScratch }
+
+// cold reports whether a Storage is too large for the page cache, beside what it is copied to or from.
+func (p *Plan) cold(s ops.Storage) bool {
+	return p.Access[s].onDisk() && p.sizeOf(s) > p.Memory && p.Cache != nil && p.sizeOf(s) > p.Cache()/2
+}
+
 // MaxGap returns the longest stretch of unwanted bytes that is cheaper to read than to skip.
 func (a Access) MaxGap() int {
 	if a.Resident() {
@@ -54,12 +61,14 @@ const (
 	maxMappedInputs, maxMappedOutputs = 1024, 32
 	// What each thread keeps for its tiles when something wants the whole budget.
 	threadReserve = 16 * units.MiB
+	// Describing a file takes memory, which the budget pays for past a number of them, so long as tiles have some left.
+	fileBytes, freeFiles, leastSpare = 2 * units.KiB, 10_000, units.MiB
 )
 
 // place chooses every Storage's Access. The claims on memory come in order of what there is to lose:
 // kernels' arrays, Temps, inputs, where short runs are commoner, and outputs. What is left over goes to tiles.
 func (p *planner) place() error {
-	p.spare = p.Memory
+	p.spare = max(p.Memory-max(len(p.Storages)-freeFiles, 0)*fileBytes, min(p.Memory, leastSpare))
 	h, ends := &housing{planner: p, free: slices.Clone(p.work.Idle), paid: map[*Slot]bool{}}, p.lastUses()
 	for _, stage := range []func() error{h.account, func() error { return h.house(ends, true) }, p.reserve, func() error { return h.house(ends, false) }} {
 		if err := stage(); err != nil {

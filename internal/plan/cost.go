@@ -21,14 +21,42 @@ const (
 	// A byte that is worked on twice, in a tile too large for the cache, makes a trip to memory and back.
 	spillCost  = 0.3
 	cacheBytes = 512 * units.KiB
+	// A Fan is there to read its array once, so a byte of another tile's is dearer than any call that it saves.
+	rereadCost = 100
 )
+
+// prices are those of reaching one Storage.
+type prices struct {
+	read, write float64 // one run
+	byte        float64
+	gap         int
+}
+
+// A solid-state disk with a full queue, where a write also splits an extent. Those that seek only gain more from long runs.
+var diskPrices = prices{read: 20e3, write: 80e3, byte: 1, gap: Positioned.MaxGap()}
+
+func (p *Plan) prices(s ops.Storage) prices {
+	switch access := p.Access[s]; {
+	case access.Resident() || access == OnDevice:
+		return prices{touchCost, touchCost, byteCost, access.MaxGap()}
+	case p.cold(s):
+		return diskPrices
+	default:
+		return prices{readCost, writeCost, byteCost, access.MaxGap()}
+	}
+}
+
+func (c prices) of(runs layout.Runs, call float64) float64 {
+	return float64(runs.Count)*call + float64(runs.Bytes())*c.byte
+}
 
 // model predicts the time and the memory that a tile of a pass takes.
 type model struct {
 	plan   *Plan
 	shape  layout.Shape
 	target layout.Layout
-	to     Access
+	to     prices
+	fan    int // the axis along which there are many targets, or -1
 	fold   int // the axis that the pass folds, or -1
 	effort int // for each element
 	leaves []leaf
@@ -37,16 +65,26 @@ type model struct {
 	local bool
 }
 
-// leaf stands for all reads that have one layout and one Access.
+// leaf stands for all reads that have one layout and one price.
 type leaf struct {
 	layout   layout.Layout
-	access   Access
+	prices   prices
 	elements int
 	gathered bool // each index along an axis of stride zero is another place
+	reach    int  // of those places, if reading them together can save calls
 }
 
-func newModel(p *Plan, a ops.Array, to Access) *model {
-	m := &model{plan: p, shape: a.Shape(), target: layout.Dense(a.Shape(), a.DType().Size), to: to, fold: -1, local: to == OnDevice}
+func newModel(p *Plan, pass *Pass) *model {
+	a, to := pass.Array, p.Access[pass.To]
+	m := &model{plan: p, shape: a.Shape(), target: pass.Target(), to: p.prices(pass.To), fold: -1, fan: -1, local: to == OnDevice}
+	if digests(pass.To) {
+		to, m.to = Streamed, prices{write: writeCost, byte: byteCost}
+	}
+	if f := pass.Fan; f != nil {
+		piece := slices.Clone(m.shape)
+		piece[f.Axis] = layout.CeilDiv(piece[f.Axis], len(f.Ends))
+		to, m.target, m.fan = Positioned, layout.Dense(piece, a.DType().Size), f.Axis
+	}
 	m.effort = Effort(a) / m.shape.Size()
 	if f, ok := a.(*ops.Fold); ok {
 		m.fold = f.Axis
@@ -56,9 +94,13 @@ func newModel(p *Plan, a ops.Array, to Access) *model {
 	}
 	seen := map[string]int{}
 	for _, r := range readsOf(a) {
-		l := leaf{layout: r.Layout, access: p.Access[r.Data], gathered: r.gathered}
-		if l.access == OnDevice || l.access == Generated {
+		access := p.Access[r.Data]
+		if access == OnDevice || access == Generated {
 			continue
+		}
+		l := leaf{layout: r.Layout, prices: p.prices(r.Data), gathered: r.gathered}
+		if access.onDisk() {
+			l.reach = r.reach
 		}
 		l.layout.Offset, m.local = 0, false
 		if len(m.leaves) < few {
@@ -92,28 +134,34 @@ func (m *model) estimate(tile layout.Shape) estimate {
 	for _, l := range m.leaves {
 		part := clip(l.layout, reach)
 		reads := float64(l.elements) / float64(part.Shape.Size())
+		runs := part.Runs(l.prices.gap)
+		each := l.prices.of(runs, l.prices.read)
 		if l.gathered {
-			reads = float64(l.elements) / float64(part.Distinct().Shape().Size())
+			each *= float64(part.Shape.Size()) / float64(part.Distinct().Shape().Size())
 		}
-		e.time += runsCost(part.Runs(l.access.MaxGap()), l.access, readCost) * reads
+		if m.fan >= 0 {
+			each += float64(max(runs.Bytes()-part.Bytes(), 0)) * rereadCost
+		}
+		if l.reach > 0 {
+			// Where a tile's places lie close, the host reads all that is between them.
+			each = min(each, float64(runs.Count)*float64(l.reach)*l.prices.byte+l.prices.of(runs, l.prices.read))
+		}
+		e.time += each * reads
 	}
 	var copies int
 	e.workspace, copies = m.room.size(tile, reach)
-	each := runsCost(clip(m.target, tile).Runs(0), m.to, writeCost) + tileCost
+	each := m.to.of(clip(m.target, tile).Runs(0), m.to.write) + tileCost
 	if m.plan.Discrete {
 		each += deviceTileCost
-	} else {
+	}
+	if m.fan >= 0 {
+		each *= max(float64(tile[m.fan])/float64(m.target.Shape[m.fan]), 1)
+	}
+	if !m.plan.Discrete {
 		each += float64(max(copies-cacheBytes, 0)) * spillCost
 	}
 	e.time += each * float64(m.shape.Size()) / float64(tile.Size())
 	return e
-}
-
-func runsCost(runs layout.Runs, access Access, call float64) float64 {
-	if access.Resident() || access == OnDevice {
-		call = touchCost
-	}
-	return float64(runs.Count)*call + float64(runs.Bytes())*byteCost
 }
 
 // clip returns the part of l that one tile can cover.

@@ -39,10 +39,11 @@ func (p *Plan) String() string {
 		case Passes:
 			for i, pass := range step {
 				lines, bytes := p.describeReads(pass)
-				number, read, written = number+1, read+bytes, written+pass.To.Size()
+				write, size := p.describeWrite(pass)
+				number, read, written = number+1, read+bytes, written+size
 				if i < shown {
 					fmt.Fprintf(out, "pass %d: %v %v in %s of %v\n%s%s  write %s\n", number, pass.Array.DType(), pass.Array.Shape(),
-						units.Count(pass.Grid.Count(), "tile", "tiles"), pass.Grid.Tile, lines, describeWork(pass.Array), p.describe(pass.To, pass.To.Size()))
+						units.Count(pass.Grid.Count(), "tile", "tiles"), pass.Grid.Tile, lines, describeWork(pass.Array), write)
 				}
 			}
 			if len(step) > shown {
@@ -71,6 +72,16 @@ func (p *Plan) describeReads(pass *Pass) (lines string, bytes int) {
 		lines += fmt.Sprintf("  read  %d more\n", count-shown)
 	}
 	return lines, bytes
+}
+
+func (p *Plan) describeWrite(pass *Pass) (text string, bytes int) {
+	if bytes = ops.Bytes(pass.Array); digests(pass.To) {
+		bytes = pass.To.Size()
+	}
+	if pass.Fan != nil && pass.Fan.Files != nil {
+		return fmt.Sprintf("%s and %d more: %s, %v", pass.To.Name(), len(pass.Fan.Files)-1, units.Format(bytes), p.Access[pass.To]), bytes
+	}
+	return p.describe(pass.To, bytes), bytes
 }
 
 // describeWork lists what a pass does apart from moving elements.

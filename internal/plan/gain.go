@@ -20,7 +20,7 @@ const (
 // It looks at the graph alone, so that no budget changes the choice of a device.
 func (p *Plan) GainOnGPU(cores int) time.Duration {
 	gain, moved := 0.0, map[ops.Storage]bool{}
-	for _, step := range p.Steps {
+	for _, step := range p.untiled {
 		passes, _ := step.(Passes)
 		for _, pass := range passes {
 			bytes, additions, launches := float64(ops.Bytes(pass.Array)), 0.0, 0
@@ -39,7 +39,7 @@ func (p *Plan) GainOnGPU(cores int) time.Duration {
 				}
 			}
 			if _, isFile := pass.To.(ops.File); isFile {
-				gain -= float64(pass.To.Size()) * linkByteCost
+				gain -= float64(ops.Bytes(pass.Array)) * linkByteCost
 			}
 			onCPU := max((bytes*cpuByteCost+additions*cpuAdditionCost)/float64(cores), bytes*cpuMemoryCost)
 			gain += onCPU - bytes*gpuByteCost - float64(max(launches, 1))*launchCost

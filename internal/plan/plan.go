@@ -41,6 +41,9 @@ type Limits struct {
 	// Room tells what a Discrete device had free before any plan ran. It waits
 	// for the driver, so it is called only if something could stay on the device.
 	Room func() (backend.Room, error)
+	// Cache tells how much of their files the page cache can hold, and Disk how much room there is for
+	// scratch. They are called only for arrays larger than the budget, and may be nil.
+	Cache, Disk func() int
 }
 
 // Plan is the way to do some Work.
@@ -50,6 +53,8 @@ type Plan struct {
 	Workers int // tiles in flight
 	// Workspace is the device memory that each worker needs for its largest tile, and Share the most that it may have.
 	Workspace, Share int
+	// Patches is how many scattered words the host may hold back from a Digest in scratch.
+	Patches int
 	// OnDevice is the device memory that whole arrays take.
 	OnDevice int
 	// Storages lists everything that is read or written, in order of first use.
@@ -58,6 +63,10 @@ type Plan struct {
 	// Slots are the homes of what is not in a file, those that earlier plans filled included. Kept lists what outlasts the plan.
 	Slots map[ops.Storage]*Slot
 	Kept  []ops.Storage
+	// Windows has the Temps that are filled only in part.
+	Windows map[ops.Storage]Window
+
+	untiled []Step // as they were before the budget rerouted any
 }
 
 // Step is a part of a plan that starts when the one before it has finished.
@@ -77,15 +86,31 @@ type Pass struct {
 	Array ops.Array
 	To    ops.Storage
 	Grid  layout.Grid
+	Fan   *Fan // may be nil
 	// A pipe at either end makes the tiles take turns there.
 	ReadsInOrder, WritesInOrder bool
+
+	at *layout.Layout // set if the pass writes only a part of its Storage
+}
+
+// Target returns where the elements go, which ascends.
+func (p *Pass) Target() layout.Layout {
+	if p.at != nil {
+		return *p.at
+	}
+	return dense(p.Array)
+}
+
+func digests(s ops.Storage) bool {
+	temp, ok := s.(*ops.Temp)
+	return ok && temp.Digest != nil
 }
 
 // New plans some work.
 func New(work Work, limits Limits) (*Plan, error) {
 	p := &planner{
-		Plan: &Plan{Limits: limits, Access: map[ops.Storage]Access{}, Slots: map[ops.Storage]*Slot{}}, work: work,
-		reads: map[ops.Storage]*reads{}, calls: map[*ops.Call]bool{}, mentions: map[ops.Storage]int{}, kept: map[ops.Storage]bool{},
+		Plan: &Plan{Limits: limits, Access: map[ops.Storage]Access{}, Slots: map[ops.Storage]*Slot{}, Windows: map[ops.Storage]Window{}},
+		work: work, reads: map[ops.Storage]*reads{}, calls: map[*ops.Call]bool{}, mentions: map[ops.Storage]int{}, kept: map[ops.Storage]bool{},
 		required: map[ops.Storage]bool{},
 	}
 	var roots []ops.Array
@@ -97,15 +122,19 @@ func New(work Work, limits Limits) (*Plan, error) {
 	}
 	roots = ops.Fuse(roots, work.Calls, work.Live)
 	p.survey(roots)
+	p.narrow(roots)
 	for _, c := range work.Calls {
 		p.call(c)
 	}
 	final := make(Passes, len(work.Outputs))
-	for i, a := range roots {
-		if i < len(final) {
-			final[i] = &Pass{Array: p.unwrap(a), To: work.Outputs[i].File}
-			a = final[i].Array
-		}
+	for i, out := range work.Outputs {
+		final[i] = &Pass{Array: p.unwrap(roots[i]), To: out.File}
+	}
+	final = p.fanOut(final)
+	for _, pass := range final {
+		p.require(pass.Array)
+	}
+	for _, a := range roots[len(work.Outputs):] {
 		p.require(a)
 	}
 	p.add(final)
@@ -125,8 +154,9 @@ type planner struct {
 	reads    map[ops.Storage]*reads
 	calls    map[*ops.Call]bool // that have their steps
 
-	spare int          // host memory not yet promised to anything
-	room  backend.Room // once it has been asked for
+	blocks *Slot        // for passes that go by way of blocks
+	spare  int          // host memory not yet promised to anything
+	room   backend.Room // once it has been asked for
 }
 
 // survey counts the mentions of each Storage, and finds which of them, and of those that are held, later plans need.
@@ -187,9 +217,11 @@ func (p *planner) require(a ops.Array) {
 		case p.work.Held[s] != nil || !isTemp && !isOperand:
 			p.Storages = append(p.Storages, s)
 		case isTemp:
-			of := p.unwrap(temp.Of)
-			p.require(of)
-			p.add(Passes{{Array: of, To: temp}})
+			fills := p.fills(temp)
+			for _, fill := range fills {
+				p.require(fill.Array)
+			}
+			p.add(fills)
 		default:
 			p.call(operand.Call)
 		}
@@ -199,7 +231,11 @@ func (p *planner) require(a ops.Array) {
 func (p *planner) add(passes Passes) {
 	p.Steps = append(p.Steps, passes)
 	for _, pass := range passes {
-		p.Storages = append(p.Storages, pass.To)
+		if pass.Fan != nil && pass.Fan.Files != nil {
+			p.Storages = append(p.Storages, pass.Fan.Files...)
+		} else if last := len(p.Storages) - 1; last < 0 || p.Storages[last] != pass.To {
+			p.Storages = append(p.Storages, pass.To)
+		}
 	}
 }
 
@@ -234,10 +270,19 @@ const (
 	maxDiscreteWorkers = 8
 	// Tiles gain nothing from more device memory, and any GPU has this much.
 	defaultTileMemory = 512 * units.MiB
+	// PatchBytes is the memory for each of a Plan's Patches. The budget does not count the least number.
+	PatchBytes             = 20
+	minPatches, maxPatches = 1 << 18, 1 << 28
 )
 
 // shareOut divides the memory left after placement among workers.
 func (p *planner) shareOut() {
+	for s, slot := range p.Slots {
+		if p.Patches == 0 && slot.Access == InScratch && digests(s) && p.work.Held[s] == nil {
+			p.Patches = min(max(p.spare/2, 0)/PatchBytes+minPatches, maxPatches)
+			p.spare -= (p.Patches - minPatches) * PatchBytes
+		}
+	}
 	memory, most := p.spare, p.Threads
 	if p.Discrete {
 		// An OpenCL device may take its memory from the host, so the host's budget binds too.

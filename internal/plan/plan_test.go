@@ -35,7 +35,12 @@ func input(kind fileKind, shape ...int) *ops.Source {
 // planned returns the plan that writes a, and its passes.
 func planned(t *testing.T, a ops.Array, to fileKind, memory int) (*Plan, []*Pass) {
 	t.Helper()
-	p, err := New(Work{Outputs: []Output{{a, &file{to, ops.Bytes(a)}}}}, Limits{Memory: memory, Threads: 8})
+	return plannedWithin(t, a, to, Limits{Memory: memory, Threads: 8})
+}
+
+func plannedWithin(t *testing.T, a ops.Array, to fileKind, limits Limits) (*Plan, []*Pass) {
+	t.Helper()
+	p, err := New(Work{Outputs: []Output{{a, &file{to, ops.Bytes(a)}}}}, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,5 +108,52 @@ func TestAReshapeAtTheRootIsOnlyAHeader(t *testing.T) {
 	}
 	if p, passes := planned(t, flat.View(ops.Band(flat.Shape(), 0, 1, 5)), local, units.GiB); len(passes) != 2 {
 		t.Errorf("under a slice:\n%v", p)
+	}
+}
+
+func TestAColdTranspositionGoesThroughBlocksOnlyIfItsRunsWouldBeShort(t *testing.T) {
+	a := ops.T(input(local, 1<<17+5, 1<<17+9))
+	for name, c := range map[string]struct{ memory, disk, passes int }{
+		"long runs":   {16 * units.GiB, 1 << 40, 1},
+		"short runs":  {16 * units.MiB, 1 << 40, 8},
+		"a full disk": {16 * units.MiB, 100 * units.GiB, 1},
+	} {
+		p, passes := plannedWithin(t, a, local, Limits{
+			Memory: c.memory, Threads: 2, Cache: func() int { return 32 * units.GiB }, Disk: func() int { return c.disk },
+		})
+		if len(passes) != c.passes {
+			t.Errorf("%s:\n%v", name, p)
+			continue
+		}
+		if c.passes == 1 {
+			continue
+		}
+		for _, pass := range []*Pass{passes[0], passes[4]} {
+			tile := pass.Grid.At(0)
+			if pass.Array.View(tile).(*ops.Source).Layout.Runs(0).Size < 16*units.KiB || pass.Target().View(tile).Runs(0).Size < 16*units.KiB {
+				t.Errorf("%s:\n%v", name, p)
+			}
+		}
+	}
+}
+
+func TestASliceFillsOnlyItsPartOfAReshapedArray(t *testing.T) {
+	flat := ops.Ravel(ops.T(input(local, 1<<20, 1<<20)))
+	p, _ := planned(t, flat.View(ops.Band(flat.Shape(), 0, 5<<20-1000, 2000)), local, units.MiB)
+	if p.Bytes() > 20*units.KiB {
+		t.Errorf("%v", p)
+	}
+	for _, slot := range p.Slots {
+		if slot.Access != InMemory {
+			t.Errorf("%v", p)
+		}
+	}
+}
+
+func TestAnElementLargerThanTheBudgetIsCut(t *testing.T) {
+	huge := dtype.DType{Kind: dtype.KindVoid, Size: 100 * units.MiB}
+	a := ops.T(ops.Dense(&file{local, 6 * huge.Size}, huge, layout.Shape{2, 3}))
+	if p, _ := planned(t, a, local, units.MiB); p.Workers*p.Workspace > units.MiB {
+		t.Errorf("%v", p)
 	}
 }

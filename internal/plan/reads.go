@@ -6,6 +6,8 @@ import (
 	"gpuarr/internal/units"
 )
 
+const page = 4 * units.KiB
+
 // reads sums up every use of a Storage.
 type reads struct {
 	count    int
@@ -18,6 +20,7 @@ type read struct {
 	*ops.Source
 	times    int
 	gathered bool
+	reach    int // the furthest of those offsets
 }
 
 func readsOf(a ops.Array) (all []read) {
@@ -29,7 +32,7 @@ func readsOf(a ops.Array) (all []read) {
 		case *ops.Source:
 			r := read{Source: node, times: 1}
 			if g := gathers[node]; g != nil {
-				r.times, r.gathered = g.Offsets.Shape().Size(), true
+				r.times, r.gathered, r.reach = g.Offsets.Shape().Size(), true, g.Reach
 			}
 			all = append(all, r)
 		}
@@ -39,7 +42,6 @@ func readsOf(a ops.Array) (all []read) {
 
 // noteReads records the reads of a pass.
 func (p *planner) noteReads(a ops.Array) {
-	const page = 4 * units.KiB
 	fold, _ := a.(*ops.Fold)
 	for _, r := range readsOf(a) {
 		if p.reads[r.Data] == nil {

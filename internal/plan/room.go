@@ -82,7 +82,7 @@ func (p *Plan) roomToFill(a ops.Array) room {
 			r.read, r.gap, r.width = &window, p.Access[a.From.Data].MaxGap(), 1
 		} else if !p.Addressable(a.From.Data) {
 			r.read, r.gap, r.width, r.shape = &a.From.Layout, p.Access[a.From.Data].MaxGap(), 1, a.Offsets.Shape()
-			r.after = append(r.after, room{shape: r.shape, width: 8}) // the host's copy of the offsets
+			r.after = append(r.after, room{shape: r.shape, width: 8 + 4}) // the host's copy of the offsets, and their order
 		}
 		return r
 	}

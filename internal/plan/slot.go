@@ -40,7 +40,7 @@ func (h *housing) house(ends map[int][]ops.Storage, guarded bool) error {
 		for n, pass := range passes {
 			_, isOperand := pass.To.(*ops.Operand)
 			_, isTemp := pass.To.(*ops.Temp)
-			if guarded && !isOperand || !guarded && !isTemp {
+			if guarded && !isOperand || !guarded && !isTemp || h.Slots[pass.To] != nil {
 				continue
 			}
 			if slot := h.inheritance(passes, n, ends[i]); slot != nil {
@@ -78,8 +78,7 @@ func (h *housing) inheritance(passes Passes, n int, ending []ops.Storage) *Slot 
 // lodge gives a Storage a slot in the best place that has room: a free one of about its size, or else a new one.
 func (h *housing) lodge(s ops.Storage, guarded bool) error {
 	// The host makes a digest, in a slot that is still all zeros.
-	temp, _ := s.(*ops.Temp)
-	digest := temp != nil && temp.Digest != nil
+	digest := digests(s)
 	choices := []Access{OnDevice, InMemory, InScratch}
 	if digest || !h.Discrete {
 		choices = choices[1:]
@@ -98,7 +97,7 @@ func (h *housing) lodge(s ops.Storage, guarded bool) error {
 }
 
 func (h *housing) reuse(s ops.Storage, guarded bool, access Access) (bool, error) {
-	size := s.Size()
+	size := h.sizeOf(s)
 	for i, slot := range slices.Backward(h.free) {
 		near := max(size, slot.Size) <= max(2*min(size, slot.Size), 4*units.KiB) && (size <= slot.Size || !slot.Allocated)
 		if slot.Access != access || slot.Guarded != guarded || !near || guarded && size != slot.Size {
@@ -119,8 +118,8 @@ func (h *housing) reuse(s ops.Storage, guarded bool, access Access) (bool, error
 // open gives a Storage a new slot in the first of some places that has room.
 func (h *housing) open(s ops.Storage, guarded bool, choices ...Access) (bool, error) {
 	for _, access := range choices {
-		if ok, err := h.pay(access, guarded, s.Size()); ok || err != nil {
-			h.Slots[s] = &Slot{Size: s.Size(), Access: access, Guarded: guarded, Label: s.Name()}
+		if ok, err := h.pay(access, guarded, h.sizeOf(s)); ok || err != nil {
+			h.Slots[s] = &Slot{Size: h.sizeOf(s), Access: access, Guarded: guarded, Label: s.Name()}
 			h.paid[h.Slots[s]] = true
 			return ok, err
 		}

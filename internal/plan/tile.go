@@ -15,67 +15,101 @@ const (
 	smallTile = 256 * units.KiB
 	// Workers finish together only if each has several tiles.
 	tilesPerWorker = 4
+	// An element is cut if a worker has no room for so many.
+	maxWidthShare = 8
 )
 
-// tile chooses the Grid of every pass.
+// tile chooses the Grid of every pass, and reroutes those that are quicker by way of scratch.
 func (p *planner) tile() {
 	p.shareOut()
-	share := p.Share
-	var steps []Step
-	for _, step := range p.Steps {
+	p.untiled, p.Steps = p.Steps, nil
+	for _, step := range p.untiled {
 		if passes, ok := step.(Passes); ok {
-			for _, pass := range passes {
-				if first := p.detour(pass, share); first != nil {
-					p.cut(first, share, 1)
-					steps = append(steps, Passes{first})
-				}
-				p.cut(pass, share, len(passes))
-			}
+			p.tileStep(passes)
+		} else {
+			p.Steps = append(p.Steps, step)
 		}
-		steps = append(steps, step)
 	}
-	p.Steps = steps
 }
 
-// cut tiles one of a number of passes that run together.
-func (p *planner) cut(pass *Pass, share, passes int) {
-	to := p.Access[pass.To]
-	if temp, ok := pass.To.(*ops.Temp); ok && temp.Digest != nil {
-		to = Streamed
+func (p *planner) tileStep(passes Passes) {
+	direct := make(Passes, 0, len(passes))
+	for _, pass := range passes {
+		if width := pass.Array.DType().Size; width > p.Share/maxWidthShare && ops.Bytes(pass.Array) > 0 {
+			pass = pass.bytewise()
+		}
+		if first, second := p.detour(pass); first != nil {
+			p.tileStep(Passes{first})
+			direct = append(direct, second)
+		} else if fill, drain := p.throughBlocks(pass); fill != nil {
+			p.cutAll(fill)
+			p.cutAll(drain)
+		} else {
+			direct = append(direct, pass)
+		}
 	}
-	pass.WritesInOrder = to == Streamed
-	for s := range ops.Sources(pass.Array) {
-		pass.ReadsInOrder = pass.ReadsInOrder || p.Access[s.Data] == Streamed
+	if len(direct) > 0 || len(passes) == 0 {
+		p.cutAll(direct)
 	}
-	if ops.Bytes(pass.Array) == 0 {
-		pass.Grid = layout.Grid{Shape: layout.Shape{0}, Tile: layout.Shape{1}}
-		return
-	}
-	m := newModel(p.Plan, pass.Array, to)
-	best := m.grow(share, p.Workers*tilesPerWorker/passes, pass.ReadsInOrder || pass.WritesInOrder)
-	pass.Grid = layout.Grid{Shape: m.shape, Tile: best.tile}
-	p.Workspace = max(p.Workspace, best.workspace)
 }
 
-// detour reroutes a pass into a pipe through scratch, if that is quicker, and
-// returns the pass that fills the scratch. A pipe takes whole rows in order,
-// and a few rows of a transposed array are a few bytes from every row of its input.
-func (p *planner) detour(pass *Pass, share int) *Pass {
+// bytewise returns a pass that can be cut within its elements, if it can be.
+func (p *Pass) bytewise() *Pass {
+	bytes := *p
+	if bytes.Array = ops.Bytewise(p.Array); bytes.Array == nil {
+		return p
+	}
+	if p.at != nil {
+		bytes.at = new(dense(bytes.Array).Shifted(p.at.Offset))
+	}
+	return &bytes
+}
+
+// cutAll tiles some passes that run together, and makes them the next step.
+func (p *planner) cutAll(passes Passes) {
+	for _, pass := range passes {
+		pass.ReadsInOrder, pass.WritesInOrder = p.streams(pass.Array), p.Access[pass.To] == Streamed || digests(pass.To)
+		if ops.Bytes(pass.Array) == 0 {
+			pass.Grid = layout.Grid{Shape: layout.Shape{0}, Tile: layout.Shape{1}}
+			continue
+		}
+		// Tiles in order keep few pieces open.
+		inOrder := pass.ReadsInOrder || pass.WritesInOrder || pass.Fan != nil && len(pass.Fan.Files) > maxFanned
+		m := newModel(p.Plan, pass)
+		best := m.grow(p.Share, p.Workers*tilesPerWorker/len(passes), inOrder)
+		pass.Grid = layout.Grid{Shape: m.shape, Tile: best.tile}
+		p.Workspace = max(p.Workspace, best.workspace)
+	}
+	p.Steps = append(p.Steps, passes)
+}
+
+// streams reports whether an array is read from a pipe as it comes.
+func (p *Plan) streams(a ops.Array) bool {
+	for s := range ops.Sources(a) {
+		if p.Access[s.Data] == Streamed {
+			return true
+		}
+	}
+	return false
+}
+
+// detour returns two passes that feed a pipe by way of scratch, if that is quicker. A pipe takes
+// whole rows in order, and a few rows of a transposed array are a few bytes from every row of its input.
+func (p *planner) detour(pass *Pass) (first, second *Pass) {
 	size := ops.Bytes(pass.Array)
 	if p.Access[pass.To] != Streamed || size == 0 {
-		return nil
-	}
-	direct := newModel(p.Plan, pass.Array, Streamed).grow(share, 1, true)
-	first := newModel(p.Plan, pass.Array, InScratch).grow(share, 1, false)
-	// Scratch costs disk space, so it has to win clearly.
-	if direct.time < 2*(first.time+2*byteCost*float64(size)) {
-		return nil
+		return nil, nil
 	}
 	temp := &ops.Temp{Of: pass.Array, Label: "the result"}
-	p.Storages, p.Access[temp] = append(p.Storages, temp), InScratch
-	p.Slots[temp] = &Slot{Size: size, Access: InScratch, Label: temp.Label}
-	pass.Array = ops.Dense(temp, temp.Of.DType(), temp.Of.Shape())
-	return &Pass{Array: temp.Of, To: temp}
+	first, p.Access[temp] = &Pass{Array: temp.Of, To: temp}, InScratch
+	again := 2 * p.prices(temp).byte * float64(size)
+	// Scratch costs disk space, so it has to win clearly.
+	if newModel(p.Plan, pass).grow(p.Share, 1, true).time < 2*(newModel(p.Plan, first).grow(p.Share, 1, false).time+again) {
+		delete(p.Access, temp)
+		return nil, nil
+	}
+	p.Storages, p.Slots[temp] = append(p.Storages, temp), &Slot{Size: size, Access: InScratch, Label: temp.Label}
+	return first, &Pass{Array: ops.Dense(temp, temp.Of.DType(), temp.Of.Shape()), To: pass.To}
 }
 
 // grow starts from one element and keeps doubling whichever axis saves the most

@@ -63,22 +63,3 @@ func (s span) clip(p []byte, offset int) ([]byte, int) {
 	}
 	return p[start-offset : end-offset], start
 }
-
-// boxes covers a span of an array's elements, counted in C order, with at most two boxes for
-// each axis. The elements of each box are consecutive, and each box follows the one before.
-func boxes(shape layout.Shape, elements span) (list []layout.View) {
-	for at := elements.start; at < elements.end; {
-		start, lengths := make([]int, len(shape)), make(layout.Shape, len(shape))
-		size, rest, whole := 1, at, true
-		for axis, n := range slices.Backward(shape) {
-			start[axis], rest, lengths[axis] = rest%n, rest/n, 1
-			// A box grows along an axis only if it takes all of every later one.
-			if whole {
-				lengths[axis] = min(n-start[axis], (elements.end-at)/size)
-				size, whole = size*lengths[axis], lengths[axis] == n
-			}
-		}
-		list, at = append(list, layout.Box(start, lengths)), at+size
-	}
-	return list
-}

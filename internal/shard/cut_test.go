@@ -38,7 +38,7 @@ func TestBoxesCoverASpanInOrder(t *testing.T) {
 		shape := layout.Shape(rapid.SliceOfN(rapid.IntRange(1, 6), 0, 5).Draw(t, "shape"))
 		at := rapid.IntRange(0, shape.Size()).Draw(t, "start")
 		end := rapid.IntRange(at, shape.Size()).Draw(t, "end")
-		list := boxes(shape, span{at, end})
+		list := layout.Boxes(shape, at, end)
 		for _, box := range list {
 			l := layout.Dense(shape, 1).View(box)
 			if !l.IsDense() || l.Offset != at || l.Bytes() == 0 {

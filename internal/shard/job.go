@@ -168,7 +168,7 @@ func (j *Job) outputs(spans []span, write func(p []byte, offset int) error) (lis
 		}
 		elements := span{max(s.start-header, 0) / width, layout.CeilDiv(s.end-header, width)}
 		next := header + elements.start*width
-		for _, box := range boxes(j.Array.Shape(), elements) {
+		for _, box := range layout.Boxes(j.Array.Shape(), elements.start, elements.end) {
 			a, start := j.Array.View(box), next
 			next += ops.Bytes(a)
 			list = append(list, plan.Output{Array: a, File: &ops.Sink{

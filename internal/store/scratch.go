@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -47,9 +46,11 @@ func (*Scratch) Mappable() bool { return false }
 // Close frees the space.
 func (s *Scratch) Close() error { return s.file.Close() }
 
-// createScratch makes a file that never gets a name, in dir or else in the current folder.
+// createScratch makes a file that never gets a name, in dir or else in the default folder.
 func createScratch(dir string) (*os.File, error) {
-	dir = cmp.Or(dir, ".")
+	if dir == "" {
+		dir = ScratchDir(".")
+	}
 	f, err := createNameless(dir, 0o600)
 	if errors.Is(err, errNoNameless) {
 		if f, err = os.CreateTemp(dir, ".gpuarr-scratch-"); err == nil {

@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"gpuarr/internal/expr"
+	"gpuarr/internal/host"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+)
+
+// digest returns the place that takes the elements from which the host makes a Temp.
+func (r *run) digest(temp *ops.Temp) *place {
+	to := r.places[temp]
+	if to.scratch == nil {
+		return &place{write: temp.Digest(to.write)}
+	}
+	r.patches.to = to
+	return &place{write: temp.Digest(r.patches.write), flush: r.patches.finish}
+}
+
+// patches holds back the words that are written here and there in scratch, as for a[indices] = values,
+// and puts them in with one sweep. Those for one place keep their order.
+type patches struct {
+	to      *place
+	most    int // words
+	memory  []byte
+	count   int
+	offsets []int
+	words   [][word]byte
+}
+
+const word = 8
+
+func (p *patches) write(data []byte, offset int) (err error) {
+	if len(data) != word || p.count == p.most {
+		if err := p.sweep(); err != nil {
+			return err
+		}
+	}
+	if len(data) != word {
+		return p.to.write(data, offset)
+	}
+	if p.memory == nil {
+		if p.memory, err = host.Alloc(p.most * plan.PatchBytes); err != nil {
+			return err
+		}
+		p.offsets, p.words = expr.Elements[int](p.memory[:8*p.most]), expr.Elements[[word]byte](p.memory[8*p.most:][:word*p.most])
+	}
+	p.offsets[p.count], p.words[p.count] = offset, [word]byte(data)
+	p.count++
+	return nil
+}
+
+func (p *patches) sweep() error {
+	offsets := p.offsets[:p.count]
+	if p.count = 0; len(offsets) == 0 {
+		return nil
+	}
+	order, relay := expr.Elements[uint32](p.memory[(8+word)*p.most:]), batch{}
+	return group(offsets, order).each(offsets, word, page, func(members []uint32, start, size int) (err error) {
+		if size == 0 {
+			for i := 0; i < len(members) && err == nil; i++ {
+				err = p.to.write(p.words[members[i]][:], offsets[members[i]])
+			}
+			return err
+		}
+		block := relay.room(size)
+		if err := p.to.read(block, start); err != nil {
+			return err
+		}
+		for _, i := range members {
+			*(*[word]byte)(block[offsets[i]-start:]) = p.words[i]
+		}
+		return p.to.write(block, start)
+	})
+}
+
+func (p *patches) finish() error {
+	defer p.free()
+	return p.sweep()
+}
+
+func (p *patches) free() {
+	_ = host.Free(p.memory) // unmapping fails only for a wrong address
+	*p = patches{most: p.most}
+}
