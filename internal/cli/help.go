@@ -51,6 +51,7 @@ func Flags(command *cobra.Command) (own, common *pflag.FlagSet) {
 // CommonFlags returns the flags of every command that writes arrays.
 func CommonFlags() *pflag.FlagSet {
 	flags := new(pflag.FlagSet)
+	flags.SortFlags = false
 	new(jobFlags).register(flags)
 	return flags
 }
