@@ -40,7 +40,9 @@ func (d *draft) resolve() (err error) {
 		}
 		return nil
 	}
-	if d.path, d.direct, err = followLinks(d.name); err != nil {
+	if d.path, d.direct, err = followLinks(d.name); errors.Is(err, fs.ErrNotExist) {
+		return errs.WithHint(errs.File(d.name, err), "its folder is missing; make that first")
+	} else if err != nil {
 		return errs.File(d.name, err)
 	}
 	switch d.old, err = os.Stat(d.path); {
