@@ -87,6 +87,27 @@ func TestALoopStaysOnTheDeviceInConstantMemoryAndCompilesOnce(t *testing.T) {
 	})
 }
 
+func TestASolverThatLooksAtEachTurnKeepsNoOldArrays(t *testing.T) {
+	l := onCPU(t)
+	l.write("s.py", []byte(`u, total, means, peaks = linspace(0, 1, 1 << 18), 0, [], zeros(200)
+for t in range(200):
+    u = sin(u) + 0.1
+    total += u.mean()
+    means.append(u.mean())
+    peaks[t] = u[5]
+    save(f"turn-{t}", u[:9])
+    if u.max() > 100:
+        break
+print(total, means[3], peaks[7])
+`))
+	// Each turn's array takes 2 MiB.
+	_, profile := l.run("run s.py --profile")
+	var peak float64
+	if _, err := fmt.Sscanf(profile[strings.Index(profile, "peak memory"):], "peak memory %f MiB", &peak); err != nil || peak > 100 {
+		t.Errorf("%v\n%s", err, profile)
+	}
+}
+
 func TestKernelsInAScriptChangeTheirArraysInPlace(t *testing.T) {
 	onDevices(t, "opencl cuda", func(l *lab) {
 		l.write("k.cl", []byte(`KERNEL void add(GLOBAL_MEM int *to, GLOBAL_MEM const int *from, int by, ga_size n) {

@@ -94,16 +94,22 @@ func (h *scriptHost) Kernel(files []string, name string, defines []string) (f *k
 	return f, err
 }
 
+// Read leaves for the end what cannot be taken back, which is a pipe, and what a shard writes only a part of.
 func (h *scriptHost) Read(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
-	for _, out := range h.saved {
-		work.Live = append(work.Live, out.Array)
-	}
+	h.saved = slices.DeleteFunc(h.saved, func(out plan.Output) bool {
+		if h.explain || h.shard.given() || out.File.Sequential() {
+			work.Live = append(work.Live, out.Array)
+			return false
+		}
+		work.Outputs = append(work.Outputs, out)
+		return true
+	})
 	announceCalls(work.Calls)
 	return h.readAfter(work, true, arrays)
 }
 
-func (h *scriptHost) Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
-	if h.shard.given() { // which writes only a part, and does that at the end
+func (h *scriptHost) Finish(work plan.Work, arrays ...ops.Array) ([][]byte, error) {
+	if h.shard.given() {
 		return h.Read(work, arrays...)
 	}
 	announceCalls(work.Calls)
@@ -114,6 +120,8 @@ func (h *scriptHost) Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error
 	}
 	return data, err
 }
+
+func (h *scriptHost) Discard() { h.saved = nil }
 
 func announceCalls(calls []*ops.Call) {
 	var names []string

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/literal"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/script"
 )
@@ -45,20 +46,30 @@ func setCommand() *cobra.Command {
   gpuarr set table.npy '::2, 1:4' row.npy -o table.npy`,
 		Args: takes(3, 3),
 	}, func(j *job, args []string) (transform, error) {
+		parsed, _ := literal.Parse(args[0]) // most keys are not literals
+		field, isField := parsed.(string)
 		key, err := script.Key(args[0])
-		if err != nil {
+		if err != nil && !isField {
 			return nil, badArgument("key", args[0], err)
 		}
 		number, notNumber := script.ParseNumber(args[1])
 		return func(a ops.Array) (result ops.Array, err error) {
-			var value ops.Array
+			target, value := a, ops.Array(nil)
+			if isField {
+				if target, err = ops.Field(a, field); err != nil {
+					return nil, err
+				}
+			}
 			if notNumber == nil {
-				value, err = number.Array(a.DType())
+				value, err = number.Array(target.DType())
 			} else {
 				value, err = j.inputs.Open(args[1])
 			}
 			if err != nil {
 				return nil, err
+			}
+			if isField {
+				return ops.SetField(a, field, value)
 			}
 			return ops.Set(a, key, value)
 		}, nil

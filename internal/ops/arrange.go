@@ -105,12 +105,14 @@ func Pad(a Array, axis int, widths [2]int, mode string, values [2]Array) (Array,
 	switch {
 	case min(widths[0], widths[1]) < 0:
 		return nil, errors.New("a width cannot be negative")
+	case max(widths[0], widths[1]) > layout.MaxBytes/4:
+		return nil, errors.New("a width is too large")
 	case widths == [2]int{}:
 		return a, nil
 	case n == 0 && mode != "constant":
 		return nil, fmt.Errorf("axis %d is empty, so only a constant can pad it", axis)
 	}
-	if err := resized(a.Shape(), axis, widths[0]+min(n+widths[1], layout.MaxBytes)).Check(a.DType().Size); err != nil {
+	if err := resized(a.Shape(), axis, widths[0]+n+widths[1]).Check(a.DType().Size); err != nil {
 		return nil, err
 	}
 	a = Share(a)

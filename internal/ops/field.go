@@ -43,3 +43,25 @@ func within(s *Source, offset int, t dtype.DType, block layout.Shape) *Source {
 		Offset: s.Layout.Offset + offset, Width: t.Size,
 	}}
 }
+
+// SetField returns a copy of an array of records with a[name] = value.
+func SetField(a Array, name string, value Array) (Array, error) {
+	records := stored(a)
+	field, err := Field(records, name)
+	if err != nil {
+		return nil, err
+	}
+	if value, err = fitted(value, field.DType(), field.Shape()); err != nil || Bytes(value) == 0 {
+		return a, err
+	}
+	bytes, last := within(records, 0, dtype.Uint8, layout.Shape{a.DType().Size}), len(a.Shape())
+	band := Band(bytes.Shape(), last, field.(*Source).Layout.Offset-records.Layout.Offset, Bytes(field)/a.Shape().Size())
+	if value, err = Reinterpret(withAxes(value, len(value.Shape())+1), dtype.Uint8); err != nil {
+		return nil, err
+	}
+	changed, err := Assign(bytes, band, reshape(value, band.Shape()))
+	if err != nil {
+		return nil, err
+	}
+	return fromBytes(changed, a.DType()), nil
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
@@ -113,7 +114,11 @@ func Apply(f *expr.Function, arrays ...Array) (Array, error) {
 func NumericTypes(arrays ...Array) (types []dtype.DType, err error) {
 	for _, a := range arrays {
 		if !a.DType().IsNumeric() {
-			return nil, fmt.Errorf("an array of %v can be moved, but not computed with", a.DType())
+			err := fmt.Errorf("an array of %v can be moved, but not computed with", a.DType())
+			if a.DType().Arithmetic().IsNumeric() || a.DType().Kind == dtype.KindVoid && !a.DType().IsRecord() {
+				err = errs.WithHint(err, "cast it to float32 first; astype's --from says what opaque bytes are")
+			}
+			return nil, err
 		}
 		types = append(types, a.DType().Native())
 	}

@@ -25,6 +25,7 @@ type memory struct {
 	content ops.Array
 	// reshaped is the content in the shape that was last asked for, so that uses share it.
 	reshaped ops.Array
+	changes  int // writes that the content is still made of
 	// unordered is set if NumPy may hold the elements in another order than C's.
 	unordered bool
 
@@ -68,7 +69,7 @@ func isUnordered(v Value) bool {
 	case *path:
 		return isUnordered(v.loaded)
 	case *array:
-		return v.memory.unordered || !v.strides().Descends()
+		return v.memory.unordered || !v.strides().Descends() || v.isBroadcast()
 	case tuple, *list:
 		items, _ := sequence(v)
 		return slices.ContainsFunc(items, isUnordered)
@@ -92,6 +93,8 @@ func (a *array) dtype() dtype.DType { return a.memory.content.DType() }
 // strides returns where the elements lie in a memory that is in C order, counted in elements.
 func (a *array) strides() layout.Layout { return layout.Dense(a.base, 1).View(a.view) }
 
+func (a *array) isBroadcast() bool { return a.strides().Distinct().Shape().Size() < a.shape().Size() }
+
 // isContiguous reports whether NumPy's array is sure to be C-contiguous.
 func (a *array) isContiguous() bool { return !a.memory.unordered && a.strides().IsDense() }
 
@@ -112,10 +115,14 @@ func (in *interpreter) reshaped(a *array, shape layout.Shape) *array {
 	if _, isView := a.strides().Reshape(content.Shape()); !isView && !a.memory.unordered {
 		return in.own(content)
 	}
-	if !a.isContiguous() || a.shape().Size() != a.base.Size() {
+	// The result is some rows of the memory, if that can be cut into rows of its kind.
+	shape, offset := content.Shape(), a.strides().Offset
+	row := shape[1:].Size()
+	if !a.isContiguous() || shape.Size() == 0 || offset%row != 0 || a.base.Size()%row != 0 {
 		return in.relative(content, a)
 	}
-	return &array{memory: a.memory, base: content.Shape(), view: layout.Whole(content.Shape()), fixed: a.fixed}
+	base := slices.Concat(layout.Shape{a.base.Size() / row}, shape[1:])
+	return &array{memory: a.memory, base: base, view: ops.Band(base, 0, offset/row, shape[0]), fixed: a.fixed}
 }
 
 func (m *memory) as(shape layout.Shape) ops.Array {
@@ -155,6 +162,7 @@ func (in *interpreter) write(a *array, value ops.Array) {
 	m := a.memory
 	changed := must(ops.Assign(m.as(a.base), a.view, value))
 	m.set(must(ops.Reshape(changed, m.content.Shape())))
+	m.changes++
 	m.family.writes++
 	m.writes, m.family.line = m.family.writes, in.at.Line
 	in.note(m)

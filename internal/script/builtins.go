@@ -1,9 +1,11 @@
 package script
 
 import (
+	"errors"
 	"math"
 	"math/big"
-	"slices"
+	"math/cmplx"
+	"strconv"
 	"strings"
 
 	"gpuarr/internal/expr"
@@ -11,14 +13,19 @@ import (
 	"gpuarr/internal/syntax"
 )
 
-// pythonFunctions are the built-in ones of Python that a script may use. Those that would give an iterator give a list.
+// pythonFunctions are the built-in ones of Python that a script may use.
 func pythonFunctions() []entry {
 	return []entry{
 		{"print", "*objects sep? end? flush?", 0, printLine},
 		{"len", "obj", 0, func(in *interpreter, a []Value) Value { return integer(in.length(a[0])) }},
 		{"range", "start stop? step?", 0, newSpan},
 		{"int", "x", 0, func(in *interpreter, a []Value) Value {
-			switch v := in.parsed(a[0], "+-0123456789_ ").(type) {
+			if digits, isText := toText(a[0]); isText && len(digits) < 400 {
+				if n, ok := new(big.Int).SetString(strings.TrimSpace(digits), 10); ok {
+					return n
+				}
+			}
+			switch v := in.plain(a[0]).(type) {
 			case bool, *big.Int:
 				return pythonUnary("+", v)
 			case float64:
@@ -30,7 +37,17 @@ func pythonFunctions() []entry {
 			fail("%s has no integer part", describe(a[0]))
 			return nil
 		}},
-		{"float", "x", 0, func(in *interpreter, a []Value) Value { return in.float(in.parsed(a[0], "+-0123456789_ .eEinfa")) }},
+		{"float", "x", 0, func(in *interpreter, a []Value) Value {
+			digits, isText := toText(a[0])
+			if !isText {
+				return in.float(a[0])
+			}
+			f, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+			if err != nil && !errors.Is(err, strconv.ErrRange) || strings.ContainsAny(digits, "xX") {
+				fail("%s is not a float", describe(a[0]))
+			}
+			return f
+		}},
 		{"complex", "real imag=0", 0, func(in *interpreter, a []Value) Value {
 			if z, ok := in.plain(a[0]).(complex128); ok && !in.truth(a[1]) {
 				return z
@@ -40,13 +57,9 @@ func pythonFunctions() []entry {
 		{"str", "object", 0, func(in *interpreter, a []Value) Value { return in.str(a[0]) }},
 		{"list", "iterable", 0, func(in *interpreter, a []Value) Value { return &list{in.items(a[0])} }},
 		{"tuple", "iterable", 0, func(in *interpreter, a []Value) Value { return tuple(in.items(a[0])) }},
-		{"reversed", "sequence", 0, func(in *interpreter, a []Value) Value {
-			items := in.items(a[0])
-			slices.Reverse(items)
-			return &list{items}
-		}},
-		{"enumerate", "iterable start=0", 0, func(in *interpreter, a []Value) Value { return zip(in, span{in.int(a[1]), 1, in.length(a[0])}, a[0]) }},
-		{"zip", "first *more", 0, func(in *interpreter, a []Value) Value { return zip(in, append(tuple{a[0]}, a[1].(tuple)...)...) }},
+		{"reversed", "sequence", 0, func(in *interpreter, a []Value) Value { return in.reversed(a[0]) }},
+		{"enumerate", "iterable start=0", 0, func(in *interpreter, a []Value) Value { return in.enumerate(a[0], in.int(a[1])) }},
+		{"zip", "first *more", 0, func(in *interpreter, a []Value) Value { return in.zip(append(tuple{a[0]}, a[1].(tuple)...)...) }},
 		{"slice", "start stop? step?", 0, func(_ *interpreter, a []Value) Value {
 			if isNone(a[1]) && isNone(a[2]) && !isNone(a[0]) {
 				fail("give both ends: slice(None, n) or slice(n, None, 1)")
@@ -54,19 +67,6 @@ func pythonFunctions() []entry {
 			return slice(a)
 		}},
 	}
-}
-
-// parsed returns a number as Python's, reading it from a string that has only some characters.
-func (in *interpreter) parsed(v Value, characters string) Value {
-	digits, ok := toText(v)
-	if !ok {
-		return in.plain(v)
-	}
-	if number, ok := readNumber(digits); ok && strings.Trim(digits, characters) == "" {
-		return number
-	}
-	fail("%s is not such a number", describe(v))
-	return nil
 }
 
 // readNumber reads a literal, inf or nan, perhaps with a sign, or a complex number written as a sum. Leading zeros are allowed.
@@ -102,23 +102,20 @@ func newSpan(in *interpreter, args []Value) Value {
 	return span{start, step, layout.CeilDiv(layout.Abs(distance), layout.Abs(step))}
 }
 
-func zip(in *interpreter, sequences ...Value) Value {
-	count := in.length(sequences[0])
-	for _, s := range sequences {
-		count = min(count, in.length(s))
-	}
-	rows := make([]Value, checkLength(count))
-	for _, s := range sequences {
-		i := 0
-		for item := range in.iterate(s) {
-			if i == count {
-				break
+// overriddenFunctions are Python's own, for a script that imports numpy but not all of its names.
+func overriddenFunctions() []entry {
+	return []entry{
+		{"abs", "x", 0, func(in *interpreter, a []Value) Value {
+			if n, whole := toBig(a[0]); whole {
+				return new(big.Int).Abs(n)
+			} else if z, isNumber := toComplex(a[0]); isNumber {
+				return cmplx.Abs(z)
 			}
-			row, _ := rows[i].(tuple)
-			rows[i], i = append(row, item), i+1
-		}
+			return in.apply(expr.Named("abs"), a[0])
+		}},
+		{"pow", "base exp", 0, func(in *interpreter, a []Value) Value { return in.binary("**", a[0], a[1]) }},
+		{"bool", "x", 0, func(in *interpreter, a []Value) Value { return in.truth(a[0]) }},
 	}
-	return &list{rows}
 }
 
 // numberFunctions are for sizes and other numbers among the arguments of a kernel. They are Python's, not NumPy's.

@@ -132,6 +132,10 @@ func number(v Value, to dtype.DType) ops.Array {
 	switch _, isComplex := v.(complex128); {
 	case isComplex && to.Kind != dtype.KindComplex && to.Kind != dtype.KindBool:
 		fail("%v is complex, and does not fit in %v", v, to)
+	case !to.Arithmetic().IsNumeric() && !to.IsTime():
+		fail("a number cannot be stored as %v", to)
+	case isInteger(to) && (math.IsNaN(real(z)) || math.IsInf(real(z), 0)):
+		fail("%v does not fit in %v", real(z), to)
 	case isInteger(to):
 		if f, ok := v.(float64); ok {
 			v = math.Trunc(f)

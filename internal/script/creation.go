@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
@@ -64,13 +65,12 @@ func (in *interpreter) arange(start, stop, step Value, t dtype.DType) ops.Array 
 		fail("missing stop")
 	}
 	args, whole := []Value{start, stop, step}, true
-	for i, v := range args {
-		if isNone(v) {
-			v = integer(i / 2)
+	for i := range args {
+		if isNone(args[i]) {
+			args[i] = integer(i / 2)
 		}
-		in.float(v)
-		args[i] = in.plain(v)
-		whole = whole && (defaultType(args[i]) == dtype.Int64 || defaultType(args[i]) == dtype.Bool)
+		in.float(args[i])
+		whole = whole && expr.Promote(in.array(args[i]).dtype().Native(), dtype.Int64) == dtype.Int64
 	}
 	if t = cmp.Or(t, map[bool]dtype.DType{true: dtype.Int64, false: dtype.Float64}[whole]); !t.IsNumeric() {
 		fail("there is no range of %v", t)
@@ -90,10 +90,10 @@ func (in *interpreter) arange(start, stop, step Value, t dtype.DType) ops.Array 
 	if count == 0 {
 		return ops.Dense(nil, t, layout.Shape{0})
 	}
-	first := number(args[0], t.Native())
+	first := number(in.plain(args[0]), t.Native())
 	second := first
 	if count > 1 {
-		second = number(in.binary("+", args[0], args[2]), t.Native())
+		second = number(in.plain(in.binary("+", args[0], args[2])), t.Native())
 	}
 	return must(ops.AsType(must(ops.Progression(first, second, count)), t))
 }

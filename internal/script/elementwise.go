@@ -18,11 +18,20 @@ func isArray(v Value) bool { _, ok := v.(*array); return ok }
 // operand returns a path as its array, unless it is being used as a string.
 func (in *interpreter) operand(v, other Value) Value {
 	if p, ok := v.(*path); ok && p.loaded == nil {
-		if _, besideText := other.(string); besideText || isNone(other) {
+		_, besideText := other.(string)
+		if q, ok := other.(*path); ok && in.isScript && q.loaded == nil {
+			besideText = isFolder(p.text) || isFolder(q.text) || !looksLikeArray(p.text) && !looksLikeArray(q.text)
+		}
+		if besideText || isNone(other) {
 			return p.text
 		}
 	}
 	return in.loaded(v)
+}
+
+func (in *interpreter) operands(left, right Value) (Value, Value) {
+	first := in.operand(left, right)
+	return first, in.operand(right, first)
 }
 
 func (in *interpreter) unary(op string, v Value) Value {
@@ -35,11 +44,13 @@ func (in *interpreter) unary(op string, v Value) Value {
 // binary applies an arithmetic operator or a comparison.
 func (in *interpreter) binary(op string, left, right Value) Value {
 	f := expr.Operator(op, 2)
-	switch left, right = in.operand(left, right), in.operand(right, left); {
+	switch left, right = in.operands(left, right); {
 	case !isArray(left) && !isArray(right) && f.IsComparison():
 		return in.pythonCompare(op, left, right)
 	case !isArray(left) && !isArray(right):
 		return in.pythonBinary(op, left, right)
+	case isComplex(left) && isScalar(right) && in.array(right).dtype() == dtype.Float64 && !f.IsComparison():
+		return in.pythonBinary(op, left, in.plain(right)) // Python takes that for one of its own floats
 	case op == "*" && (isScalar(left) && isList(right) || isList(left) && isScalar(right)):
 		return in.pythonBinary(op, in.plain(left), in.plain(right))
 	case op == "**" && isArray(left) && !isScalar(left) && in.array(left).dtype() == dtype.Bool && describe(right) == "2":
@@ -47,6 +58,8 @@ func (in *interpreter) binary(op string, left, right Value) Value {
 	}
 	return in.apply(f, left, right)
 }
+
+func isComplex(v Value) bool { _, ok := v.(complex128); return ok }
 
 func isScalar(v Value) bool { a, ok := v.(*array); return ok && a.scalar }
 
@@ -184,7 +197,10 @@ func broadcast(a ops.Array, shape layout.Shape) (ops.Array, error) {
 
 func elementwiseFunctions() []entry {
 	all := []entry{
-		{"where", "condition x y", 0, func(in *interpreter, a []Value) Value {
+		{"where", "condition x? y?", 0, func(in *interpreter, a []Value) Value {
+			if isNone(a[1]) || isNone(a[2]) {
+				failWithHint("a[mask] picks where a mask is true", "only the form with three arguments is supported")
+			}
 			choices := in.promoted(a[1], a[2])
 			return in.like(must(ops.Where(in.content(a[0]), choices[0], choices[1])), a...)
 		}},

@@ -15,6 +15,8 @@ type interpreter struct {
 	variables map[string]Value
 	at        syntax.Position // of what is being worked out
 	isScript  bool
+	// Whether a script has had "import numpy" and "from numpy import *".
+	imported, starred bool
 
 	// For the arguments of a kernel: lookup returns the value of a name, or nil, and
 	// element is the type of an array that is made without a dtype.
@@ -169,8 +171,6 @@ func (in *interpreter) comprehend(n *syntax.Node) Value {
 	in.pinned = append(in.pinned, hidden, result)
 	in.run(n.Body)
 	in.variables, in.pinned = outer, in.pinned[:len(in.pinned)-2]
-	for _, m := range in.memories(result.items) {
-		in.recent = append(in.recent, m.content)
-	}
+	in.hold(result)
 	return result
 }

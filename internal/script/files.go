@@ -24,19 +24,21 @@ type archive struct {
 type savedFile struct {
 	how     Saving
 	members []ops.Named
+	// joins is set if the members are added to an archive on disk, and unordered if NumPy may have stored one in Fortran order.
+	joins, unordered bool
 }
 
 func fileFunctions() []entry {
 	savez := func(name string, how Saving) entry {
-		return entry{name, "file *args **kwds", 0, func(in *interpreter, a []Value) Value {
+		return entry{name, "file *args allow_pickle? **kwds", 0, func(in *interpreter, a []Value) Value {
 			var members []ops.Named
-			for _, k := range a[2].(tuple) {
+			for _, k := range a[3].(tuple) {
 				members = append(members, ops.Named{Array: in.content(k.(keyword).value), Name: k.(keyword).name})
 			}
 			for i, v := range a[1].(tuple) {
 				members = append(members, ops.Named{Array: in.content(v), Name: fmt.Sprint("arr_", i)})
 			}
-			return in.save(withExtension(text(a[0]), ".npz"), how, members...)
+			return in.save(withExtension(text(a[0]), ".npz"), how, true, members...)
 		}}
 	}
 	return []entry{
@@ -47,7 +49,7 @@ func fileFunctions() []entry {
 			if parsed, _ := store.OutputName(name); !parsed.HasMember {
 				name = withExtension(name, ".npy")
 			}
-			return in.save(name, AsNPY, ops.Named{Array: in.content(a[1])})
+			return in.save(name, AsNPY, isUnordered(a[1]), ops.Named{Array: in.content(a[1])})
 		}},
 		savez("savez", AsArchive),
 		savez("savez_compressed", AsDeflatedArchive),
@@ -79,19 +81,28 @@ func fileKey(name string) string {
 	return key
 }
 
-func (in *interpreter) save(name string, how Saving, members ...ops.Named) Value {
+func (in *interpreter) save(name string, how Saving, unordered bool, members ...ops.Named) Value {
 	if !in.isScript {
 		failWithHint("use -o, or 'gpuarr run'", "only a script can save")
 	}
 	check(in.host.Save(name, how, members...))
-	if in.saves++; in.at.Line <= in.lastLoad {
-		in.saved[fileKey(name)] = &savedFile{how, members}
+	if in.saves++; in.at.Line > in.lastLoad {
+		return none{}
 	}
+	file := &savedFile{how: how, members: members, unordered: unordered}
+	if parsed, _ := store.OutputName(name); parsed.HasMember && how == AsNPY {
+		name, file = parsed.Path, &savedFile{how: AsArchive, joins: true, unordered: true}
+		if earlier := in.saved[fileKey(name)]; earlier != nil {
+			file = earlier
+		}
+		file.members = append(file.members, ops.Named{Array: members[0].Array, Name: parsed.Member})
+	}
+	in.saved[fileKey(name)] = file
 	return none{}
 }
 
 func tofile(in *interpreter, args []Value) Value {
-	return in.save(text(args[1]), AsRaw, ops.Named{Array: in.content(args[0])})
+	return in.save(text(args[1]), AsRaw, false, ops.Named{Array: in.content(args[0])})
 }
 
 // input returns an array that lies in a file.
@@ -115,15 +126,14 @@ func load(in *interpreter, args []Value) Value {
 		fail("an input is never changed, so mmap_mode can be only \"r\" or \"c\"")
 	}
 	var result Value
-	if file := in.saved[fileKey(name)]; file != nil {
-		result = in.reload(name, file)
-	} else if listing := must(in.needHost().Inputs().List(name)); listing.Whole {
-		a := &archive{path: name}
-		for _, m := range listing.Members {
-			a.names = append(a.names, m.Key)
-		}
-		return a
-	} else {
+	switch parsed, _ := store.OutputName(name); {
+	case in.saved[fileKey(name)] != nil:
+		result = in.reload(name, in.saved[fileKey(name)])
+	case parsed.HasMember && in.saved[fileKey(parsed.Path)] != nil:
+		result = in.subscript(in.reload(parsed.Path, in.saved[fileKey(parsed.Path)]), parsed.Member)
+	case must(in.needHost().Inputs().List(name)).Whole:
+		return in.openArchive(name)
+	default:
 		result = in.open(name)
 	}
 	if a, ok := result.(*array); ok {
@@ -132,16 +142,35 @@ func load(in *interpreter, args []Value) Value {
 	return result
 }
 
+func (in *interpreter) openArchive(name string) *archive {
+	a := &archive{path: name}
+	for _, m := range must(in.host.Inputs().List(name)).Members {
+		a.names = append(a.names, m.Key)
+	}
+	return a
+}
+
 func (in *interpreter) reload(name string, file *savedFile) Value {
+	loaded := func(content ops.Array) *array {
+		a := in.own(content)
+		a.memory.unordered = file.unordered && len(a.base) > 1
+		return a
+	}
 	switch file.how {
 	case AsRaw:
 		fail("%s was written by tofile, so it has no header", name)
 	case AsNPY:
-		return in.own(file.members[0].Array)
+		return loaded(file.members[0].Array)
 	}
-	a := &archive{path: name, members: map[string]Value{}}
+	a := &archive{path: name}
+	if file.joins && isFile(name) {
+		a = in.openArchive(name)
+	}
+	a.members = map[string]Value{}
 	for _, m := range file.members {
-		a.names, a.members[m.Name] = append(a.names, m.Name), in.own(m.Array)
+		if a.members[m.Name] = loaded(m.Array); !slices.Contains(a.names, m.Name) {
+			a.names = append(a.names, m.Name)
+		}
 	}
 	return a
 }
@@ -151,8 +180,8 @@ func (in *interpreter) member(a *archive, name string) Value {
 	if !slices.Contains(a.names, name) {
 		unknown(fmt.Sprintf("%s has no member %q", a.path, name), name, a.names)
 	}
-	if a.members != nil {
-		return in.own(in.content(a.members[name]))
+	if saved := a.members[name]; saved != nil {
+		return in.like(in.content(saved), saved)
 	}
 	return in.open(a.path + ":" + name)
 }

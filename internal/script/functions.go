@@ -54,7 +54,7 @@ var aliases = map[string]string{
 
 var tables struct {
 	sync.Once
-	numpy, methods, builtins, arguments map[string]*function
+	numpy, methods, builtins, overridden, arguments map[string]*function
 }
 
 // The tables are made on first use, as most runs need none.
@@ -69,6 +69,7 @@ func makeTables() {
 	for alias, name := range aliases {
 		tables.numpy[alias] = tables.numpy[name]
 	}
+	tables.overridden = table(overriddenFunctions())
 	tables.builtins, tables.arguments = table(pythonFunctions(), kernelFunctions()), table(numberFunctions())
 }
 
@@ -77,6 +78,8 @@ func functions() map[string]*function { tables.Do(makeTables); return tables.num
 func methods() map[string]*function { tables.Do(makeTables); return tables.methods }
 
 func builtins() map[string]*function { tables.Do(makeTables); return tables.builtins }
+
+func overriddenBuiltins() map[string]*function { tables.Do(makeTables); return tables.overridden }
 
 // argumentFunctions replace others in the arguments of a kernel.
 func argumentFunctions() map[string]*function { tables.Do(makeTables); return tables.arguments }
@@ -105,7 +108,12 @@ func (in *interpreter) call(n *syntax.Node) Value {
 	in.at = n.Args[0].Position
 	f, ok := callee.(*function)
 	if t, isType := callee.(scalarType); isType {
-		f, ok = &function{entry: entry{t.String(), "x", 0, func(in *interpreter, a []Value) Value { return in.result(in.convert(a[0], t.DType), a[0]) }}}, true
+		f, ok = &function{entry: entry{t.String(), "x", 0, func(in *interpreter, a []Value) Value {
+			if x := in.asArray(a[0], t); len(x.shape()) > 0 {
+				return x
+			}
+			return in.result(in.convert(a[0], t.DType))
+		}}}, true
 	}
 	if !ok {
 		fail("%s cannot be called", describe(callee))

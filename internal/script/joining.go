@@ -158,6 +158,9 @@ func pad(in *interpreter, args []Value) Value {
 	if !slices.Contains(ops.PadModes, mode) {
 		fail("the mode %q is unknown, or not supported; there are %s", mode, strings.Join(ops.PadModes, ", "))
 	}
+	if kind := a.DType().Kind; mode == "constant" && (kind == dtype.KindBytes || kind == dtype.KindUnicode) {
+		fail("padding strings with a constant is not supported")
+	}
 	pairs := layout.Shape{len(a.Shape()), 2}
 	widths, values := in.ints(in.own(ops.Ravel(must(broadcast(in.content(args[1]), pairs))))), must(ops.Zeros(pairs, a.DType()))
 	if !isNone(args[3]) && mode != "constant" {

@@ -60,9 +60,11 @@ func layoutFunctions() []entry {
 			}
 			return v
 		}),
-		viewing("flip", "m axis?", 0, func(in *interpreter, shape layout.Shape, a []Value) layout.View {
-			return ops.Flipped(shape, in.axes(a[0], shape)...)
-		}),
+		{"flip", "m axis?", 0, func(in *interpreter, a []Value) Value {
+			x := in.array(a[0])
+			flipped := in.viewed(x, ops.Flipped(x.shape(), in.axes(a[1], x.shape())...))
+			return in.index(flipped, tuple{}) // NumPy indexes, which makes a scalar of an array with no axes
+		}},
 		{"broadcast_to", "array shape", 0, func(in *interpreter, a []Value) Value {
 			x := in.array(a[0])
 			result := in.viewed(x, must(ops.Broadcasting(x.shape(), in.ints(a[1]))))
@@ -127,7 +129,10 @@ func ownMethods() []entry {
 		{"conj", "a", method, conj},
 		{"conjugate", "a", method, conj},
 		{"fill", "a value", method, func(in *interpreter, a []Value) Value {
-			in.setItem(a[0], ellipsis{}, in.plain(a[1]))
+			if len(in.array(a[1]).shape()) > 0 {
+				fail("%s is not one value", describe(a[1]))
+			}
+			in.setItem(a[0], ellipsis{}, a[1])
 			return none{}
 		}},
 		{"item", "a", method, func(in *interpreter, a []Value) Value {
@@ -179,7 +184,7 @@ func (in *interpreter) contiguous(a *array) *array {
 	switch {
 	case a.isContiguous():
 		return a
-	case !a.memory.unordered || a.strides().Distinct().Shape().Size() < a.shape().Size():
+	case !a.memory.unordered || a.isBroadcast():
 		return in.own(a.content())
 	}
 	result := in.relative(a.content(), a)

@@ -32,6 +32,8 @@ func (in *interpreter) name(name string) Value {
 		return module{}
 	case in.isScript && slices.Contains(shadowed, name):
 		failWithHint(fmt.Sprintf("write np.%s(a) or a.%[1]s(); np.minimum and np.maximum compare two values", name), "the bare %s could be Python's or NumPy's", name)
+	case in.imported && !in.starred && overriddenBuiltins()[name] != nil:
+		return overriddenBuiltins()[name]
 	case builtins()[name] != nil:
 		return builtins()[name]
 	}
@@ -144,7 +146,7 @@ func (in *interpreter) attribute(v Value, name string) Value {
 		}
 	}
 	if found == nil {
-		unknown(fmt.Sprintf("%s has no attribute %q", describe(in.loaded(v)), name), name, known)
+		unknown(fmt.Sprintf("%s has no attribute %q, or that is not supported", describe(in.loaded(v)), name), name, known)
 	}
 	return found
 }

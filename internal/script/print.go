@@ -60,7 +60,7 @@ func printLine(in *interpreter, args []Value) Value {
 		in.lines = append(in.lines, l)
 	}
 	if in.truth(args[3]) && len(in.lines) > 0 && !in.host.Describes() {
-		in.perform(in.host.Read, in.work())
+		in.flush(nil)
 	}
 	return none{}
 }
@@ -77,8 +77,7 @@ func (in *interpreter) rendered(v Value, depth int) string {
 // render adds str(v) to a line, or repr(v) at a depth within lists.
 func (in *interpreter) render(l *line, v Value, depth int) {
 	if p, ok := v.(*path); ok {
-		// A name from the command line is printed as its array if it is a file of one.
-		if v = p.text; p.loaded != nil || l.wantsArrays && isFile(p.text) && attempt(func() { in.loaded(p) }) == nil {
+		if v = p.text; p.loaded != nil && l.wantsArrays { // it has been used as an array
 			v = p.loaded
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
+	"gpuarr/internal/store"
 	"gpuarr/internal/syntax"
 )
 
@@ -98,6 +100,15 @@ func namesLoad(n *syntax.Node) bool {
 	return name == "load" || name == "fromfile"
 }
 
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func looksLikeArray(name string) bool {
+	return name == store.StandardStream || strings.Contains(name, ".np") || isFile(store.InputName(name).Path)
+}
+
 func isFile(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && !info.IsDir()
@@ -133,10 +144,11 @@ func (p *Program) Run(bindings []Binding, host Host) error {
 	in.isScript, in.lastLoad = true, p.lastLoad()
 	err := in.guard(func() {
 		in.run(p.nodes)
-		in.perform(host.Flush, plan.Work{Calls: in.calls})
+		in.perform(host.Finish, plan.Work{Calls: in.calls})
 	})
 	if len(in.lines) > 0 && !host.Describes() {
 		// What was printed before a fault helps to find it.
+		host.Discard()
 		_ = attempt(func() { in.perform(host.Read, plan.Work{Calls: in.calls}) })
 	}
 	return p.locate(err)

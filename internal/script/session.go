@@ -1,7 +1,6 @@
 package script
 
 import (
-	"maps"
 	"slices"
 
 	"gpuarr/internal/kernel"
@@ -20,11 +19,13 @@ type Host interface {
 	Print(text string) error
 	Warn(text string)
 
-	// Read does some work now, and returns the elements of some small arrays.
+	// Read does some work now, and returns the elements of some small arrays. It also
+	// writes what has been saved so far, though nothing appears until the job succeeds.
 	Read(work plan.Work, arrays ...ops.Array) ([][]byte, error)
-	// Flush is Read, and also writes what has been saved so far. If the job only
-	// Describes its work, nothing is done and there are no elements.
-	Flush(work plan.Work, arrays ...ops.Array) ([][]byte, error)
+	// Finish is the last Read. If the job only Describes its work, nothing is done and there are no elements.
+	Finish(work plan.Work, arrays ...ops.Array) ([][]byte, error)
+	// Discard forgets the saves that have not been written.
+	Discard()
 	Describes() bool
 	// Foresee says how many more flushes like the next are likely.
 	Foresee(plans float64)
@@ -70,13 +71,24 @@ const (
 	maxPending = 256
 	// A variable with a shorter graph is left lazy by a flush; it may be large, and belong to no loop.
 	minSettled = 24
-	maxSaves   = 16
+	// A variable of this size becomes a constant in a flush, and one of that size is worked out.
+	tinyBytes, smallBytes = 1 << 10, 256 << 10
+	// Copying this many bytes takes about as long as planning one more piece of a join.
+	bytesPerPiece = 4096
+	maxSaves      = 16
 	// This is in statements, as no result may depend on the clock.
 	maxWait = 10000
 )
 
 // note looks at a memory that has just been named or written.
-func (s *session) note(m *memory) { s.tallest = max(s.tallest, ops.Height(m.content)) }
+func (s *session) note(m *memory) { s.tallest = max(s.tallest, ops.Height(m.content), m.changes) }
+
+// hold keeps what a value needs until the current statement ends.
+func (in *interpreter) hold(v Value) {
+	for _, m := range in.memories([]Value{v}) {
+		in.recent = append(in.recent, m.content)
+	}
+}
 
 // pace flushes between two statements, if enough has piled up.
 func (in *interpreter) pace() {
@@ -86,42 +98,83 @@ func (in *interpreter) pace() {
 	if !due || in.host == nil || in.host.Describes() {
 		return
 	}
-	var settled []*ops.Source
-	for _, m := range in.memories(slices.Collect(maps.Values(in.variables))) {
-		if ops.Height(m.content) > minSettled {
-			settled = append(settled, ops.Materialise(m.content, "a variable"))
-			m.set(settled[len(settled)-1])
-		}
-	}
 	foreseen := 0.0
 	for _, loop := range in.loops {
 		foreseen, loop.flushed = max(foreseen, float64(loop.all-loop.done)/float64(max(loop.done-loop.flushed, 1))), loop.done
 	}
 	in.host.Foresee(foreseen)
 	defer in.host.Foresee(0)
-	work := in.work()
-	work.Settle, in.tallest, in.saves = settled, 0, 0
-	in.perform(in.host.Flush, work)
+	in.flush(nil)
 }
 
-// memories returns those that some values hold, each once.
+// flush has the work so far done, and returns the elements of some arrays. It also works out those variables that are
+// small or have a long graph: left lazy, each could hold on to the arrays of many turns of a loop.
+func (in *interpreter) flush(arrays []ops.Array) [][]byte {
+	var (
+		settled []*ops.Source
+		tiny    []*memory
+	)
+	wanted := slices.Clone(arrays)
+	for _, m := range in.memories(inOrder(in.variables)) {
+		size := ops.Bytes(m.content)
+		s, isStored := ops.Resolve(m.content).(*ops.Source)
+		switch {
+		case in.host.Describes() || size == 0 || isStored && isInput(s):
+		case size <= tinyBytes:
+			tiny, wanted = append(tiny, m), append(wanted, m.content)
+		case !isStored && (size <= smallBytes || ops.Height(m.content) > minSettled || m.changes > minSettled && m.changes*m.changes*bytesPerPiece > size):
+			settled = append(settled, ops.Materialise(m.content, "a variable"))
+			m.set(settled[len(settled)-1])
+			m.changes = 0
+		}
+	}
+	work := in.work()
+	// What asked for the arrays may go on to use what they are made of.
+	work.Settle, work.Retained = settled, append(work.Retained, arrays...)
+	in.tallest, in.saves = 0, 0
+	data := in.perform(in.host.Read, work, wanted...)
+	for i, m := range tiny {
+		m.set(ops.Literal(m.content.DType(), m.content.Shape(), data[len(arrays)+i]))
+		m.changes = 0
+	}
+	return data[:len(arrays)]
+}
+
+// isInput reports whether an array lies in something that costs nothing to hold on to.
+func isInput(s *ops.Source) bool {
+	switch s.Data.(type) {
+	case *ops.Temp, *ops.Operand:
+		return false
+	}
+	return true
+}
+
+// memories returns those that some values hold, each once, and in an order that follows from the script alone.
 func (in *interpreter) memories(values []Value) (all []*memory) {
 	seen := map[Value]bool{}
 	var visit func(v Value)
 	visit = func(v Value) {
 		switch v := v.(type) {
 		case *array:
+			// A long list of numbers must not slow every flush down.
+			if s, ok := v.memory.content.(*ops.Source); ok && v.scalar && v.memory.reshaped == nil {
+				if _, constant := s.Data.(*ops.Constant); constant {
+					return
+				}
+			}
 			if !seen[v.memory] {
 				seen[v.memory], all = true, append(all, v.memory)
 			}
+		case *iterator:
+			visit(v.over)
 		case *path:
 			visit(v.loaded)
 		case *function:
 			visit(v.receiver)
 		case *archive:
-			visit(tuple(slices.Collect(maps.Values(v.members))))
+			visit(inOrder(v.members))
 		case bound:
-			visit(tuple(slices.Collect(maps.Values(v))))
+			visit(inOrder(v))
 		case slice:
 			visit(tuple(v[:]))
 		case *list:
@@ -139,11 +192,18 @@ func (in *interpreter) memories(values []Value) (all []*memory) {
 	return all
 }
 
+func inOrder(named map[string]Value) (values tuple) {
+	for _, name := range keys(named) {
+		values = append(values, named[name])
+	}
+	return values
+}
+
 // work describes what must outlast a plan, and hands over the calls.
 func (in *interpreter) work() plan.Work {
 	work := plan.Work{Calls: in.calls, Retained: slices.Concat(in.pipes, in.recent)}
 	in.calls = nil
-	for _, m := range in.memories(slices.Collect(maps.Values(in.variables))) {
+	for _, m := range in.memories(inOrder(in.variables)) {
 		work.Live = append(work.Live, m.content)
 		if m.reshaped != nil {
 			work.Retained = append(work.Retained, m.reshaped)
@@ -196,10 +256,7 @@ func (in *interpreter) read(arrays ...ops.Array) [][]byte {
 		if in.host == nil {
 			fail("an array's elements are not known here")
 		}
-		// What asked for these may go on to use what they are made of.
-		work := in.work()
-		work.Retained = append(work.Retained, arrays...)
-		return in.perform(in.host.Read, work, arrays...)
+		return in.flush(arrays)
 	}
 	return data
 }

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"iter"
 	"slices"
 
 	"gpuarr/internal/dtype"
@@ -28,6 +27,7 @@ func (in *interpreter) statement(n *syntax.Node) (jump string) {
 	switch in.at = n.Position; n.Kind {
 	case syntax.Assign:
 		v := in.eval(n.Args[len(n.Args)-1])
+		in.hold(v) // a target may have held all that it is made of
 		for _, target := range n.Args[:len(n.Args)-1] {
 			in.assign(target, v)
 		}
@@ -62,13 +62,22 @@ func (in *interpreter) statement(n *syntax.Node) (jump string) {
 			delete(in.variables, name.Text)
 		}
 	case syntax.Import:
-		if in.variables[n.Text] = (module{}); n.Value != "" {
-			in.variables[n.Text] = in.attribute(module{}, n.Value.(string))
-		}
+		in.importName(n.Text, n.Value.(string))
 	default:
 		in.eval(n)
 	}
 	return ""
+}
+
+func (in *interpreter) importName(name, member string) {
+	switch member {
+	case "*":
+		in.starred = true
+	case "":
+		in.variables[name], in.imported = module{}, true
+	default:
+		in.variables[name] = in.attribute(module{}, member)
+	}
 }
 
 // collector returns the list of the innermost comprehension.
@@ -96,65 +105,17 @@ func (in *interpreter) assert(n *syntax.Node) {
 func (in *interpreter) loop(n *syntax.Node) {
 	over := in.eval(n.Args[1])
 	in.at, in.pinned = n.Args[1].Position, append(in.pinned, tuple{over})
-	recent, loop := len(in.recent), &turns{all: in.length(over)}
+	recent, loop := len(in.recent), &turns{all: in.likelyLength(over)}
 	in.loops = append(in.loops, loop)
 	for item := range in.iterate(over) {
 		loop.done++
+		in.hold(item)
 		if in.assign(n.Args[0], item); in.run(n.Body) == "break" {
 			break
 		}
 		in.recent = in.recent[:recent]
 	}
 	in.pinned, in.loops = in.pinned[:len(in.pinned)-1], in.loops[:len(in.loops)-1]
-}
-
-// length is len(v).
-func (in *interpreter) length(v Value) int {
-	switch v := v.(type) {
-	case span:
-		return v.count
-	case string:
-		return len([]rune(v))
-	case *path:
-		return in.length(in.loaded(v))
-	case *archive:
-		return len(v.names)
-	case *array:
-		if len(v.shape()) > 0 {
-			return v.shape()[0]
-		}
-	}
-	items, ok := sequence(v)
-	if !ok {
-		fail("%s has no length", describe(v))
-	}
-	return len(items)
-}
-
-func (in *interpreter) iterate(v Value) iter.Seq[Value] {
-	v = in.loaded(v)
-	return func(yield func(Value) bool) {
-		for i := 0; i < in.length(v); i++ {
-			var item Value
-			switch v := v.(type) {
-			case span:
-				item = integer(v.start + i*v.step)
-			case *archive:
-				item = v.names[i]
-			default:
-				item = in.subscript(v, integer(i))
-			}
-			if !yield(item) {
-				return
-			}
-		}
-	}
-}
-
-// items is list(v).
-func (in *interpreter) items(v Value) []Value {
-	checkLength(in.length(v))
-	return slices.Collect(in.iterate(v))
 }
 
 func (in *interpreter) assign(target *syntax.Node, v Value) {
@@ -169,10 +130,12 @@ func (in *interpreter) assign(target *syntax.Node, v Value) {
 		in.at = target.Position
 		in.setItem(container, index, v)
 	default:
-		if in.at = target.Position; in.length(v) != len(target.Args) {
-			fail("%s cannot be unpacked into %s", units.Count(in.length(v), "value", "values"), units.Count(len(target.Args), "name", "names"))
+		in.at = target.Position
+		items := in.items(v)
+		if len(items) != len(target.Args) {
+			fail("%s cannot be unpacked into %s", units.Count(len(items), "value", "values"), units.Count(len(target.Args), "name", "names"))
 		}
-		for i, item := range in.items(v) {
+		for i, item := range items {
 			in.assign(target.Args[i], item)
 		}
 	}
@@ -192,8 +155,8 @@ func (in *interpreter) augment(n *syntax.Node) {
 	in.at = n.Position
 	old = in.operand(old, value)
 	var result Value
-	if l, ok := old.(*list); ok && n.Text == "+" {
-		l.items, result = slices.Concat(l.items, in.items(value)), l
+	if l, ok := old.(*list); ok && n.Text == "+" && !isArray(in.loaded(value)) {
+		l.items, result = append(l.items[:checkLength(len(l.items))], in.items(value)...), l
 	} else if result = in.binary(n.Text, old, value); ok && isList(result) {
 		l.items, result = in.items(result), l
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
@@ -79,6 +80,13 @@ func (in *interpreter) subscript(v, index Value) Value {
 		}
 		return string(picked)
 	}
+	if r, isRange := v.(span); isRange {
+		if _, isSlice := index.(slice); !isSlice {
+			return in.itemAt(r, in.positions(r, r.count, index)[0])
+		}
+		part := must(ops.ViewOf(layout.Shape{r.count}, in.key(index)))
+		return span{r.start + part.Start[0]*r.step, r.step * part.Axes[0].Step, part.Axes[0].Len}
+	}
 	items, ok := sequence(v)
 	if !ok {
 		fail("%s cannot be indexed", describe(v))
@@ -122,7 +130,10 @@ func (in *interpreter) index(a *array, index Value) *array {
 		return picked
 	}
 	view := in.viewed(a, must(ops.ViewOf(a.shape(), key)))
-	if len(view.shape()) == 0 && !slices.Contains(key, ops.Selector(ops.Ellipsis{})) {
+	switch whole := slices.Contains(key, ops.Selector(ops.Ellipsis{})); {
+	case view.scalar && whole:
+		return in.own(view.content())
+	case len(view.shape()) == 0 && !whole && !a.dtype().IsRecord(): // a record is a view even so
 		return in.result(view.content())
 	}
 	return view
@@ -131,17 +142,26 @@ func (in *interpreter) index(a *array, index Value) *array {
 // setItem is target[index] = value.
 func (in *interpreter) setItem(target, index, value Value) {
 	if l, ok := target.(*list); ok {
+		if _, isSlice := index.(slice); isSlice {
+			fail("assigning to a slice of a list is not supported")
+		}
 		l.items[in.positions(l, len(l.items), integer(in.int(index)))[0]] = value
 		return
 	}
 	a, ok := in.loaded(target).(*array)
-	if _, isField := index.(string); isField {
-		fail("assigning to a field is not supported")
-	} else if !ok || a.scalar {
+	if !ok || a.scalar {
 		fail("%s cannot be changed", describe(target))
+	}
+	if field, ok := index.(string); ok {
+		content := a.content()
+		in.write(a, must(ops.SetField(content, field, in.assigned(value, must(ops.Field(content, field)).DType()))))
+		return
 	}
 	key, content := in.key(index), in.assigned(value, a.dtype())
 	if !ops.IsBasic(key) {
+		if x, ok := key[0].(ops.Indices); ok && len(key) == 1 && x.Array.DType() == dtype.Bool && len(x.Array.Shape()) == len(a.shape()) && len(content.Shape()) > 1 {
+			fail("the values for a mask must have at most one axis, and these have shape %v", content.Shape())
+		}
 		in.write(a, must(ops.Set(a.content(), key, content)))
 		return
 	}
@@ -155,7 +175,7 @@ func (in *interpreter) setItem(target, index, value Value) {
 // assigned converts what is stored in an array. NumPy checks a scalar's range as it does a Python number's.
 func (in *interpreter) assigned(value Value, to dtype.DType) ops.Array {
 	if a, ok := value.(*array); ok && a.scalar && to.Kind == dtype.KindInt && a.dtype().IsNumeric() && a.dtype().Kind != dtype.KindComplex {
-		if _, known := ops.Uniform(a.content()); known {
+		if expr.Promote(a.dtype(), to.Native()) != to.Native() {
 			value = in.plain(a)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Value is the result of an expression: a *big.Int, float64, complex128, bool or string; a
-// dtype.DType or a kernel.Sampler; an *array, a *function or an *archive; or one of the types below.
+// dtype.DType or a kernel.Sampler; an *array, a *function, an *iterator or an *archive; or one of the types below.
 type Value = any
 
 type (
@@ -91,6 +91,8 @@ func describe(v Value) string {
 		return "a slice"
 	case span:
 		return "a range"
+	case *iterator:
+		return "an iterator"
 	case module:
 		return "numpy"
 	case *function:
@@ -280,7 +282,7 @@ func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 	case scalarType:
 		return v.DType
 	case *function:
-		if t, ok := map[string]dtype.DType{"int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}[v.name]; ok {
+		if t, ok := map[string]dtype.DType{"bool": dtype.Bool, "int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}[v.name]; ok {
 			return t
 		}
 	case string, *path:

@@ -100,7 +100,7 @@ const (
 	Jump                             // Text is "break", "continue" or "pass"
 	Assert                           // Args[0], and perhaps a message
 	Delete                           // Args are Names
-	Import                           // NumPy's Value, or itself if that is "", under the name Text
+	Import                           // NumPy's Value, or itself if that is "", under the name Text; or all of it for "*"
 )
 
 // Walk yields some nodes and all that are within them.

@@ -174,7 +174,7 @@ func (p *parser) imports(keyword token) (all []*Node) {
 		return []*Node{bind(module, "")}
 	}
 	if p.expect("import"); p.take("*") {
-		return nil // that is implied
+		return []*Node{{Kind: Import, Position: keyword.Position, Value: "*"}}
 	}
 	member := func() *Node { t := p.name(); return bind(t, t.text) }
 	if p.take("(") {

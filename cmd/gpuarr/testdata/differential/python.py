@@ -31,6 +31,14 @@ np.save("kept", np.arange(3)); a = np.load("kept.npy"); a += 1; np.save("kept.np
 np.savez("z", np.ones(2), b=np.arange(2)); z = np.load("z.npz"); print(z.files, z["b"], "b" in z, [z[k].size for k in z])
 np.arange(4, dtype="i2").tofile("r.bin"); print(np.fromfile("r.bin", "u1", 3, offset=2), np.fromfile("r.bin", dtype="i4"))
 import numpy; from numpy import float32 as f, pi; a = [np.ones(2), np.zeros(2)]; print(numpy.add(*a), f(pi), np.array(a)[:, 0])
+import numpy as np; print((np.ones(2, "f4") * abs(-0.1)).dtype, pow(2, 70), bool(np.ones(1)) + bool([0]), np.zeros(1, bool))
+z = zip([1, 2], "ab"); x = [1, 2]; x += np.array([3, 4]); print(list(z), list(z), x, float("-0"), list(range(9)[1::3]))
+a = np.zeros(3, "f4"); b = np.float32(a); b += 1; c = np.array(1.0); d = np.flip(c); d += 1; print(a, c, d)
+c = np.float64(1)[...]; d = c; c += 1; print(d, np.arange(0, np.float32(0.3), 0.1), np.arange(np.uint64(3)))
+a = np.zeros((4, 4)); a[1].reshape(2, 2)[0, 0] = 9; t = a[2:].reshape(-1, 2); a[:1] = 1; t[3] = 5; print(a, t.sum())
+r = np.load("records.npy"); x = r[0]; r["y"] = [[1, 2], [3, 4]]; r["x"] = 7; print(x, r); r[0] = r[1]; print(x)
+np.savez("y", a=np.ones(1), allow_pickle=False); print(np.load("y.npz").files, (np.ones(1, "f4") * (1j * np.float64(2))).dtype)
+m = np.arange(9e4); x = [m * m, m / 3]; k = np.argmax([x[0].sum(), x[1].sum()]); int(k); x[1], x[k] = x[k], x[1]; print(x[0].max())
 """.strip().splitlines()
 
 SNIPPETS.append("""
@@ -49,10 +57,17 @@ while u.max() < 100 and True:
     u[1:] += u[:-1]
     print(u[-1])
 print(total, u)
+a, more = np.arange(5), [1, 2]
+for i, v in enumerate(a[:-1]):
+    a[i + 1] += v
+for i, v in enumerate(more):
+    more += [v + 2] * (i < 2)
+print(a, more)
 """)
 
 
 def check(_rng, size):
+    np.save("records.npy", np.zeros(2, [("x", "u1"), ("y", "f4", 2)]))
     for text in SNIPPETS[:size]:
         Path("script.py").write_text(text)
         done = subprocess.run(["gpuarr", "run", "script.py"], capture_output=True, text=True)
