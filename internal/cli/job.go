@@ -144,12 +144,6 @@ func (j *job) compute(outputs ...plan.Output) error {
 	return j.perform(plan.Work{Outputs: outputs, Calls: j.calls}, !j.explain)
 }
 
-// read returns the elements of an array that is small enough to hold, in C order.
-func (j *job) read(a ops.Array) ([]byte, error) {
-	data := make([]byte, ops.Bytes(a))
-	return data, j.compute(plan.Output{Array: a, File: ops.Buffer("a value", data)})
-}
-
 // reader returns the means to look at values that the rest of a graph depends on, and that are made from some arrays.
 // As the job could not be built without them, they are read even for --explain.
 func (j *job) reader(from ...ops.Array) ops.Reader {

@@ -10,11 +10,20 @@ import (
 // digest returns the place that takes the elements from which the host makes a Temp.
 func (r *run) digest(temp *ops.Temp) *place {
 	to := r.places[temp]
-	if to.scratch == nil {
+	if to.scratch == nil || !plan.Scatters(temp) {
 		return &place{write: temp.Digest(to.write)}
 	}
 	r.patches.to = to
-	return &place{write: temp.Digest(r.patches.write), flush: r.patches.finish}
+	if r.plan.Journal == nil {
+		return &place{write: temp.Digest(r.patches.write), flush: r.patches.finish}
+	}
+	j := newJournal(r.places[r.plan.Journal], temp.Size())
+	return &place{write: temp.Digest(j.write), flush: func() error {
+		if err := j.replay(r.patches.write); err != nil {
+			return err
+		}
+		return r.patches.finish()
+	}}
 }
 
 // patches holds back the words that are written here and there in scratch, as for a[indices] = values,
@@ -30,14 +39,12 @@ type patches struct {
 
 const word = 8
 
+// write takes one word.
 func (p *patches) write(data []byte, offset int) (err error) {
-	if len(data) != word || p.count == p.most {
+	if p.count == p.most {
 		if err := p.sweep(); err != nil {
 			return err
 		}
-	}
-	if len(data) != word {
-		return p.to.write(data, offset)
 	}
 	if p.memory == nil {
 		if p.memory, err = host.Alloc(p.most * plan.PatchBytes); err != nil {

@@ -30,7 +30,10 @@ type MapInput struct {
 
 // MapCount is the parameter for the number of elements in a launch, and MapFirst that for the flat
 // index of the first. Each input is a parameter of its own name.
-const MapCount, MapFirst = "ga_count", "ga_first"
+const (
+	MapCount = "ga_count"
+	MapFirst = "ga_first"
+)
 
 // MapOutput returns the parameter for an output.
 func MapOutput(name string) string { return "ga_out_" + name }

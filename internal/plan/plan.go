@@ -54,7 +54,9 @@ type Plan struct {
 	// Workspace is the device memory that each worker needs for its largest tile, and Share the most that it may have.
 	Workspace, Share int
 	// Patches is how many scattered words the host may hold back from a Digest in scratch.
+	// Journal is nil, or scratch for putting them in order first.
 	Patches int
+	Journal ops.Storage
 	// OnDevice is the device memory that whole arrays take.
 	OnDevice int
 	// Storages lists everything that is read or written, in order of first use.
@@ -270,19 +272,11 @@ const (
 	maxDiscreteWorkers = 8
 	// Tiles gain nothing from more device memory, and any GPU has this much.
 	defaultTileMemory = 512 * units.MiB
-	// PatchBytes is the memory for each of a Plan's Patches. The budget does not count the least number.
-	PatchBytes             = 20
-	minPatches, maxPatches = 1 << 18, 1 << 28
 )
 
 // shareOut divides the memory left after placement among workers.
 func (p *planner) shareOut() {
-	for s, slot := range p.Slots {
-		if p.Patches == 0 && slot.Access == InScratch && digests(s) && p.work.Held[s] == nil {
-			p.Patches = min(max(p.spare/2, 0)/PatchBytes+minPatches, maxPatches)
-			p.spare -= (p.Patches - minPatches) * PatchBytes
-		}
-	}
+	p.allowForScatters()
 	memory, most := p.spare, p.Threads
 	if p.Discrete {
 		// An OpenCL device may take its memory from the host, so the host's budget binds too.
