@@ -63,7 +63,7 @@ func (p *patches) sweep() error {
 		return nil
 	}
 	order, relay := expr.Elements[uint32](p.memory[(8+word)*p.most:]), batch{}
-	return group(offsets, order).each(offsets, word, page, func(members []uint32, start, size int) (err error) {
+	return group(offsets, order).each(offsets, word, func(members []uint32, start, size int) (err error) {
 		if size == 0 {
 			for i := 0; i < len(members) && err == nil; i++ {
 				err = p.to.write(p.words[members[i]][:], offsets[members[i]])

@@ -41,7 +41,7 @@ func group(offsets []int, order []uint32) blocks {
 
 // each calls visit with the numbers of the offsets in each block that has any. If they are so close that it is
 // best to take all the bytes that they lie among, size is not zero: it is how many, for items of some width.
-func (b blocks) each(offsets []int, width, gap int, visit func(members []uint32, start, size int) error) error {
+func (b blocks) each(offsets []int, width int, visit func(members []uint32, start, size int) error) error {
 	from := uint32(0)
 	for _, end := range b.ends {
 		members := b.order[from:end]
@@ -53,7 +53,7 @@ func (b blocks) each(offsets []int, width, gap int, visit func(members []uint32,
 			low, high = min(low, offsets[i]), max(high, offsets[i])
 		}
 		size := high + width - low
-		if size > len(members)*(width+gap) || size > maxBlock || len(members) < minMembers {
+		if size > len(members)*(width+page) || size > maxBlock || len(members) < minMembers {
 			size = 0
 		}
 		if err := visit(members, low, size); err != nil {
@@ -76,7 +76,7 @@ type picks struct {
 
 // pick reads many small items in one sweep over their storage.
 func (b *batch) pick(p picks, order []uint32) error {
-	return group(p.offsets, order).each(p.offsets, p.width, b.gap, func(members []uint32, start, size int) error {
+	return group(p.offsets, order).each(p.offsets, p.width, func(members []uint32, start, size int) error {
 		if size == 0 {
 			for _, i := range members {
 				if err := b.add(p.items[int(i)*p.width:][:p.width], p.start+p.offsets[i]); err != nil {

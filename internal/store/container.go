@@ -52,7 +52,10 @@ func openContainer(s *source, scratchDir string) (*container, error) {
 	if err != nil {
 		return nil, errs.File(s.name, err)
 	}
-	c := &container{source: s, format: formatOf(head), byKey: map[string]*Member{}}
+	c := &container{source: s, format: formatOf(head)}
+	if c.format.IsArchive() {
+		c.byKey = map[string]*Member{}
+	}
 	if c.format == NPZ && s.isPipe() {
 		// The directory is at the end.
 		if err := s.spool(scratchDir, head); err != nil {
@@ -63,7 +66,7 @@ func openContainer(s *source, scratchDir string) (*container, error) {
 	case NPY:
 		m := &Member{in: c, examined: true}
 		m.Header, m.skip, err = npy.Read(r)
-		c.add(m)
+		c.members = []*Member{m}
 	case NPZ:
 		err = c.readZip()
 	case Safetensors:
