@@ -130,7 +130,7 @@ func TestAColdTranspositionGoesThroughBlocksOnlyIfItsRunsWouldBeShort(t *testing
 		}
 		for _, pass := range []*Pass{passes[0], passes[4]} {
 			tile := pass.Grid.At(0)
-			if pass.Array.View(tile).(*ops.Source).Layout.Runs(0).Size < 16*units.KiB || pass.Target().View(tile).Runs(0).Size < 16*units.KiB {
+			if pass.Array.View(tile).(*ops.Source).Layout.Runs(0).Size < 8*units.KiB || pass.Target().View(tile).Runs(0).Size < 64*units.KiB {
 				t.Errorf("%s:\n%v", name, p)
 			}
 		}
