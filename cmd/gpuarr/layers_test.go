@@ -10,7 +10,7 @@ import (
 
 // layers is the table in docs/architecture.md.
 var layers = map[string]int{
-	"syntax": 0, "errs": 0, "units": 0, "literal": 0, "dylib": 0, "testenv": 0,
+	"syntax": 0, "errs": 0, "units": 0, "literal": 0, "dylib": 1, "sys": 0, "testenv": 0,
 	"dtype": 1, "layout": 1, "host": 1,
 	"kernel": 2, "expr": 2,
 	"ops": 3, "backend": 3, "npy": 3, "pretty": 4, "npz": 4, "safetensors": 4,

@@ -29,8 +29,9 @@ func die(s syscall.Signal) {
 	// Dying of the signal itself lets a shell stop its loop. Go would answer SIGQUIT with a stack trace.
 	if s != syscall.SIGQUIT {
 		signal.Reset(s)
-		_ = syscall.Kill(os.Getpid(), s)
-		time.Sleep(time.Second) // delivery takes a moment, and a driver's handler may swallow it
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+			time.Sleep(time.Second) // delivery takes a moment, and a driver's handler may swallow it
+		}
 	}
 	os.Exit(128 + int(s))
 }

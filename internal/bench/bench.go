@@ -30,7 +30,7 @@ const (
 // Run measures a case and checks every element of its result.
 func Run(device backend.Backend, c Case, threads int) (r Result, err error) {
 	size := c.Shape.Size() * c.view.Width
-	if info := device.Info(); size > info.MemoryBytes/2 {
+	if info := device.Info(); info.MemoryBytes > 0 && size > info.MemoryBytes/2 {
 		return r, fmt.Errorf("it needs twice %s, and %s has %s", units.Format(size), info.ID, units.Format(info.MemoryBytes))
 	}
 	src, err := device.Alloc(size)

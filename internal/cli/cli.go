@@ -25,6 +25,11 @@ const (
 	exitUsage   = 2
 )
 
+// exitStatus is a failure that has been reported already.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // failsWithTwo marks a command whose status 1 is an answer, so that trouble must be 2.
 const failsWithTwo = "fails with 2"
 

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/host"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -46,7 +46,7 @@ func startProgress(done *atomic.Int64, total int) {
 			return
 		}
 		// A job in the background leaves the prompt alone.
-		if owner, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err != nil || owner == unix.Getpgrp() {
+		if !sys.InBackground(fd) {
 			columns, _, _ := term.GetSize(fd)
 			fmt.Fprint(os.Stderr, clearLine, progressLine(int(done.Load()), total, time.Since(started), columns))
 			bar.drawn = true

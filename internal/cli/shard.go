@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"gpuarr/internal/host"
 	"gpuarr/internal/shard"
 	"gpuarr/internal/store"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -59,6 +61,10 @@ func (s *shardFlag) locate() (err error) {
 func (j *job) buildShard(command *cobra.Command, args []string, build func(*job, []string) error) error {
 	if !j.shard.given() {
 		return build(j, args)
+	}
+	// Only there is it sure to notice an input that has changed.
+	if !sys.Linux {
+		return errors.New("--shard is not supported on this system; it needs Linux")
 	}
 	// Without -o, only a script has a way to name an output. Any other command must not start, as every task would repeat it.
 	noOutput := errs.Usagef("--shard: this command makes no new .npy file")

@@ -1,26 +1,25 @@
 package host
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
-// TotalMemory returns the size of the machine's memory.
-func TotalMemory() int {
-	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info) // fails only for a bad pointer
-	return int(info.Totalram) * int(info.Unit)
-}
+// TotalMemory returns the size of the machine's memory, or zero if the system does not tell.
+func TotalMemory() int { return sys.TotalMemory() }
+
+// assumedMemory stands in for a size that is not known.
+const assumedMemory = 2 * units.GiB
 
 // FreeMemory returns what the process can take without swapping or passing a cgroup's limit.
-func FreeMemory() int { return freeMemory(os.DirFS("/"), TotalMemory()) }
+func FreeMemory() int { return freeMemory(os.DirFS("/"), cmp.Or(TotalMemory(), assumedMemory)) }
 
 // PeakMemory returns the most memory that the process has had resident.
 func PeakMemory() int {

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"golang.org/x/sys/unix"
-
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -18,11 +17,11 @@ func Alloc(size int) ([]byte, error) {
 	if size == 0 {
 		return nil, nil
 	}
-	b, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	b, err := sys.Alloc(size)
 	if err != nil {
 		return nil, fmt.Errorf("cannot allocate %s of memory: %w", units.Format(size), err)
 	}
-	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only advice
+	sys.Advise(b, sys.HugePages)
 	return b, nil
 }
 
@@ -31,7 +30,7 @@ func Free(b []byte) error {
 	if b == nil {
 		return nil
 	}
-	return unix.Munmap(b)
+	return sys.Unmap(b)
 }
 
 // ErrFault is the error for touching a page that a mapped file cannot supply:

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -40,8 +40,8 @@ func createDraft(dir string, size int) error {
 		return err
 	}
 	defer f.Close()
-	if err := unix.Ftruncate(int(f.Fd()), int64(size)); err != nil {
-		return noRoom(size, err)
+	if err := f.Truncate(int64(size)); err != nil {
+		return noRoom(size, errors.Unwrap(err)) // without the hidden path
 	}
 	return f.Sync()
 }
@@ -74,16 +74,15 @@ func (d *draft) lock(s span, waiting func()) error {
 	if s.start == s.end {
 		return nil // a length of zero would lock to the end of the file
 	}
-	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(s.start), Len: int64(s.end - s.start)}
-	err := unix.FcntlFlock(d.data.Fd(), unix.F_OFD_SETLK, &lock)
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+	err := sys.LockRange(d.data, s.start, s.end-s.start, false)
+	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) {
 		waiting()
-		err = unix.EINTR
+		err = syscall.EINTR
 	}
-	for errors.Is(err, unix.EINTR) {
-		err = unix.FcntlFlock(d.data.Fd(), unix.F_OFD_SETLKW, &lock)
+	for errors.Is(err, syscall.EINTR) {
+		err = sys.LockRange(d.data, s.start, s.end-s.start, true)
 	}
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENOLCK) || errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.EINVAL) {
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) || errors.Is(err, syscall.EINVAL) {
 		return nil
 	}
 	return err
@@ -91,8 +90,8 @@ func (d *draft) lock(s span, waiting func()) error {
 
 // reserve takes the disk space for some bytes where the file system can, so that a full disk is found before the work.
 func (d *draft) reserve(s span) error {
-	err := unix.Fallocate(int(d.data.Fd()), 0, int64(s.start), int64(s.end-s.start))
-	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+	err := sys.Reserve(d.data, int64(s.start), int64(s.end-s.start))
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return noRoom(s.end-s.start, err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"gpuarr/internal/store"
+	"gpuarr/internal/sys"
 )
 
 // format begins the name of everything in a folder. It covers the names, the
@@ -195,8 +196,8 @@ func (f *folder) publish(d *draft) error {
 
 // inherit gives a file the owner and mode of the one it replaces, as far as that is allowed.
 func inherit(path string, old os.FileInfo) {
-	if stat := old.Sys().(*syscall.Stat_t); os.Chown(path, int(stat.Uid), int(stat.Gid)) != nil {
-		_ = os.Chown(path, -1, int(stat.Gid))
+	if id, ok := sys.Identify(old); ok && os.Chown(path, id.UID, id.GID) != nil {
+		_ = os.Chown(path, -1, id.GID)
 	}
 	_ = os.Chmod(path, old.Mode().Perm())
 }

@@ -13,8 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/layout"
@@ -89,7 +88,7 @@ func (j *Job) failure(err error) error {
 }
 
 // gone reports whether err says that a file has been removed, here or by another host.
-func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESTALE) }
+func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) }
 
 func (j *Job) attempt(f *folder, p Part, compute Compute, waiting func()) error {
 	settle(j.Inputs...)

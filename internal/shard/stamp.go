@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 )
 
 // Input is a file that a job reads, as it was when it was opened.
@@ -24,8 +25,8 @@ type stamp struct {
 }
 
 func stampOf(info os.FileInfo) stamp {
-	stat := info.Sys().(*syscall.Stat_t)
-	return stamp{stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}
+	id, _ := sys.Identify(info)
+	return stamp{id.Inode, info.Size(), info.ModTime().UnixNano(), sys.Changed(info).UnixNano()}
 }
 
 func (s stamp) String() string { return fmt.Sprint(s.inode, s.size, s.modified, s.changed) }

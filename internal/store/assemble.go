@@ -6,11 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npz"
 	"gpuarr/internal/safetensors"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -168,7 +167,7 @@ func (s *source) copyTo(out *os.File, outName string, pieces []extent) error {
 		// Whatever stops this, the plain way either gets past it or says which file is at fault.
 		_ = s.with(func(f *os.File) (err error) {
 			for n := 1; at < end && n > 0 && err == nil; {
-				n, err = unix.CopyFileRange(int(f.Fd()), &at, int(out.Fd()), nil, int(min(end-at, units.GiB)), 0)
+				n, err = sys.CopyRange(out, f, &at, int(min(end-at, units.GiB)))
 			}
 			return err
 		})

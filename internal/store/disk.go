@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"gpuarr/internal/layout"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -15,8 +15,7 @@ import (
 // it cannot be written or its files take memory, which would break the budget unseen.
 func ScratchDir(preferred string) string {
 	for _, dir := range []string{preferred, ".", os.TempDir(), "/var/tmp", os.Getenv("HOME")} {
-		var fs unix.Statfs_t
-		if unix.Statfs(dir, &fs) == nil && fs.Type != unix.TMPFS_MAGIC && fs.Type != unix.RAMFS_MAGIC && unix.Access(dir, unix.W_OK) == nil {
+		if !sys.FileSystemOf(dir).InMemory && sys.CheckWritable(dir) == nil {
 			return dir
 		}
 	}
@@ -25,15 +24,20 @@ func ScratchDir(preferred string) string {
 
 // FreeSpace returns how many bytes a folder's file system can still take, or the largest int if it does not say.
 func FreeSpace(dir string) int {
-	var fs unix.Statfs_t
-	if unix.Statfs(dir, &fs) != nil || fs.Blocks == 0 {
-		return math.MaxInt
+	if fs := sys.FileSystemOf(dir); fs.Bounded {
+		return int(min(fs.Free, layout.MaxBytes))
 	}
-	free := fs.Bavail
-	if os.Geteuid() == 0 {
-		free = fs.Bfree
+	return math.MaxInt
+}
+
+// deviceOf numbers the file system that holds a path. Where the system does not tell, all are number zero.
+func deviceOf(path string) (uint64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
 	}
-	return int(min(float64(free)*float64(fs.Bsize), layout.MaxBytes))
+	id, _ := sys.Identify(info)
+	return id.Device, nil
 }
 
 // CheckSpace returns an error unless each file system has room for all of some outputs that belong on it.
@@ -48,16 +52,15 @@ func CheckSpace(outputs []*Output) error {
 		}
 		device, known := devices[s.to.dir()]
 		if !known {
-			var info unix.Stat_t
-			_ = unix.Stat(s.to.dir(), &info) // opening the output reports a folder that has gone
-			device, devices[s.to.dir()] = info.Dev, info.Dev
+			device, _ = deviceOf(s.to.dir()) // opening the output reports a folder that has gone
+			devices[s.to.dir()] = device
 			firsts = append(firsts, s)
 		}
 		needed[device] = min(needed[device]+s.start+s.size, layout.MaxBytes)
 	}
 	for _, s := range firsts {
 		if need := needed[devices[s.to.dir()]]; need > FreeSpace(s.to.dir()) {
-			return fmt.Errorf("%s: no room for %s: %w", s.name, units.Format(need), unix.ENOSPC)
+			return fmt.Errorf("%s: no room for %s: %w", s.name, units.Format(need), syscall.ENOSPC)
 		}
 	}
 	return nil

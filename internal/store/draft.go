@@ -9,10 +9,10 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 )
 
 // draft is a file on its way to a name.
@@ -51,11 +51,11 @@ func (d *draft) resolve() (err error) {
 	case err != nil:
 		return errs.File(d.name, err)
 	case d.old.IsDir():
-		return errs.File(d.name, unix.EISDIR)
+		return errs.File(d.name, syscall.EISDIR)
 	}
 	d.direct = d.direct || !d.old.Mode().IsRegular()
 	// A rename would replace a read-only file, but its owner meant to keep it.
-	return errs.File(d.name, unix.Access(d.path, unix.W_OK))
+	return errs.File(d.name, sys.CheckWritable(d.path))
 }
 
 // followLinks returns the path that name leads to, even if nothing is there yet.
@@ -68,7 +68,7 @@ func followLinks(name string) (path string, descriptor bool, err error) {
 			return "", false, err
 		}
 		path = filepath.Join(dir, base)
-		if strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd" {
+		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd" {
 			return path, true, nil
 		}
 		if name, err = os.Readlink(path); err != nil {
@@ -78,7 +78,7 @@ func followLinks(name string) (path string, descriptor bool, err error) {
 			name = dir + "/" + name
 		}
 	}
-	return "", false, unix.ELOOP
+	return "", false, syscall.ELOOP
 }
 
 // open creates the file, out of sight unless it is a pipe or a device.
@@ -91,8 +91,8 @@ func (d *draft) open() error {
 	}
 	if d.old != nil {
 		// Only root may give a file away, and some file systems have no owners or modes.
-		if stat, ok := d.old.Sys().(*syscall.Stat_t); ok && d.file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
-			_ = d.file.Chown(-1, int(stat.Gid))
+		if id, ok := sys.Identify(d.old); ok && d.file.Chown(id.UID, id.GID) != nil {
+			_ = d.file.Chown(-1, id.GID)
 		}
 		_ = d.file.Chmod(d.old.Mode().Perm())
 	}
@@ -164,7 +164,7 @@ func (d *draft) key() string {
 
 // link gives the nameless file a name.
 func (d *draft) link(path string) error {
-	if err := unix.Linkat(unix.AT_FDCWD, descriptorPath(d.file), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW); err != nil {
+	if err := sys.Link(d.file, path); err != nil {
 		return fmt.Errorf("%s: %w", d.name, err)
 	}
 	return nil

@@ -6,9 +6,8 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -50,7 +49,7 @@ func (e *extension) WriteAt(p []byte, offset int) error {
 }
 
 // Finish flushes the rows, or after a power cut the header could count some that never reached the disk.
-func (e *extension) Finish() error { return errs.File(e.name, unix.Fdatasync(int(e.file.Fd()))) }
+func (e *extension) Finish() error { return errs.File(e.name, sys.FlushData(e.file)) }
 
 func (e *extension) commit(sync bool) error {
 	names.Lock()

@@ -7,8 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npy"
@@ -60,7 +59,7 @@ func (s *Outputs) Grow(name string) (*Growth, error) {
 func (g *Growth) lock() error {
 	d := g.to
 	f, err := d.set.locks.take(d.path, true)
-	if errors.Is(err, unix.ENOLCK) || errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EOPNOTSUPP) {
+	if errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported) {
 		return errs.WithHint(fmt.Errorf("%s: its file system has no locks, which keep appends apart", d.name), "concatenate writes a new file")
 	}
 	if f == nil {

@@ -13,6 +13,7 @@ import (
 	"gpuarr/internal/npy"
 	"gpuarr/internal/npz"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/sys"
 )
 
 // Input is the data of one array. It implements ops.File.
@@ -66,7 +67,7 @@ func (in *Input) Mappable() bool {
 	if in.from.isNamed() {
 		return !in.Sequential() && mapsSafely(in.from.name)
 	}
-	return !in.Sequential() && mapsSafely(descriptorPath(in.from.file))
+	return !in.Sequential() && mapsSafely(sys.PathOf(in.from.file))
 }
 
 // Map maps the data for reading.

@@ -6,9 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"gpuarr/internal/sys"
 )
 
 // locks keep other runs from changing files that this one is about to build on. A name is locked
@@ -37,7 +38,7 @@ func (l *locks) take(path string, wait bool) (*os.File, error) {
 		info, err := f.Stat()
 		// A second lock on the same thing would wait for the first.
 		if err == nil && !slices.ContainsFunc(l.held, func(other lock) bool { return os.SameFile(other.info, info) }) {
-			err = flock(f, wait)
+			err = sys.Lock(f, wait)
 		}
 		if err != nil {
 			_ = f.Close()
@@ -56,24 +57,12 @@ func (l *locks) take(path string, wait bool) (*os.File, error) {
 	}
 }
 
-func flock(f *os.File, wait bool) error {
-	how := unix.LOCK_EX
-	if !wait {
-		how |= unix.LOCK_NB
-	}
-	for {
-		if err := unix.Flock(int(f.Fd()), how); !errors.Is(err, unix.EINTR) {
-			return err
-		}
-	}
-}
-
 // takeAll locks some names, as far as their file systems have locks. It never waits while
 // it holds one of them, so two runs that want the same names cannot block each other for good.
 func (l *locks) takeAll(paths []string) {
 	before := len(l.held)
 	for i := 0; i < len(paths); i++ {
-		if _, err := l.take(paths[i], i == 0); errors.Is(err, unix.EWOULDBLOCK) {
+		if _, err := l.take(paths[i], i == 0); errors.Is(err, syscall.EWOULDBLOCK) {
 			l.releaseAfter(before)
 			time.Sleep(10 * time.Millisecond)
 			i = -1

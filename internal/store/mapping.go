@@ -1,9 +1,8 @@
 package store
 
 import (
-	"golang.org/x/sys/unix"
-
 	"gpuarr/internal/layout"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -31,7 +30,7 @@ func (m *Mapping) Sections() int { return layout.CeilDiv(len(m.whole), sectionSi
 // An output must not have been written yet.
 func (m *Mapping) Load(section int) {
 	if !m.writable {
-		m.advise(section, unix.MADV_POPULATE_READ)
+		sys.Advise(m.section(section), sys.WillRead)
 		return
 	}
 	// Populating locks the whole address space, which holds up a GPU driver that is
@@ -41,14 +40,11 @@ func (m *Mapping) Load(section int) {
 	for at, pages := 0, m.section(section); max(at, skip) < len(pages); at += hugePage {
 		pages[max(at, skip)] = 0
 	}
-	m.advise(section, unix.MADV_POPULATE_WRITE)
+	sys.Advise(m.section(section), sys.WillWrite)
 }
 
 // Drop hands one section's pages back to the page cache, written data included.
-func (m *Mapping) Drop(section int) { m.advise(section, unix.MADV_DONTNEED) }
-
-// advise ignores failure: page faults and Close then do the same work.
-func (m *Mapping) advise(section, advice int) { _ = unix.Madvise(m.section(section), advice) }
+func (m *Mapping) Drop(section int) { sys.Advise(m.section(section), sys.Unneeded) }
 
 func (m *Mapping) section(number int) []byte {
 	rest := m.whole[number*sectionSize:]
@@ -56,4 +52,4 @@ func (m *Mapping) section(number int) []byte {
 }
 
 // Close removes the mapping.
-func (m *Mapping) Close() error { return unix.Munmap(m.whole) }
+func (m *Mapping) Close() error { return sys.Unmap(m.whole) }

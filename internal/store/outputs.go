@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/sys/unix"
-
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npy"
 )
@@ -137,7 +135,7 @@ func (s *Outputs) create(d *draft) (err error) {
 		sweep(dir)
 	}
 	if len(s.all) <= maxNameless {
-		if d.file, err = createNameless(dir, 0o666); !errors.Is(err, errNoNameless) {
+		if d.file, err = createNameless(dir, 0o666); !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}
@@ -150,19 +148,19 @@ func (s *Outputs) create(d *draft) (err error) {
 // stagedName returns an unused name in a stage from which a file can be renamed into dir.
 // The caller holds names.
 func (s *Outputs) stagedName(dir string) (string, error) {
-	var info unix.Stat_t
-	if err := unix.Stat(dir, &info); err != nil {
+	device, err := deviceOf(dir)
+	if err != nil {
 		return "", err
 	}
 	i := slices.IndexFunc(s.stages, func(st *stage) bool {
-		return st.beside == dir || len(s.stages) >= maxStages && st.device == info.Dev
+		return st.beside == dir || len(s.stages) >= maxStages && st.device == device
 	})
 	if i < 0 {
 		st, err := newStage(dir)
 		if err != nil {
 			return "", err
 		}
-		st.beside, st.device = dir, info.Dev
+		st.beside, st.device = dir, device
 		i, s.stages = len(s.stages), append(s.stages, st)
 	}
 	s.staged++

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -69,7 +70,7 @@ func everyWay(t *testing.T, test func(t *testing.T, names []string)) {
 			t.Run(fmt.Sprintf("%d outputs, nameless %v", count, nameless), func(t *testing.T) {
 				t.Chdir(t.TempDir())
 				if original := createNameless; !nameless {
-					createNameless = func(string, os.FileMode) (*os.File, error) { return nil, errNoNameless }
+					createNameless = func(string, os.FileMode) (*os.File, error) { return nil, errors.ErrUnsupported }
 					defer func() { createNameless = original }()
 				}
 				names := make([]string, count)

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -61,8 +61,8 @@ func (r *region) reserve(f *os.File) error {
 	}
 	// What lies before the region may be large, and have holes that are no business of ours.
 	from := int64(max(r.start-1, 0))
-	err := unix.Fallocate(int(f.Fd()), 0, from, total-from)
-	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG) {
+	err := sys.Reserve(f, from, total-from)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
 		return fmt.Errorf("%s: no room for %s: %w", r.name, units.Format(int(total)), err)
 	}
 	if err != nil {
@@ -72,32 +72,17 @@ func (r *region) reserve(f *os.File) error {
 }
 
 func (r *region) mapFile(f *os.File, writable bool) (*Mapping, error) {
-	protection := unix.PROT_READ
-	if writable {
-		protection |= unix.PROT_WRITE
-	}
 	skip := r.start % os.Getpagesize()
-	whole, err := unix.Mmap(int(f.Fd()), int64(r.start-skip), skip+r.size, protection, unix.MAP_SHARED)
+	whole, err := sys.Map(f, r.start-skip, skip+r.size, writable)
 	if err != nil {
 		return nil, errs.WithHint(fmt.Errorf("%s: cannot be mapped into memory: %w", r.name, err),
 			"with --memory below %s it is read or written in pieces instead", units.Format(r.size))
 	}
 	// Huge pages make the page cache several times quicker to fill, map and unmap.
-	_ = unix.Madvise(whole, unix.MADV_HUGEPAGE)
+	sys.Advise(whole, sys.HugePages)
 	return &Mapping{Data: whole[skip:], whole: whole, writable: writable}, nil
 }
 
 // mapsSafely reports whether a file system is local and known to keep a shared
 // mapping coherent. Network and user-space file systems get pread and pwrite.
-func mapsSafely(path string) bool {
-	var fs unix.Statfs_t
-	if unix.Statfs(path, &fs) != nil {
-		return false
-	}
-	switch fs.Type {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
-		return true
-	}
-	return false
-}
+func mapsSafely(path string) bool { return sys.FileSystemOf(path).Coherent }

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 )
 
 // Scratch is a file with no name, which disappears however the process ends.
@@ -52,32 +51,11 @@ func createScratch(dir string) (*os.File, error) {
 		dir = ScratchDir(".")
 	}
 	f, err := createNameless(dir, 0o600)
-	if errors.Is(err, errNoNameless) {
-		if f, err = os.CreateTemp(dir, ".gpuarr-scratch-"); err == nil {
-			_ = os.Remove(f.Name()) // it was just made, so it can be removed
-		}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return sys.CreateVanishing(dir, ".gpuarr-scratch-")
 	}
 	return f, err
 }
 
-var errNoNameless = errors.New("the file system has no nameless files")
-
-// createNameless makes a file in dir that has no name until it is linked to one.
-// Tests replace it to take the path of file systems that cannot.
-var createNameless = func(dir string, mode os.FileMode) (*os.File, error) {
-	f, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, mode)
-	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.EISDIR) || errors.Is(err, unix.EINVAL) {
-		return nil, errNoNameless
-	}
-	if err != nil {
-		return nil, err
-	}
-	// Linking goes through /proc, which a container may lack.
-	if _, err := os.Stat(descriptorPath(f)); err != nil {
-		_ = f.Close()
-		return nil, errNoNameless
-	}
-	return f, nil
-}
-
-func descriptorPath(f *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
+// Tests replace createNameless to take the path of file systems that have no such files.
+var createNameless = sys.CreateNameless

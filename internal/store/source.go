@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -56,9 +57,7 @@ func (s *source) examine() (err error) {
 }
 
 // widenPipe asks for the largest buffer that any user may have; the default of 64 KiB wakes both ends too often.
-func widenPipe(f *os.File) {
-	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETPIPE_SZ, units.MiB)
-}
+func widenPipe(f *os.File) { sys.WidenPipe(f, units.MiB) }
 
 // isPipe reports whether the bytes can be read only once, in order.
 func (s *source) isPipe() bool { return !s.info.Mode().IsRegular() }
@@ -126,17 +125,7 @@ func (s *source) peek(offset, n int) []byte {
 		n, _ = s.ReadAt(p, int64(offset))
 		return p[:n]
 	}
-	const patience = 20 // milliseconds
-	var ends [2]int
-	waiting := []unix.PollFd{{Fd: int32(s.file.Fd()), Events: unix.POLLIN}}
-	if _, _ = unix.Poll(waiting, patience); waiting[0].Revents&unix.POLLIN == 0 || unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_NONBLOCK) != nil {
-		return nil
-	}
-	defer unix.Close(ends[0])
-	defer unix.Close(ends[1])
-	_, _ = unix.Tee(int(s.file.Fd()), ends[1], n, unix.SPLICE_F_NONBLOCK)
-	n, _ = unix.Read(ends[0], p)
-	return p[:max(n, 0)]
+	return p[:sys.PeekPipe(s.file, p, 20*time.Millisecond)]
 }
 
 // spool turns a pipe into a file, for a format that must be read out of order or measured first.

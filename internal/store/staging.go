@@ -9,7 +9,7 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/sys/unix"
+	"gpuarr/internal/sys"
 )
 
 // A stage is a hidden folder, beside the outputs, where they wait to be renamed.
@@ -64,8 +64,8 @@ func checkOwn(root string) error {
 	if err != nil {
 		return err
 	}
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	if !info.IsDir() || parent.Mode()&os.ModeSticky != 0 && (!ok || int(stat.Uid) != os.Getuid()) {
+	id, ok := sys.Identify(info)
+	if !info.IsDir() || parent.Mode()&os.ModeSticky != 0 && (!ok || id.UID != os.Getuid()) {
 		return fmt.Errorf("%s is in the way and is not this user's folder", root)
 	}
 	return nil
@@ -104,7 +104,7 @@ func tryStage(root string) (*stage, error) {
 	s := &stage{dir: dir}
 	if s.lock, err = os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
 		// Where locks do not work, no sweep can take one either, so the stage is safe.
-		if errors.Is(unix.Flock(int(s.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		if errors.Is(sys.Lock(s.lock, false), syscall.EWOULDBLOCK) {
 			err = fs.ErrNotExist
 		} else {
 			_, err = os.Stat(s.lock.Name())
@@ -122,7 +122,7 @@ func tryStage(root string) (*stage, error) {
 func (s *stage) remove() {
 	_ = os.RemoveAll(s.dir)
 	_ = s.lock.Close()
-	_ = os.Remove(s.dir) // NFS keeps a deleted file, and so its folder, until it is closed
+	_ = os.RemoveAll(s.dir) // NFS and Windows keep a file, and so its folder, until it is closed
 	_ = os.Remove(filepath.Dir(s.dir))
 }
 
@@ -138,7 +138,7 @@ func sweep(dir string) {
 		var err error
 		if s.lock, err = os.OpenFile(filepath.Join(s.dir, lockName), os.O_RDWR, 0); err != nil {
 			_ = os.Remove(s.dir) // succeeds only if it is empty
-		} else if unix.Flock(int(s.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+		} else if sys.Lock(s.lock, false) == nil {
 			s.remove()
 		} else {
 			_ = s.lock.Close()

@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/kernel"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -94,8 +94,8 @@ func (c Cache) checkPrivate() error {
 }
 
 func isPrivate(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == os.Geteuid() && info.Mode().Perm()&0o022 == 0
+	id, ok := sys.Identify(info)
+	return ok && id.UID == os.Geteuid() && info.Mode().Perm()&0o022 == 0
 }
 
 // files returns the entries, finished or not, the most recently used first.

@@ -43,11 +43,6 @@ var worker struct {
 // toSupervisor is nil except in a worker.
 var toSupervisor *os.File
 
-// exitStatus is a worker's failure, which it has reported itself.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
-
 // supervised has a command run in a worker, if it needs one.
 func supervised(command *cobra.Command) *cobra.Command {
 	run := command.RunE
