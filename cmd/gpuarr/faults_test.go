@@ -13,9 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"gpuarr/internal/dtype"
 	"gpuarr/internal/layout"
-	"gpuarr/internal/npy"
 	"gpuarr/internal/units"
 )
 
@@ -156,23 +154,22 @@ func TestASignalAtAnyMomentLeavesOneWholeFile(t *testing.T) {
 }
 
 func TestAFailedAllocationIsNamed(t *testing.T) {
-	// An element is never cut, so one of this size needs more than the device is allowed here.
-	header := npy.Header{DType: dtype.DType{Kind: dtype.KindVoid, Size: 1536 * units.MiB}, Shape: layout.Shape{1}}
-	test := func(l *lab, limit string) {
-		l.write("a.npy", header.Encode())
-		l.must(os.Truncate(filepath.Join(l.dir, "a.npy"), int64(len(header.Encode())+header.DType.Size)))
-		out := l.shell(limit + " gpuarr copy a.npy /dev/null --memory 64M; echo status $?")
-		l.says(out, "cannot allocate", " GiB", "status 1")
+	// Each budget promises more than the system or the device will give at once.
+	test := func(l *lab, rows int, line string) {
+		sparseArray(l.T, filepath.Join(l.dir, "a.npy"), layout.Shape{rows, 400000})
+		out := l.shell(line + " --memory 8G --threads 1 -o /dev/null; echo status $?")
+		l.says(out, "cannot allocate", "iB", "status 1")
 		if strings.Contains(out, "goroutine") {
 			l.Error(out)
 		}
 	}
-	test(onCPU(t), "ulimit -d 1000000;")
+	test(onCPU(t), 4000, "ulimit -d 1000000; cat a.npy | gpuarr transpose -")
 	onDevices(t, "opencl", func(l *lab) {
 		if listing, _ := l.run("copy --explain " + repository(l.T, "testdata/scalar.npy")); !strings.Contains(listing, "pthread") && !strings.Contains(listing, "cpu-") {
 			l.Skip("only PoCL can be given less memory")
 		}
-		test(l, "POCL_MEMORY_LIMIT=1")
+		// A file too large for any page cache is given large tiles.
+		test(l, 4000000, "POCL_MEMORY_LIMIT=1 gpuarr eval 'a[:20000].T' a=a.npy")
 	})
 }
 
