@@ -45,8 +45,9 @@ func TestChainsFuseAndSharedValuesAreComputedOnce(t *testing.T) {
 	} {
 		l.write("s.py", []byte(script))
 		plan := l.output("run s.py a=a.npy --explain")
+		_, total, _ := strings.Cut(plan, "total:")
 		var passes int
-		_, err := fmt.Sscanf(plan[strings.LastIndex(plan, "total:"):], "total: %d", &passes)
+		_, err := fmt.Sscanf(total, "%d", &passes)
 		l.must(err)
 		if passes != want.passes || len(regexp.MustCompile(`\bexp\b`).FindAllString(plan, -1)) != want.exps {
 			t.Errorf("%s\nshould take %+v, but:\n%s", script, want, plan)
@@ -102,8 +103,9 @@ print(total, means[3], peaks[7])
 `))
 	// Each turn's array takes 2 MiB.
 	_, profile := l.run("run s.py --profile")
+	_, figure, _ := strings.Cut(profile, "peak memory")
 	var peak float64
-	if _, err := fmt.Sscanf(profile[strings.Index(profile, "peak memory"):], "peak memory %f MiB", &peak); err != nil || peak > 100 {
+	if _, err := fmt.Sscanf(figure, "%f MiB", &peak); err != nil || peak > 100 {
 		t.Errorf("%v\n%s", err, profile)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"gpuarr/internal/layout"
 )
 
-// Backend is an open device. Every call returns when its work is done, and is
-// safe from many goroutines so long as none touches bytes that another writes.
+// Backend is an open device. Every call behaves as if its work were done when it returns, except that a later
+// call may be the one to report its failure. Calls are safe from many goroutines so long as none touches bytes that another writes.
 type Backend interface {
 	Info() Info
 

@@ -16,6 +16,7 @@ type Device struct {
 	driver   Driver
 	profile  *backend.Profile
 	lanes    chan *lane
+	backlog  backlog
 	builtins builtins
 	tilings  tilingCache
 	programs []Module      // the users' and the generated ones, under builtins.mu
@@ -48,8 +49,12 @@ func (d *Device) Info() backend.Info { return d.driver.Info() }
 
 type buffer struct {
 	Memory
-	size int
+	size    int
+	backlog *backlog
 }
+
+// Free first waits for whatever may still be using the buffer.
+func (b *buffer) Free() error { return cmp.Or(b.backlog.finish(), b.Memory.Free()) }
 
 func (b *buffer) Size() int { return b.size }
 
@@ -62,7 +67,7 @@ func (d *Device) Alloc(size int) (backend.Buffer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot allocate %s: %w", d.Info().ID, units.Format(size), err)
 	}
-	return &buffer{memory, size}, nil
+	return &buffer{memory, size, &d.backlog}, nil
 }
 
 // memoryOf returns the device memory behind a view.
@@ -71,12 +76,12 @@ func memoryOf(v backend.View) Memory { return v.Buffer.(interface{ memory() Memo
 // command puts work on a lane's queue without waiting for it.
 type command func(*lane) error
 
-// run executes a command, by the device's clock if there is a profile to keep.
+// run leaves a command to the backlog, or times it by the device's clock if there is a profile to keep.
 func (d *Device) run(c command) error {
+	if d.profile == nil {
+		return d.backlog.add(d.driver, c)
+	}
 	return d.withLane(func(l *lane) error {
-		if d.profile == nil {
-			return c(l)
-		}
 		spent, err := l.queue.Time(func() error { return c(l) })
 		d.profile.Add(backend.PhaseKernel, spent)
 		return err
@@ -102,7 +107,7 @@ func (d *Device) time(c command, repeats int) (spent time.Duration, err error) {
 
 // Close implements backend.Backend.
 func (d *Device) Close() error {
-	var err error
+	err := cmp.Or(d.backlog.finish(), d.backlog.close())
 	for range cap(d.lanes) {
 		err = cmp.Or(err, (<-d.lanes).close())
 	}

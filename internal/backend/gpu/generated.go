@@ -39,7 +39,7 @@ func (d *Device) groupSize() int {
 // perform launches a kernel over as many inner axes as it can take, once for each index of the others.
 func (d *Device) perform(w *work) error {
 	shape, operands := w.layouts[0].Shape, len(w.layouts)
-	room := (argumentBytes - 24*operands - 8*w.Parameters() - 32) / (8*operands + 12)
+	room := (argumentBytes - 24*operands - 8*w.Parameters() - 40) / (8*operands + 12)
 	for w.Axes = 1; w.Axes < min(len(shape), room) && shape[len(shape)-w.Axes:].Size() <= maxUnits; {
 		w.Axes++
 	}
@@ -101,7 +101,7 @@ func (w *work) params(box layout.View) (b []byte) {
 	}
 	short(shape.Size())
 	short(w.count)
-	return append(b, make([]byte, len(b)%8)...)
+	return append(b, make([]byte, 8-len(b)%8)...)
 }
 
 // generated returns a recipe's kernel, from memory, from the cache on disk, or else from the compiler.

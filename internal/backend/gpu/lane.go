@@ -10,15 +10,18 @@ import (
 // chunkSize is long enough to fill the link and short enough to pin quickly and stay in cache.
 const chunkSize = 1 * units.MiB
 
-// A lane is a queue with what it needs to itself. Each call on a Device borrows
-// one, so calls from different goroutines overlap on the device.
+// A lane is a queue with what it needs to itself. Each transfer borrows
+// one, so those from different goroutines overlap on the device.
 type lane struct {
 	queue  Queue
 	pinned []byte // two chunks: the host works on one while the other is on the link
 }
 
-// withLane lends f a lane, and waits for whatever f has queued.
+// withLane lends f a lane once the backlog is done, and waits for whatever f has queued.
 func (d *Device) withLane(f func(*lane) error) (err error) {
+	if err := d.backlog.finish(); err != nil {
+		return err
+	}
 	l := <-d.lanes
 	defer func() { d.lanes <- l }()
 	if l.queue == nil {

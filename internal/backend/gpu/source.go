@@ -149,12 +149,12 @@ func (f fold) Identity() (parts []string) {
 	return parts
 }
 
-// tree returns the expression that combines the items of an array, pair by pair.
-func tree(array string, count int) string {
+// tree returns the expression that combines some items pair by pair, given a format for the item of a number.
+func tree(item string, count int) string {
 	var span func(first, count int) string
 	span = func(first, count int) string {
 		if count == 1 {
-			return fmt.Sprintf("%s[%d]", array, first)
+			return fmt.Sprintf(item, first)
 		}
 		return fmt.Sprintf("combine(%s, %s)", span(first, count/2), span(first+count/2, count/2))
 	}
@@ -226,7 +226,7 @@ func conversion(to, from expr.Type) string {
 		return "f32_of_half($a)"
 	case to == expr.F16:
 		return fmt.Sprintf("half_of_%v($a)", from)
-	case from.IsFloat() && !to.IsFloat():
+	case from.IsFloat() && !to.IsFloat(), to == expr.F32 && (from == expr.I64 || from == expr.U64):
 		return fmt.Sprintf("%v_of_%v($a)", to, from)
 	}
 	return fmt.Sprintf("(%v)$a", to)

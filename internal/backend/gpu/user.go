@@ -199,4 +199,6 @@ func (g *guarded) Breach() (offset int, found bool, err error) {
 	return offset, found, err
 }
 
-func (g *guarded) Free() error { return cmp.Or(g.Memory.Free(), g.whole.Free()) }
+func (g *guarded) Free() error {
+	return cmp.Or(g.device.backlog.finish(), g.Memory.Free(), g.whole.Free())
+}

@@ -35,6 +35,11 @@ INLINE f32 widened(f16 h) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h))
 // NVIDIA's conversion drops the sign of a NaN, which copysign can see.
 INLINE f32 f32_of_half(f16 h) { return f32_OF_BITS(BITS_OF_f32(widened(h)) | (u32)(h & 0x8000) << 16); }
 
+// Some platforms go by way of a double. Keeping only whether the lowest bits are set leaves them nothing to round twice.
+INLINE u64 sticky(u64 x, bool large) { return large && (x & 0x7ff) ? (x | 0x800) & ~(u64)0x7ff : x; }
+INLINE f32 f32_of_u64(u64 x) { return (f32)sticky(x, x >> 53); }
+INLINE f32 f32_of_i64(i64 x) { return (f32)(i64)sticky(x, (x < 0 ? ~x : x) >> 53); }
+
 #define TRUNCATIONS(T) \
     INLINE i32 i32_of_##T(T x) { return x > -2147483648.f && x < 2147483648.f ? (i32)x : (i32)0x80000000u; } \
     INLINE i64 i64_of_##T(T x) { return x > -9223372036854775808.f && x < 9223372036854775808.f ? (i64)x : (i64)((u64)1 << 63); } \
