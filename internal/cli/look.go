@@ -35,9 +35,6 @@ func asLook(command *cobra.Command, look func(j *job, compute inspect.Compute, a
 			j.memory = lookMemory
 		}
 		err := look(j, func(a ops.Array, to *ops.Sink) error {
-			if done, err := j.lendInPlace(a, to); done {
-				return err
-			}
 			if err := j.compute(plan.Output{Array: a, File: to}); err != nil || !j.explain {
 				return err
 			}

@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
+	"gpuarr/internal/store"
 )
 
 // activePass is a pass with the state that its tiles share.
@@ -58,6 +60,11 @@ func (w worker) produce(pass activePass, number int, to *target) error {
 	}
 	box := pass.Grid.At(number)
 	a, at := pass.Array.View(box), pass.Target().View(box)
+	if s, ok := a.(*ops.Source); ok && pass.Lends {
+		w.progress.Add(int64(at.Bytes()))
+		look := func(data []byte) error { return to.write(data, at.Offset) }
+		return cmp.Or(s.Data.(*store.Input).Lend(s.Layout.Offset, at.Bytes(), look), w.wrote(to, at.Bytes()))
+	}
 	var result backend.View
 	computed := pass.reading.take(number, func() (err error) {
 		if to.buffer != nil {

@@ -91,6 +91,8 @@ type Pass struct {
 	Fan   *Fan // may be nil
 	// A pipe at either end makes the tiles take turns there.
 	ReadsInOrder, WritesInOrder bool
+	// Lends is set if each tile is a stretch of an input, which is mapped while the target looks at it.
+	Lends bool
 
 	at *layout.Layout // set if the pass writes only a part of its Storage
 }

@@ -73,6 +73,9 @@ func (p *planner) cutAll(passes Passes) {
 			pass.Grid = layout.Grid{Shape: layout.Shape{0}, Tile: layout.Shape{1}}
 			continue
 		}
+		if p.lend(pass) {
+			continue
+		}
 		// Tiles in order keep few pieces open.
 		inOrder := pass.ReadsInOrder || pass.WritesInOrder || pass.Fan != nil && len(pass.Fan.Files) > maxFanned
 		m := newModel(p.Plan, pass)

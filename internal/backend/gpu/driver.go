@@ -49,6 +49,8 @@ type Limits struct {
 	Emulated bool
 	// What an OpenCL device may lack; the last two concern float32.
 	NoDoubles, NoSubnormals, RoughDivision bool
+	// NoReductions marks a compiler that crashes on some of their kernels.
+	NoReductions bool
 }
 
 // Memory is an allocation on the device.

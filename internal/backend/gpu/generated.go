@@ -141,6 +141,8 @@ func (d *Device) generated(r *recipe) (Function, error) {
 // lackOf names what a device would need to give exact results, or returns "".
 func (r *recipe) lackOf(l Limits) string {
 	switch {
+	case l.NoReductions && r.Fold.reduction != nil:
+		return "working compiler for reductions"
 	case l.NoDoubles && r.uses(isDouble):
 		return "float64"
 	case l.NoSubnormals && r.uses(func(p *expr.Program, in expr.Instruction) bool {

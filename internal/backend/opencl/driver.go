@@ -3,6 +3,7 @@ package opencl
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"sync"
 
 	"gpuarr/internal/backend"
@@ -33,6 +34,7 @@ func OpenPart(position, units int) (gpu.Driver, error) {
 	}
 	d := &driver{device: devices[position]}
 	d.neverFlush = d.platform() == "rusticl"
+	d.limits.NoReductions = d.neverFlush && strings.HasPrefix(d.text(driverVersion), "22.")
 	floats := d.number(deviceSingleFPConfig)
 	d.limits.NoDoubles, d.limits.NoSubnormals, d.limits.RoughDivision = !d.has("cl_khr_fp64"), floats&fpSubnormals == 0, floats&fpCorrectlyRounded == 0
 	if err := d.divide(units); err != nil {
