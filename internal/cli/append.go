@@ -26,7 +26,7 @@ time take turns, and whatever happens the file holds the old array or the new on
 	}
 	to := command.Flags().String("to", "", "the `FILE` that grows")
 	list := command.Flags().String("files-from", "", "read more inputs' names from `LIST`, one a line")
-	return asFileJob(command, func(j *job, names []string) error {
+	return asJob(command, func(j *job, names []string) error {
 		switch {
 		case *to == "":
 			return errs.Usagef("missing --to FILE")

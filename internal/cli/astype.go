@@ -24,7 +24,7 @@ From a whole archive to another, the float members are cast and the rest are kep
 	output := outputFlag(command)
 	var from fromFlag
 	from.register(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		to, err := parseDType("DTYPE", args[1])
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ func copyCommand() *cobra.Command {
 		Args: takes(1, 2),
 	}
 	output := outputFlag(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		if len(args) == 2 {
 			if command.Flags().Changed("output") {
 				return errs.Usagef("the output is given twice: as %q and with -o", args[1])

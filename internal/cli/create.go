@@ -17,7 +17,7 @@ import (
 // asCreation completes a command that makes an array of its arguments alone. The dtype is zero unless --dtype is given.
 func asCreation(command *cobra.Command, omitted string, create func(j *job, args []string, t dtype.DType) (ops.Array, error)) *cobra.Command {
 	output, typeName := outputFlag(command), command.Flags().String("dtype", "", "the `TYPE` of the elements (default: "+omitted+")")
-	return asFileJob(command, func(j *job, args []string) (err error) {
+	return asJob(command, func(j *job, args []string) (err error) {
 		var t dtype.DType
 		if command.Flags().Changed("dtype") {
 			if t, err = parseDType("--dtype", *typeName); err != nil {
@@ -165,7 +165,7 @@ func permutationCommand() *cobra.Command {
 		Example: `  gpuarr permutation 60000 --seed 1 -o order.npy`,
 	}
 	seed, output := addSeedFlag(command), outputFlag(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		count, err := parseInts("count", args[0])
 		if err != nil {
 			return err

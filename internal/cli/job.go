@@ -50,8 +50,12 @@ type job struct {
 func asJob(command *cobra.Command, build func(j *job, args []string) error) *cobra.Command {
 	j := &job{}
 	j.register(command.Flags())
+	if command.Flags().Lookup("output") != nil {
+		command.Flags().BoolVar(&j.outputs.Compress, "compress", false, "deflate what is written to a .npz")
+	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		started := time.Now()
+		j.inputs.ScratchDir = j.tmpdir
 		j.outputs.Inputs, j.outputs.Sync, j.backendOptions = &j.inputs, j.sync, j.options()
 		if units := command.Flags().Lookup(computeUnitsFlag); units != nil {
 			j.backendOptions.ComputeUnits = int(*units.Value.(*countFlag))

@@ -42,7 +42,7 @@ func asJoin(command *cobra.Command, join func(arrays []ops.Named, axis int, to *
 	command.Flags().Var(&axis, "axis", "join along axis `N` (default 0)")
 	typeName := command.Flags().String("dtype", "", "give the result this `TYPE`; the cast must be of NumPy's same_kind")
 	list := command.Flags().String("files-from", "", "read more inputs' names from `LIST`, one a line")
-	return asFileJob(command, func(j *job, names []string) error {
+	return asJob(command, func(j *job, names []string) error {
 		var to *dtype.DType
 		if command.Flags().Changed("dtype") {
 			t, err := parseDType("--dtype", *typeName)

@@ -27,7 +27,7 @@ var errExplained = errors.New("explained")
 
 // asLook completes a command that reads arrays and prints something about them.
 func asLook(command *cobra.Command, look func(j *job, compute inspect.Compute, args []string) error) *cobra.Command {
-	asFileJob(command, func(j *job, args []string) error {
+	asJob(command, func(j *job, args []string) error {
 		if j.finished = true; j.shard.given() {
 			return errs.Usagef("--shard: this command writes no .npy file")
 		}

@@ -16,7 +16,7 @@ type transform func(ops.Array) (ops.Array, error)
 // sees the other arguments before the input is opened, so a slip does not wait for a pipe.
 func asMove(command *cobra.Command, parse func(j *job, args []string) (transform, error)) *cobra.Command {
 	output := outputFlag(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		f, err := parse(j, args[1:])
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ func takeCommand() *cobra.Command {
 	var axis axisFlag
 	command.Flags().Var(&axis, "axis", "pick along axis `N` (default 0)")
 	output := outputFlag(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		arrays, err := j.openAll(args, "")
 		if err != nil {
 			return err

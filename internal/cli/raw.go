@@ -30,7 +30,7 @@ Fortran's order, and stored so.`,
 	shape := flags.String("shape", "-1", "the `SHAPE` of the array; one length may be -1")
 	offset := flags.String("offset", "0", "skip this many `BYTES` first")
 	count := flags.String("count", "-1", "take `N` elements and ignore the rest; -1 takes all")
-	return asFileJob(command, func(j *job, args []string) (err error) {
+	return asJob(command, func(j *job, args []string) (err error) {
 		var raw store.Raw
 		if !flags.Changed("dtype") {
 			return errs.Usagef("missing --dtype: the bytes do not say what they are")
@@ -87,7 +87,7 @@ func tofileCommand() *cobra.Command {
 		Args: takes(1, 1),
 	}
 	var output *string
-	asFileJob(command, func(j *job, args []string) error {
+	asJob(command, func(j *job, args []string) error {
 		a, err := j.inputs.Open(args[0])
 		if err != nil {
 			return err

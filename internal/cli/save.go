@@ -18,18 +18,6 @@ func outputFlag(command *cobra.Command) *string {
 	return command.Flags().StringP("output", "o", store.StandardStream, "write to `PATH`, or to ARCHIVE:NAME; - is standard output")
 }
 
-// asFileJob is asJob for a command whose inputs or outputs may be archives.
-func asFileJob(command *cobra.Command, build func(j *job, args []string) error) *cobra.Command {
-	var compress bool
-	if command.Flags().Lookup("output") != nil {
-		command.Flags().BoolVar(&compress, "compress", false, "deflate what is written to a .npz")
-	}
-	return asJob(command, func(j *job, args []string) error {
-		j.inputs.ScratchDir, j.outputs.Compress = j.tmpdir, compress
-		return build(j, args)
-	})
-}
-
 // fortran reports whether outputs are stored in Fortran order.
 func (j *job) fortran() bool { return j.order == "F" || j.order == "A" && j.inputs.FirstIsFortran() }
 

@@ -30,7 +30,7 @@ NumPy's names need no np. before them.`,
 		Args: takes(1, 1<<16),
 	}
 	output := outputFlag(command)
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		bindings, err := parseBindings(args[1:])
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ which is loaded if it is used as an array. Outputs appear only if all of the scr
   echo 'print(x.mean(0))' | gpuarr run - x=features.npy`,
 		Args: takes(1, 1<<16),
 	}
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		bindings, err := parseBindings(args[1:])
 		if err != nil {
 			return err

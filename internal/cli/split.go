@@ -30,7 +30,7 @@ pieces, so the command refuses to run while there are any.`,
 	var axis axisFlag
 	flags.Var(&axis, "axis", "cut along axis `N` (default 0)")
 	output := flags.StringP("output", "o", "", "name the pieces after `PATTERN`")
-	return asFileJob(command, func(j *job, args []string) error {
+	return asJob(command, func(j *job, args []string) error {
 		cut, err := splitRule(int(sections), int(size), *at, int(axis))
 		if err != nil {
 			return err
