@@ -16,7 +16,7 @@ import (
 	"gpuarr/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gpuarr": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gpuarr": program}) }
 
 // probes look for what a script's conditions name.
 var probes = map[string]func() error{
