@@ -22,6 +22,10 @@ func TestKernelByRows(t *testing.T) {
 		l.gives(times(3), add+"x=<(cat x.npy) y=x*2 --memory 64K")
 		l.gives(times(2), add+"x=x.npy 'y=x.T.reshape(-1).reshape(100, -1).T'")
 		l.gives(l.read("fortran.npy"), add+"x=x.npy --order F")
+		for _, part := range []string{"2/3", "0/3", "1/3"} {
+			l.run(add + "x=x.npy --order F --device-memory 2M -o parts.npy --shard " + part)
+		}
+		l.gives(l.read("fortran.npy"), "copy parts.npy --order F")
 		l.gives(array("f4", []float32{}, 0, 3), add+"'x=zeros((0, 3))'")
 		l.run(add + "x=x.npy y=x.npy -o y=both.npz:y -o x=both.npz:x")
 		l.gives(times(2), "copy both.npz:y")

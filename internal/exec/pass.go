@@ -8,7 +8,6 @@ import (
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
-	"gpuarr/internal/store"
 )
 
 // activePass is a pass with the state that its tiles share.
@@ -63,7 +62,7 @@ func (w worker) produce(pass activePass, number int, to *target) error {
 	if s, ok := a.(*ops.Source); ok && pass.Lends {
 		w.progress.Add(int64(at.Bytes()))
 		look := func(data []byte) error { return to.write(data, at.Offset) }
-		return cmp.Or(s.Data.(*store.Input).Lend(s.Layout.Offset, at.Bytes(), look), w.wrote(to, at.Bytes()))
+		return cmp.Or(s.Data.(ops.Lender).Lend(s.Layout.Offset, at.Bytes(), look), w.wrote(to, at.Bytes()))
 	}
 	var result backend.View
 	computed := pass.reading.take(number, func() (err error) {

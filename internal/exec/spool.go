@@ -4,13 +4,12 @@ import (
 	"gpuarr/internal/backend"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
-	"gpuarr/internal/store"
 	"gpuarr/internal/units"
 )
 
 // spool reads all of a file into its slot.
 func (r *run) spool(file ops.File) error {
-	input, p := file.(*store.Input), r.places[file]
+	input, p := file.(interface{ ReadAt([]byte, int) error }), r.places[file]
 	read := func(chunk []byte, at int) error {
 		defer r.Profile.Start(backend.PhaseRead)()
 		defer r.progress.Add(int64(len(chunk)))

@@ -35,12 +35,6 @@ type file interface {
 	Lend(offset, size int, use func([]byte) error) error
 }
 
-// A stretch of a file is mapped if its size is between these, and otherwise read.
-const (
-	MinWindow = 1 << 20
-	MaxWindow = 8 << 20
-)
-
 // finding is one pair of elements that are not the same.
 type finding struct {
 	rank     int     // 0 for none, then within the tolerance, of no amount, and beyond the tolerance
@@ -110,7 +104,7 @@ func (compute Compute) Compare(a ops.Array, b *ops.Source, tolerance Tolerance) 
 		c.mappable = c.theirs.Mappable()
 	}
 	if ta.Size > 0 {
-		err = compute.blocksOf(MaxWindow, a, isSequential(b.Data), func(block []byte, first int) error { return c.fetch(block, first, len(block)/ta.Size) })
+		err = compute.blocksOf(ops.MaxLent, a, isSequential(b.Data), func(block []byte, first int) error { return c.fetch(block, first, len(block)/ta.Size) })
 	} else if tb.Size > 0 {
 		err = c.fetch(nil, 0, d.Size)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/ops"
 )
 
 // comparer sets blocks of one array against the same elements of another, which lie in order in a file.
@@ -21,7 +22,7 @@ type comparer struct {
 
 // fetch compares some elements, the first of which is at a position. It holds no more of the file than it was given of the other array.
 func (c *comparer) fetch(ours []byte, first, count int) (err error) {
-	limit, mapped := blockBytes, c.mappable && len(ours) >= MinWindow
+	limit, mapped := blockBytes, c.mappable && len(ours) >= ops.MinLent
 	if mapped {
 		limit = len(ours)
 	}

@@ -125,7 +125,7 @@ func New(work Work, limits Limits) (*Plan, error) {
 		roots = append(roots, s)
 	}
 	roots = ops.Fuse(roots, work.Calls, work.Live)
-	p.survey(roots)
+	lasting := p.survey(roots)
 	p.narrow(roots)
 	for _, c := range work.Calls {
 		p.call(c)
@@ -140,6 +140,12 @@ func New(work Work, limits Limits) (*Plan, error) {
 	}
 	for _, a := range roots[len(work.Outputs):] {
 		p.require(a)
+	}
+	// A window may have cut away every use that this plan had for one of these.
+	for _, temp := range lasting {
+		if !p.required[temp] {
+			p.require(ops.BytesOf(temp, 0, temp.Size()))
+		}
 	}
 	p.add(final)
 	if err := p.place(); err != nil {
@@ -164,7 +170,8 @@ type planner struct {
 }
 
 // survey counts the mentions of each Storage, and finds which of them, and of those that are held, later plans need.
-func (p *planner) survey(roots []ops.Array) {
+// It returns the Temps among those that this plan is to fill.
+func (p *planner) survey(roots []ops.Array) (lasting []*ops.Temp) {
 	count := func(a ops.Array) {
 		for s := range ops.Sources(a) {
 			p.mentions[s.Data]++
@@ -190,8 +197,12 @@ func (p *planner) survey(roots []ops.Array) {
 	})
 	ops.Reach(slices.Concat(p.work.Live, p.work.Retained), func(s ops.Storage) bool {
 		p.kept[s] = made[s] || p.work.Held[s] != nil
+		if temp, ok := s.(*ops.Temp); ok && p.kept[s] && temp.Of != nil {
+			lasting = append(lasting, temp)
+		}
 		return !p.kept[s]
 	})
+	return lasting
 }
 
 // unwrap drops a Temp that would only be copied out byte for byte. That makes a

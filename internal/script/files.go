@@ -86,7 +86,7 @@ func (in *interpreter) save(name string, how Saving, unordered bool, members ...
 		failWithHint("use -o, or 'gpuarr run'", "only a script can save")
 	}
 	check(in.host.Save(name, how, members...))
-	if in.saves++; in.at.Line > in.lastLoad {
+	if in.saves++; !in.mayBeLoaded(name) {
 		return none{}
 	}
 	file := &savedFile{how: how, members: members, unordered: unordered}
@@ -115,9 +115,32 @@ func (in *interpreter) input(s *ops.Source) *array {
 	return a
 }
 
-// open returns the array of a name, as a command would read it.
+// open returns the array of a name, as a command would read it, or as this script has saved it.
 func (in *interpreter) open(name string) Value {
+	if v := in.savedAs(name); v != nil {
+		return v
+	}
 	return in.input(must(in.needHost().Inputs().Open(name)))
+}
+
+// savedAs returns the array or the archive that the script has saved under a name, or nil.
+func (in *interpreter) savedAs(name string) Value {
+	if len(in.saved) == 0 {
+		return nil
+	}
+	if file := in.saved[fileKey(name)]; file != nil {
+		return in.reload(name, file)
+	}
+	if parsed, _ := store.OutputName(name); parsed.HasMember && in.saved[fileKey(parsed.Path)] != nil {
+		return in.subscript(in.savedAs(parsed.Path), parsed.Member)
+	}
+	return nil
+}
+
+// mayBeLoaded reports whether the script might read what it now saves under a name.
+func (in *interpreter) mayBeLoaded(name string) bool {
+	file := func(name string) string { parsed, _ := store.OutputName(name); return fileKey(parsed.Path) }
+	return in.at.Line <= in.lastLoad || slices.ContainsFunc(in.paths, func(p *path) bool { return p.loaded == nil && file(p.text) == file(name) })
 }
 
 func load(in *interpreter, args []Value) Value {
@@ -125,15 +148,10 @@ func load(in *interpreter, args []Value) Value {
 	if !isNone(args[1]) && text(args[1]) != "r" && text(args[1]) != "c" {
 		fail("an input is never changed, so mmap_mode can be only \"r\" or \"c\"")
 	}
-	var result Value
-	switch parsed, _ := store.OutputName(name); {
-	case in.saved[fileKey(name)] != nil:
-		result = in.reload(name, in.saved[fileKey(name)])
-	case parsed.HasMember && in.saved[fileKey(parsed.Path)] != nil:
-		result = in.subscript(in.reload(parsed.Path, in.saved[fileKey(parsed.Path)]), parsed.Member)
-	case must(in.needHost().Inputs().List(name)).Whole:
+	result := in.savedAs(name)
+	if result == nil && must(in.needHost().Inputs().List(name)).Whole {
 		return in.openArchive(name)
-	default:
+	} else if result == nil {
 		result = in.open(name)
 	}
 	if a, ok := result.(*array); ok {
@@ -183,7 +201,7 @@ func (in *interpreter) member(a *archive, name string) Value {
 	if saved := a.members[name]; saved != nil {
 		return in.like(in.content(saved), saved)
 	}
-	return in.open(a.path + ":" + name)
+	return in.input(must(in.host.Inputs().Open(a.path + ":" + name)))
 }
 
 func fromfile(in *interpreter, args []Value) Value {

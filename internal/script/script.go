@@ -121,6 +121,7 @@ func newInterpreter(bindings []Binding, host Host) *interpreter {
 		v, ok := readNumber(b.Text)
 		if !ok {
 			v = &path{text: b.Text}
+			in.paths = append(in.paths, v.(*path))
 		}
 		in.variables[b.Name] = v
 	}

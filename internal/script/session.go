@@ -59,7 +59,8 @@ type session struct {
 	pinned   []Value     // by loops and comprehensions
 	pipes    []ops.Array
 	saved    map[string]*savedFile
-	lastLoad int // the last line that may run after a load
+	paths    []*path // from the command line
+	lastLoad int     // the last line that may run after a load
 }
 
 // turns counts those of a loop.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -56,7 +57,7 @@ func (a *Archive) begin() (err error) {
 		return nil
 	}
 	if a.to.direct || slices.ContainsFunc(a.added, func(p *part) bool { return p.from == nil && p.entry.Method != npz.Stored }) {
-		a.work, err = createScratch(a.to.dir())
+		a.work, err = createScratch(cmp.Or(a.to.set.Inputs.ScratchDir, ScratchDir(a.to.dir())))
 		a.scratch = err == nil
 		return errs.File(a.to.name, err)
 	}

@@ -16,7 +16,7 @@ const maxOpenInputs = 64
 
 // Inputs are the files that a command reads. The zero value is ready to use.
 type Inputs struct {
-	// ScratchDir is where an archive that comes through a pipe is kept; by default the current folder.
+	// ScratchDir, if the user has named one, is where an archive waits that comes through a pipe or is being packed.
 	ScratchDir string
 
 	all        []*Input
