@@ -131,7 +131,7 @@ func number(v Value, to dtype.DType) ops.Array {
 	z, _ := toComplex(v)
 	switch _, isComplex := v.(complex128); {
 	case isComplex && to.Kind != dtype.KindComplex && to.Kind != dtype.KindBool:
-		fail("%v is complex, and does not fit in %v", v, to)
+		fail("%s is complex, and does not fit in %v", plainText(v), to)
 	case !to.Arithmetic().IsNumeric() && !to.IsTime():
 		fail("a number cannot be stored as %v", to)
 	case isInteger(to) && (math.IsNaN(real(z)) || math.IsInf(real(z), 0)):

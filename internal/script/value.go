@@ -116,6 +116,8 @@ func describe(v Value) string {
 		return fmt.Sprintf("%.60q", v)
 	case float64:
 		return fmt.Sprintf("the float %v", v)
+	case complex128:
+		return plainText(v)
 	}
 	return fmt.Sprintf("%.40s", fmt.Sprint(v))
 }
