@@ -22,7 +22,6 @@ type kind struct {
 	width int
 }
 
-func (k kind) isFloat() bool  { return k.name[0] == 'F' }
 func (k kind) isSigned() bool { return k.name[0] == 'I' }
 
 // letter ends the names of the instructions for integers of k's width.
