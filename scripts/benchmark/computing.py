@@ -56,6 +56,12 @@ def expressions(bench: Bench) -> list[Row]:
     return rows
 
 
+def same_but_for_subnormals(a: Path, b: Path) -> bool:
+    """CuPy flushes float32's subnormal numbers to zero, which shifts the last bits of the smallest values."""
+    x, y = np.load(a, mmap_mode="r"), np.load(b, mmap_mode="r")
+    return bool(x.dtype == y.dtype and x.shape == y.shape and np.abs(x - y).max() < 1e-30)
+
+
 def stencil(bench: Bench) -> list[Row]:
     rows = []
     for dtype in ("float32", "float64") if "cupy" in bench.gpu_peers() else ():
@@ -64,7 +70,7 @@ def stencil(bench: Bench) -> list[Row]:
         for device in "auto", *bench.gpus(), "cpu":
             command = [bench.gpuarr, "run", "heat.py", f"dtype={dtype}", "-d", device]
             contenders.append(Contender(device, command, once=device == "cpu"))
-        rows.append({"case": dtype, **race(bench, contenders, bench.repeats + 1)})
+        rows.append({"case": dtype, **race(bench, contenders, bench.repeats + 1, agree=same_but_for_subnormals)})
     return rows
 
 
