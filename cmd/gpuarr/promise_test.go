@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryPromisedCommandAndFlagIsStillThere(t *testing.T) {
-	promised, err := os.ReadFile("testdata/promised.txt")
+	promised, err := os.ReadFile("testdata/promised.list")
 	succeed(t, err)
 	root := cli.Root()
 	for line := range strings.Lines(string(promised)) {

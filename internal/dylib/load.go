@@ -17,6 +17,7 @@ const Supported = true
 // its symbol: `sym:"cuInit"`. One that is also tagged `optional:"true"` stays
 // nil if the library lacks it.
 func Load(table any, names ...string) error {
+	ownHandlers()
 	var first error
 	for _, name := range names {
 		library, err := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)

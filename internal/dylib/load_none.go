@@ -15,3 +15,6 @@ const Supported = false
 func Load(any, ...string) error {
 	return errs.WithHint(errors.New("this build of gpuarr is for the CPU only"), "GPUs need the standard build, on Linux")
 }
+
+// RestoreSignals has nothing to undo.
+func RestoreSignals() {}

@@ -114,6 +114,7 @@ func (d *driver) build(units []kernel.Unit, options string) (p *program, log str
 	var parts []programID
 	p = &program{driver: d}
 	label := units[0].Name
+	defer dylib.RestoreSignals()
 	err = d.do("compiling", func() (s status) {
 		defer func() {
 			for _, part := range parts {
@@ -195,6 +196,7 @@ func (d *driver) fromCode(code []byte, spirv bool, options string) (*program, er
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	p, size, log := &program{driver: d}, len(code), ""
+	defer dylib.RestoreSignals()
 	err := d.do("loading the code", func() (s status) {
 		if spirv {
 			p.id = cl.CreateProgramWithIL(d.context, &code[0], size, &s)

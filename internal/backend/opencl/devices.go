@@ -11,6 +11,7 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/gpu"
+	"gpuarr/internal/dylib"
 	"gpuarr/internal/errs"
 )
 
@@ -37,6 +38,7 @@ var discover = sync.OnceValues(func() ([]device, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
+	defer dylib.RestoreSignals()
 	platforms, s := enumerate(cl.GetPlatformIDs)
 	var (
 		gpus, cpus []device

@@ -8,6 +8,7 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/gpu"
+	"gpuarr/internal/dylib"
 	"gpuarr/internal/kernel"
 )
 
@@ -32,6 +33,7 @@ func OpenPart(position, units int) (gpu.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer dylib.RestoreSignals()
 	d := &driver{device: devices[position]}
 	d.neverFlush = d.platform() == "rusticl"
 	d.limits.NoReductions = d.neverFlush && strings.HasPrefix(d.text(driverVersion), "22.")
