@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -124,11 +123,6 @@ func TestAPieceWhosePipeClosesFailsAWholeSplit(t *testing.T) {
 }
 
 func TestASignalAtAnyMomentLeavesOneWholeFile(t *testing.T) {
-	// A shell starts background jobs with SIGINT ignored, and children inherit that unless it is handled here.
-	if signal.Ignored(syscall.SIGINT) {
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGINT)
-		defer signal.Ignore(syscall.SIGINT)
-	}
 	l := onCPU(t)
 	want := l.matrix(1500, 1401)
 	const job, moments = "transpose a.npy -o o.npy --memory 1M --sync", 12

@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,7 +18,20 @@ import (
 	"gpuarr/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gpuarr": program}) }
+func TestMain(m *testing.M) { testscript.Main(signalled{m}, map[string]func(){"gpuarr": program}) }
+
+// signalled runs tests whose children can be signalled. Background jobs start with SIGINT
+// ignored, and those of nohup with SIGHUP, and children inherit that unless it is handled here.
+type signalled struct{ *testing.M }
+
+func (m signalled) Run() int {
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+	return m.M.Run()
+}
 
 // probes look for what a script's conditions name.
 var probes = map[string]func() error{
