@@ -25,11 +25,11 @@ func pythonUnary(op string, v Value) Value {
 	case !isNumber(v) || op == "~" && !whole:
 		fail("%s is not defined for %s", op, describe(v))
 	case op == "~":
-		return new(big.Int).Not(n)
+		return fromBig(new(big.Int).Not(n))
 	case op == "-" && whole:
-		return new(big.Int).Neg(n)
+		return fromBig(new(big.Int).Neg(n))
 	case whole:
-		return n
+		return fromBig(n)
 	case op == "-":
 		if f, ok := v.(float64); ok {
 			return -f
@@ -54,7 +54,10 @@ func (in *interpreter) pythonBinary(op string, left, right Value) Value {
 		if _, rightBool := right.(bool); leftBool && rightBool && strings.Contains("&|^", op) {
 			return result.(*big.Int).Sign() != 0
 		}
-		in.allocate(1, sizeOf(result)-numberBytes)
+		if n, ok := result.(*big.Int); ok {
+			in.allocate(1, sizeOf(n)-numberBytes)
+			result = fromBig(n)
+		}
 	case leftNumber && rightNumber && (leftWhole && math.IsInf(x, 0) || rightWhole && math.IsInf(y, 0)):
 		fail("the integer is too large for a float")
 	case leftReal && rightReal:
@@ -64,9 +67,9 @@ func (in *interpreter) pythonBinary(op string, left, right Value) Value {
 	case op == "+":
 		result = in.joined(left, right)
 	case op == "*" && leftWhole:
-		result = in.repeated(right, in.int(a))
+		result = in.repeated(right, in.int(fromBig(a)))
 	case op == "*" && rightWhole:
-		result = in.repeated(left, in.int(b))
+		result = in.repeated(left, in.int(fromBig(b)))
 	case op == "%":
 		if _, ok := toText(left); ok {
 			failWithHint("use an f-string", "formatting with %% is not supported")
@@ -98,7 +101,7 @@ func (in *interpreter) joined(left, right Value) Value {
 
 // sameKind returns some items as a tuple if a value is one, and else as a list.
 func sameKind(like Value, items []Value) Value {
-	if isTuple(like) {
+	if _, isList := like.(*list); !isList {
 		return tuple(items)
 	}
 	return &list{items: items}

@@ -23,16 +23,15 @@ func pythonFunctions() []entry {
 		{"int", "x", 0, func(in *interpreter, a []Value) Value {
 			if digits, isText := toText(a[0]); isText && len(digits) < 400 {
 				if n, ok := new(big.Int).SetString(strings.TrimSpace(digits), 10); ok {
-					return n
+					return fromBig(n)
 				}
 			}
 			switch v := in.plain(a[0]).(type) {
-			case bool, *big.Int:
+			case bool, int, *big.Int:
 				return pythonUnary("+", v)
 			case float64:
 				if !math.IsNaN(v) && !math.IsInf(v, 0) {
-					n, _ := big.NewFloat(v).Int(nil)
-					return n
+					return wholePart(v)
 				}
 			}
 			fail("%s has no integer part", describe(a[0]))
@@ -84,7 +83,7 @@ func pythonFunctions() []entry {
 // readNumber reads a literal, inf or nan, perhaps with a sign, or a complex number written as a sum. Leading zeros are allowed.
 func readNumber(text string) (v Value, ok bool) {
 	if n, ok := new(big.Int).SetString(text, 10); ok && len(text) < 400 {
-		return n, true
+		return fromBig(n), true
 	}
 	n, err := syntax.Expression(text)
 	if err != nil {
@@ -120,7 +119,7 @@ func overriddenFunctions() []entry {
 	return []entry{
 		{"abs", "x", 0, func(in *interpreter, a []Value) Value {
 			if n, whole := toBig(a[0]); whole {
-				return new(big.Int).Abs(n)
+				return fromBig(new(big.Int).Abs(n))
 			} else if z, isNumber := toComplex(a[0]); isNumber {
 				return cmplx.Abs(z)
 			}

@@ -12,11 +12,13 @@ import (
 // function is the one kind of callable: a function of NumPy's or Python's, a method, a kernel, or the conversion to a scalar type.
 type function struct {
 	name string
+	kind entryKind
 	*signature
 	// body gets one argument for each parameter.
 	body     func(in *interpreter, args []Value) Value
-	receiver Value // a method's first argument; else nil
-	captured Value // what else body refers to, and so keeps live; or nil
+	receiver Value                // a method's first argument; else nil
+	members  map[string]*function // its attributes, such as reduce of np.add
+	captured Value                // what else body refers to, and so keeps live; or nil
 }
 
 func (f *function) parts() []Value { return []Value{f.receiver, f.captured} }
@@ -41,13 +43,14 @@ type keyword struct {
 }
 
 // parseSignature reads parameters such as "a min|a_min? axis=0 * dtype?". A | separates the names of one parameter. One that ends in ?
-// defaults to None, and one with = to that integer. * and ** are as in Python, except that **name is a tuple of keywords.
+// defaults to None, one that ends in ~ to absent, and one with = to that number, True, False or 'text'. * and ** are as in Python,
+// except that **name is a tuple of keywords.
 func parseSignature(text string) *signature {
 	s := &signature{rest: -1, keywords: -1}
 	starred := false
 	for word := range strings.FieldsSeq(text) {
 		starred = starred || word[0] == '*'
-		names, number, hasNumber := strings.Cut(strings.TrimSuffix(word, "?"), "=")
+		names, omitted, hasDefault := strings.Cut(strings.TrimRight(word, "?~"), "=")
 		p := parameter{names: strings.Split(names, "|")}
 		switch {
 		case word == "*":
@@ -56,8 +59,10 @@ func parseSignature(text string) *signature {
 			s.keywords, p.omitted = len(s.params), tuple{}
 		case word[0] == '*':
 			s.rest, p.omitted = len(s.params), tuple{}
-		case hasNumber:
-			p.omitted = integer(must(strconv.Atoi(number)))
+		case hasDefault:
+			p.omitted = parseDefault(omitted)
+		case strings.HasSuffix(word, "~"):
+			p.omitted = absent{}
 		case strings.HasSuffix(word, "?"):
 			p.omitted = none{}
 		}
@@ -69,6 +74,19 @@ func parseSignature(text string) *signature {
 	return s
 }
 
+func parseDefault(text string) Value {
+	if n, err := strconv.Atoi(text); err == nil {
+		return n
+	}
+	switch {
+	case text == "True" || text == "False":
+		return text == "True"
+	case text[0] == '\'':
+		return strings.Trim(text, "'")
+	}
+	return must(strconv.ParseFloat(text, 64))
+}
+
 // String returns the parameters as the manual shows them.
 func (s *signature) String() string {
 	var words []string
@@ -77,10 +95,12 @@ func (s *signature) String() string {
 		if i == s.positional && word[0] != '*' {
 			words = append(words, "*")
 		}
-		if isNone(p.omitted) {
+		if isNone(p.omitted) || isAbsent(p.omitted) {
 			word += "=…"
 		} else if isNumber(p.omitted) {
 			word += "=" + plainText(p.omitted)
+		} else if text, ok := p.omitted.(string); ok {
+			word += "='" + text + "'"
 		}
 		words = append(words, word)
 	}
@@ -137,6 +157,9 @@ func toFunction(v Value) *function {
 	if t, ok := v.(scalarType); ok {
 		return &function{name: t.String(), signature: conversionSignature, body: t.convert}
 	}
+	if c, ok := v.(callable); ok {
+		return c.function()
+	}
 	f, ok := v.(*function)
 	if !ok {
 		fail("%s cannot be called", describe(v))
@@ -144,7 +167,7 @@ func toFunction(v Value) *function {
 	return f
 }
 
-func (in *interpreter) call(n *syntax.Node) (result Value) {
+func (in *interpreter) call(n *syntax.Node) Value {
 	callee := in.eval(n.Args[0])
 	var given []Value
 	for _, arg := range n.Args[1:] {
@@ -159,9 +182,14 @@ func (in *interpreter) call(n *syntax.Node) (result Value) {
 		}
 	}
 	in.at = n.Args[0].Position
+	return in.callValue(callee, given...)
+}
+
+// callValue calls anything that can be called. Any keywords come last among the arguments.
+func (in *interpreter) callValue(callee Value, given ...Value) (result Value) {
 	f := toFunction(callee)
 	if f.receiver != nil {
-		given = slices.Insert(given, 0, f.receiver)
+		given = append([]Value{f.receiver}, given...)
 	}
 	if err := attempt(func() { result = f.body(in, f.bind(given)) }); err != nil {
 		check(fmt.Errorf("%s: %w", f.name, err))

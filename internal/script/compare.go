@@ -49,6 +49,8 @@ func (in *interpreter) contains(container, item Value) bool {
 	switch c := in.plainString(container).(type) {
 	case string:
 		return strings.Contains(c, text(in.plainString(in.compared(item))))
+	case searchable:
+		return c.contains(in, item)
 	case *archive:
 		return slices.Contains(c.names, text(in.plainString(in.compared(item))))
 	case *array:
@@ -63,7 +65,7 @@ func (in *interpreter) contains(container, item Value) bool {
 		}
 		checkLength(c.count)
 	}
-	if !isSequence(container) {
+	if _, ok := container.(iterable); !ok && !isSequence(container) {
 		fail("in looks through a list, a tuple, a range, a string or an array, not %s", describe(container))
 	}
 	item = in.compared(item)

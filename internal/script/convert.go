@@ -17,6 +17,8 @@ import (
 func (in *interpreter) array(v Value) *array {
 	if a, ok := in.loaded(v).(*array); ok {
 		return a
+	} else if like, ok := v.(arrayLike); ok {
+		return like.asArray(in)
 	}
 	return in.newArray(in.convert(v, dtype.DType{}))
 }
@@ -33,6 +35,9 @@ func (in *interpreter) numeric(v Value) graph.Array {
 
 // convert is the elements of np.array(v, dtype=to), where a zero dtype stands for None.
 func (in *interpreter) convert(v Value, to dtype.DType) graph.Array {
+	if like, ok := v.(arrayLike); ok {
+		v = like.asArray(in)
+	}
 	a, isArray := in.loaded(v).(*array)
 	switch given := to != (dtype.DType{}); {
 	case isSequence(v):
@@ -60,6 +65,8 @@ func defaultType(v Value) dtype.DType {
 	switch v := v.(type) {
 	case bool:
 		return dtype.Bool
+	case int:
+		return dtype.Int64
 	case *big.Int:
 		if !v.IsInt64() && v.IsUint64() {
 			return dtype.Uint64
@@ -130,9 +137,9 @@ func (in *interpreter) elements(a *array) []Value {
 		case dtype.KindBool:
 			items[i] = element[0] != 0
 		case dtype.KindInt:
-			items[i] = big.NewInt(t.Int(element))
+			items[i] = int(t.Int(element))
 		case dtype.KindUint:
-			items[i] = new(big.Int).SetUint64(t.Uint(element))
+			items[i] = fromUint(t.Uint(element))
 		case dtype.KindFloat:
 			items[i] = t.Float(element)
 		default:

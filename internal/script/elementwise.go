@@ -1,8 +1,6 @@
 package script
 
 import (
-	"math/big"
-
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
@@ -14,23 +12,15 @@ import (
 
 func isArray(v Value) bool { _, ok := v.(*array); return ok }
 
-func (in *interpreter) unary(op string, v Value) Value {
-	v = in.loaded(v)
-	if isArray(v) {
-		return in.apply(expr.Operator(op, 1), v)
-	}
-	return pythonUnary(op, v)
+// arrayUnary applies -, + or ~.
+func (in *interpreter) arrayUnary(op string, a *array) Value {
+	return in.apply(expr.Operator(op, 1), a)
 }
 
-// binary applies an arithmetic operator or a comparison.
-func (in *interpreter) binary(op string, left, right Value) Value {
+// arrayBinary applies an arithmetic operator or a comparison to two values, of which one at least is an array.
+func (in *interpreter) arrayBinary(op string, left, right Value) Value {
 	f := expr.Operator(op, 2)
-	left, right = in.operands(op, left, right)
 	switch {
-	case !isArray(left) && !isArray(right) && f.IsComparison():
-		return in.pythonCompare(op, left, right)
-	case !isArray(left) && !isArray(right):
-		return in.pythonBinary(op, left, right)
 	case f.IsComparison():
 		return in.compareArrays(f, left, right)
 	case isComplex(left) && isScalar(right) && in.array(right).dtype() == dtype.Float64:
@@ -93,8 +83,8 @@ func (in *interpreter) promoted(args ...Value) []graph.Array {
 
 // outOfRange returns -1 or 1 if a value is a Python integer below or above the range of an integer dtype, and else 0.
 func outOfRange(v Value, t dtype.DType) int {
-	if n, ok := v.(*big.Int); ok && isInteger(t) {
-		if _, err := encodeNumber(n, t.Native()); err != nil {
+	if n, ok := exactInteger(v); ok && isInteger(t) {
+		if _, err := encodeNumber(v, t.Native()); err != nil {
 			return n.Sign()
 		}
 	}

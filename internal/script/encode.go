@@ -80,7 +80,7 @@ func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
 	case t.Kind == dtype.KindFloat:
 		return encodeFloat(v, real(z), t)
 	}
-	n, isInteger := v.(*big.Int)
+	n, isInteger := exactInteger(v)
 	if f := real(z); !isInteger && (f != math.Trunc(f) || math.IsInf(f, 0)) {
 		return nil, fmt.Errorf("%v is not a whole number, as %v needs", f, t)
 	} else if !isInteger {

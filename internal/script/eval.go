@@ -17,6 +17,7 @@ type interpreter struct {
 	scopes []*scope        // that have been entered and not left; the last is the current one
 	stack  []Value         // the operands of the expressions and statements that are under way
 	at     syntax.Position // of what is being evaluated
+	states []Value         // see stateOf
 	// The shape of the last new array, and the view of all of that.
 	wholeShape layout.Shape
 	whole      layout.View

@@ -24,6 +24,9 @@ func (in *interpreter) field(v Value, conversion string, format Value) string {
 	if spec == "" {
 		return in.str(v)
 	}
+	if own, ok := v.(formattable); ok {
+		return own.format(in, spec)
+	}
 	return parseSpec(spec).format(v)
 }
 

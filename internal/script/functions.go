@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"gpuarr/internal/ops"
@@ -9,7 +10,7 @@ import (
 
 // entry is a row in a table of built-in functions.
 type entry struct {
-	name   string
+	name   string // with dots for a member of a submodule or an attribute of a function
 	params string // NumPy's, in its order; see parseSignature
 	kind   entryKind
 	body   func(in *interpreter, args []Value) Value
@@ -17,17 +18,37 @@ type entry struct {
 
 type entryKind int
 
-// method marks a function that is also a method of its first argument.
-const method entryKind = 1
+const (
+	// method marks a function of NumPy's that is also a method of its first argument.
+	method entryKind = 1 << iota
+	// property marks an attribute. Its body is run when it is looked up, with no arguments in a module and else with the value alone.
+	property
+)
 
 func (e entry) function() *function {
-	return &function{name: e.name, signature: parseSignature(e.params), body: e.body}
+	return &function{name: e.name, kind: e.kind, signature: parseSignature(e.params), body: e.body}
 }
 
 func table(groups ...[]entry) map[string]*function {
 	all := map[string]*function{}
 	for _, e := range slices.Concat(groups...) {
 		all[e.name] = e.function()
+	}
+	for name, f := range all {
+		last := lastPart(name)
+		if owner := all[strings.TrimSuffix(name, "."+last)]; owner != nil && owner != f {
+			if owner.members == nil {
+				owner.members = map[string]*function{}
+			}
+			owner.members[last] = f
+		}
+	}
+	return all
+}
+
+func entriesOf(groups []group) (all []entry) {
+	for _, g := range groups {
+		all = append(all, g.entries()...)
 	}
 	return all
 }
@@ -54,14 +75,14 @@ var (
 // tables makes them on first use, as most runs need none.
 func tables() *functionTables {
 	tablesOnce.Do(func() {
-		numpy := slices.Concat(elementwiseFunctions(), reductionFunctions(), layoutFunctions(), joiningFunctions(), creationFunctions(), fileFunctions())
+		numpy := entriesOf(numpyGroups())
 		t := &allTables
 		t.numpy = table(numpy)
 		for alias, name := range aliases {
 			t.numpy[alias] = t.numpy[name]
 		}
-		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind != method }), ownMethods())
-		t.builtins = table(pythonFunctions(), kernelFunctions())
+		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind&method == 0 }), entriesOf(methodGroups()))
+		t.builtins = table(entriesOf(builtinGroups()))
 		t.overridden, t.arguments = table(overriddenFunctions()), table(numberFunctions())
 	})
 	return &allTables

@@ -62,7 +62,7 @@ func sizeOf(v Value) int {
 	switch v := v.(type) {
 	case *big.Int:
 		return numberBytes + 8*max(cap(v.Bits())-1, 0)
-	case float64, complex128:
+	case int, float64, complex128:
 		return 16
 	case string:
 		return 16 + len(v)
@@ -73,6 +73,8 @@ func sizeOf(v Value) int {
 		return listBytes + itemBytes*len(v)
 	case *list:
 		return listBytes + itemBytes*cap(v.items)
+	case *dict:
+		return listBytes + pairBytes*len(v.pairs)/2
 	case *array:
 		if v.memory.packed {
 			return arrayBytes

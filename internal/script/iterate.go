@@ -35,6 +35,8 @@ func wrapIterators(next func() (Value, bool), from ...*iterator) *iterator {
 // length is len(v).
 func (in *interpreter) length(v Value) int {
 	switch v := v.(type) {
+	case sized:
+		return v.length(in)
 	case span:
 		return v.count
 	case string:
@@ -59,7 +61,12 @@ func (in *interpreter) length(v Value) int {
 func (in *interpreter) likelyLength(v Value) int {
 	it, ok := v.(*iterator)
 	if !ok {
-		return in.length(v)
+		if _, isSized := v.(sized); isSized || isSequence(v) || isArray(v) {
+			return in.length(v)
+		}
+		return 0
+	} else if len(it.over) == 0 {
+		return 0
 	}
 	shortest := math.MaxInt
 	for _, inner := range it.over {
@@ -82,6 +89,9 @@ func (in *interpreter) itemAt(v Value, i int) Value {
 func (in *interpreter) iterator(v Value) *iterator {
 	if it, ok := v.(*iterator); ok {
 		return it
+	}
+	if own, ok := v.(iterable); ok {
+		return own.iterate(in)
 	}
 	if rest, ok := v.(string); ok {
 		return &iterator{over: tuple{v}, next: func() (Value, bool) {

@@ -2,7 +2,6 @@ package script
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -185,7 +184,7 @@ func (in *interpreter) absorbNumbers(items []Value, chosen *dtype.DType) *dtype.
 		t = *chosen
 	}
 	for i, v := range items {
-		n, whole := v.(*big.Int)
+		n, whole := exactInteger(v)
 		switch {
 		case whole && isInteger(t) && (n.IsInt64() || n.IsUint64()):
 			items[i] = in.newArray(must(ops.AsType(in.content(v), t))) // NumPy lets it wrap

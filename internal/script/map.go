@@ -3,7 +3,6 @@ package script
 import (
 	"cmp"
 	"fmt"
-	"math/big"
 	"slices"
 
 	"gpuarr/internal/dtype"
@@ -99,7 +98,7 @@ func widen(shape layout.Shape, a ops.Named, all []ops.Named) layout.Shape {
 func weakType(v Value, arrays dtype.DType) dtype.DType {
 	single := arrays.Component().Kind == dtype.KindFloat && arrays.Component().Size <= 4
 	t := defaultType(v)
-	switch n, whole := v.(*big.Int); {
+	switch n, whole := exactInteger(v); {
 	case whole && n.BitLen() < 32:
 		return dtype.Int32
 	case whole && !n.IsInt64():

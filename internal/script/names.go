@@ -3,15 +3,9 @@ package script
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
-	"sync"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/graph"
-	"gpuarr/internal/layout"
-	"gpuarr/internal/ops"
 	"gpuarr/internal/syntax"
 )
 
@@ -36,7 +30,7 @@ func (in *interpreter) name(n *syntax.Node) Value {
 	}
 	switch {
 	case name == "np":
-		return module{}
+		return numpyModule
 	case in.isScript && slices.Contains(shadowed, name):
 		failWithHint(fmt.Sprintf("write np.%s(a) or a.%[1]s(); np.minimum and np.maximum compare two values", name), "the bare %s could be Python's or NumPy's", name)
 	case in.imported && !in.starred && tables().overridden[name] != nil:
@@ -44,7 +38,7 @@ func (in *interpreter) name(n *syntax.Node) Value {
 	case tables().builtins[name] != nil:
 		return tables().builtins[name]
 	}
-	v := numpyName(name)
+	v := in.resolved(numpyModule.find(name))
 	if v == nil {
 		refuseUnsupported(name, name, "Python", "NumPy")
 		failUnknown(fmt.Sprintf("unknown name %q", name), name, slices.Concat(in.visibleNames(), keys(tables().builtins), numpyNames()))
@@ -54,38 +48,7 @@ func (in *interpreter) name(n *syntax.Node) Value {
 
 func keys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
 
-// constants are made once, as np.nan is one object.
-var constants = sync.OnceValue(func() map[string]Value {
-	return map[string]Value{"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": dtype.NaN}
-})
-
-// numpyName returns what a name means in NumPy, or nil.
-func numpyName(name string) Value {
-	if f := tables().numpy[name]; f != nil {
-		return f
-	}
-	if v, ok := constants()[name]; ok {
-		return v
-	}
-	// Codes such as f4 are strings in NumPy, and would hide a mistyped name here.
-	if t, err := dtype.Parse(name); err == nil && len(name) > 3 && t.IsNumeric() && name != "float" && name != "complex" {
-		return scalarType{t}
-	}
-	return nil
-}
-
-func numpyNames() []string {
-	names := slices.Concat(keys(tables().numpy), keys(constants()))
-	for _, t := range dtype.Numeric {
-		names = append(names, t.String())
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return numpyName(name) == nil })
-}
-
-var (
-	arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes T real imag")
-	appendSignature = parseSignature("item")
-)
+var appendSignature = parseSignature("item")
 
 func (in *interpreter) attribute(v Value, name string) Value {
 	var (
@@ -94,10 +57,13 @@ func (in *interpreter) attribute(v Value, name string) Value {
 	)
 	switch own := in.loaded(v).(type) {
 	case module:
-		found = numpyName(name)
+		found = in.resolved(own.find(name))
 		if found == nil {
-			refuseUnsupported("np."+name, name, "NumPy")
-			failUnknown(fmt.Sprintf("np.%s is unknown, or not supported", name), name, numpyNames())
+			own.refuse(name)
+		}
+	case *function:
+		if member := own.members[name]; member != nil {
+			found = in.resolved(member)
 		}
 	case *array:
 		found = in.arrayAttribute(own, name)
@@ -106,7 +72,7 @@ func (in *interpreter) attribute(v Value, name string) Value {
 			known = slices.Concat(arrayAttributes, keys(tables().methods))
 		}
 	case dtype.DType:
-		found = map[string]Value{"itemsize": integer(own.Size), "kind": string(own.Kind), "type": scalarType{own.Native()}}[name]
+		found = in.dtypeAttribute(own, name)
 	case *list:
 		if name == "append" {
 			found = &function{name: name, signature: appendSignature, captured: own, body: func(in *interpreter, a []Value) Value {
@@ -124,8 +90,14 @@ func (in *interpreter) attribute(v Value, name string) Value {
 		found = map[string]Value{"real": own, "imag": 0.0}[name]
 	default:
 		if n, ok := toBig(own); ok {
-			found = map[string]Value{"real": n, "imag": integer(0)}[name]
+			found = map[string]Value{"real": fromBig(n), "imag": integer(0)}[name]
 		}
+	}
+	if own, ok := v.(hasAttributes); ok && found == nil {
+		found = own.attribute(in, name)
+	}
+	if own, ok := v.(hasMethods); ok && found == nil {
+		found, known = in.bound(methodsOf(own)[name], v), keys(methodsOf(own))
 	}
 	if found == nil {
 		failUnknown(fmt.Sprintf("%s has no attribute %q, or that is not supported", describe(in.loaded(v)), name), name, known)
@@ -133,45 +105,8 @@ func (in *interpreter) attribute(v Value, name string) Value {
 	return found
 }
 
-func (in *interpreter) arrayAttribute(a *array, name string) Value {
-	shape, t := a.shape(), a.dtype()
-	switch name {
-	case "shape":
-		return integers(shape)
-	case "size":
-		return integer(shape.Size())
-	case "ndim":
-		return integer(len(shape))
-	case "itemsize":
-		return integer(t.Size)
-	case "nbytes":
-		return integer(shape.Size() * t.Size)
-	case "dtype":
-		return t
-	case "T":
-		return in.viewed(a, layout.Permutation(shape, layout.Shape(ops.AllAxes(shape)).Reversed()))
-	case "real", "imag":
-		return in.complexPart(a, map[string]int{"imag": 1}[name])
+func (in *interpreter) setAttribute(target Value, name string, v Value) {
+	if own, ok := in.loaded(target).(attributeSetter); !ok || !own.setAttribute(in, name, v) {
+		fail("assigning to the attribute %s of %s is not supported", name, describe(target))
 	}
-	if f := tables().methods[name]; f != nil {
-		bound := *f
-		bound.receiver = a
-		return &bound
-	}
-	return nil
-}
-
-func (in *interpreter) complexPart(a *array, which int) (p *array) {
-	switch {
-	case a.dtype().Kind == dtype.KindComplex:
-		p = in.viewOrCopy(must(ops.AsType(part(in.numeric(a), which), a.dtype().Component())), a)
-		p.memory.unordered = len(p.base) > 0 // NumPy's skips every other number
-	case which == 0:
-		return a
-	default:
-		p = in.like(must(graph.Zeros(a.shape(), a.dtype())), a)
-		p.readOnly = true
-	}
-	p.scalar = a.scalar
-	return p
 }

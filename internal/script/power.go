@@ -2,7 +2,6 @@ package script
 
 import (
 	"math"
-	"math/big"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
@@ -24,11 +23,11 @@ const (
 // powerOperator is base ** exponent.
 func (in *interpreter) powerOperator(base, exponent Value) Value {
 	_, pythonFloat := exponent.(float64)
-	n, pythonInt := exponent.(*big.Int)
+	n, pythonInt := exponent.(int)
 	switch whole := isArray(base) && !isScalar(base); {
 	case isLone(base) && isLone(exponent):
 		return in.power(base, exponent, ofScalars)
-	case whole && in.array(base).dtype() == dtype.Bool && pythonInt && n.IsInt64() && n.Int64() == 2:
+	case whole && in.array(base).dtype() == dtype.Bool && pythonInt && n == 2:
 		return in.apply(expr.Named("square"), base) // NumPy's short cut shows in the dtype
 	case whole && pythonFloat:
 		return in.power(base, exponent, ofArray)

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"math/big"
 	"slices"
 
 	"gpuarr/internal/dtype"
@@ -51,7 +50,7 @@ func reduction(name, params string, kind entryKind, reduce func(reducing) graph.
 			args[1] = integer(in.int(args[1]))
 		}
 		// Most of NumPy's reductions let an array with no axes pass for one of length one.
-		if n, ok := args[1].(*big.Int); ok && len(r.a.Shape()) == 0 && n.Sign() <= 0 && n.BitLen() <= 1 && !slices.Contains([]string{"mean", "var", "std", "median"}, name) {
+		if n, ok := args[1].(int); ok && len(r.a.Shape()) == 0 && (n == 0 || n == -1) && !slices.Contains([]string{"mean", "var", "std", "median"}, name) {
 			args[1] = none{}
 		}
 		r.axes = in.axes(args[1], r.a.Shape())

@@ -47,22 +47,17 @@ func reference() string {
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", spellings(f.Name, ""), operator, strings.TrimSuffix(kinds.Replace(f.Kinds), ", "), bound)
 	}
 	b.WriteString("\n| Kind | Functions |\n|---|---|\n")
-	for _, group := range []struct {
-		kind    string
-		entries []entry
-	}{
-		{"Elementwise", elementwiseFunctions()}, {"Reductions", reductionFunctions()}, {"Views and copies", layoutFunctions()},
-		{"Joining and cutting", joiningFunctions()}, {"Creation", creationFunctions()}, {"Files", fileFunctions()},
-		{"Python's", pythonFunctions()}, {"gpuarr's", kernelFunctions()},
-	} {
+	for _, group := range slices.Concat(numpyGroups(), builtinGroups(), moduleGroups()) {
 		var items []string
-		for _, e := range group.entries {
-			if expr.Named(e.name) == nil {
+		for _, e := range group.entries() {
+			if e.kind&property != 0 {
+				items = append(items, spellings(e.name, ""))
+			} else if expr.Named(e.name) == nil || group.title != "Elementwise" {
 				items = append(items, spellings(e.name, parseSignature(e.params).String()))
 			}
 		}
 		slices.Sort(items)
-		fmt.Fprintf(&b, "| %s | %s |\n", group.kind, strings.Join(items, ", "))
+		fmt.Fprintf(&b, "| %s | %s |\n", group.title, strings.Join(items, ", "))
 	}
 	fmt.Fprintf(&b, "| Methods | `%s` |\n| Attributes | `%s` |\n", strings.Join(keys(tables().methods), " "), strings.Join(arrayAttributes, " "))
 	return b.String()

@@ -98,7 +98,7 @@ func (p *Program) lastLoad() (line int) {
 func namesLoad(n *syntax.Node) bool {
 	name := n.Text
 	if n.Kind == syntax.Import {
-		name = n.Value.(string)
+		name = n.Value.(syntax.Imported).Member
 	}
 	return name == "load" || name == "fromfile"
 }

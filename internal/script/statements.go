@@ -1,10 +1,6 @@
 package script
 
 import (
-	"slices"
-
-	"gpuarr/internal/dtype"
-	"gpuarr/internal/graph"
 	"gpuarr/internal/syntax"
 	"gpuarr/internal/units"
 )
@@ -80,17 +76,6 @@ func (in *interpreter) statement(n *syntax.Node) flow {
 	return flowNext
 }
 
-func (in *interpreter) importName(n *syntax.Node) {
-	switch member := n.Value.(string); member {
-	case "*":
-		in.starred = true
-	case "":
-		*in.variable(n), in.imported = module{}, true
-	default:
-		*in.variable(n) = in.attribute(module{}, member)
-	}
-}
-
 func (in *interpreter) assert(n *syntax.Node) {
 	if in.test(n.Args[0]) {
 		return
@@ -146,6 +131,8 @@ func (in *interpreter) assign(target *syntax.Node, v Value) {
 		container, index := in.eval(target.Args[0]), in.eval(target.Args[1])
 		in.at = target.Position
 		in.setItem(container, index, v)
+	case syntax.Attribute:
+		in.setAttribute(in.eval(target.Args[0]), target.Text, v)
 	default:
 		in.at = target.Position
 		items := in.items(v)
@@ -170,24 +157,11 @@ func (in *interpreter) augment(n *syntax.Node) {
 	}
 	value := in.eval(n.Args[1])
 	in.at = n.Position
-	old = in.operand(n.Text, old, value)
-	result := old
-	l, wasList := old.(*list)
-	if wasList && n.Text == "+" && !isArray(in.loaded(value)) {
-		in.extend(l, in.items(value)...)
-	} else {
-		result = in.binary(n.Text, old, value)
-		if wasList && isList(result) {
-			l.items, result = in.items(result), l
-		}
+	if a, ok := in.loaded(container).(*array); ok {
+		in.augmentItem(a, index, n.Text, old, value)
+		return
 	}
-	if a, ok := old.(*array); ok && !a.scalar {
-		in.write(a, inPlace(n.Text, a, in.content(result)))
-		result = a
-		if container != nil && isArray(in.loaded(container)) && in.array(container).memory == a.memory {
-			return // it is a view, so the container has changed already
-		}
-	}
+	result := in.augmented(n.Text, old, value)
 	if container == nil {
 		in.assign(n.Args[0], result)
 	} else {
@@ -195,12 +169,49 @@ func (in *interpreter) augment(n *syntax.Node) {
 	}
 }
 
-func inPlace(op string, target *array, result graph.Array) graph.Array {
-	if !slices.Equal(result.Shape(), target.shape()) {
-		fail("%s= gives shape %v, which does not fit in place in %v", op, result.Shape(), target.shape())
+// augmented returns the value of "old op= value".
+func (in *interpreter) augmented(op string, old, value Value) Value {
+	old = in.operand(op, old, value)
+	switch own := old.(type) {
+	case *array:
+		if !own.scalar {
+			in.augmentArray(own, op, value)
+			return own
+		}
+	case *list:
+		if op == "+" && !isArray(in.loaded(value)) {
+			in.extend(own, in.items(value)...)
+			return own
+		}
+		result := in.binary(op, old, value)
+		if isList(result) {
+			own.items, result = in.items(result), own
+		}
+		return result
+	case hasInPlace:
+		if own.inPlace(in, op, value) {
+			return own
+		}
 	}
-	if !dtype.SameKind(result.DType(), target.dtype()) {
-		failWithHint("write a = a "+op+" b for a new array", "%s= gives %v, which cannot be stored in place in %v", op, result.DType(), target.dtype())
+	return in.binary(op, old, value)
+}
+
+func (in *interpreter) importName(n *syntax.Node) {
+	what := n.Value.(syntax.Imported)
+	m := module(what.Module)
+	var v Value = m
+	switch {
+	case what.Member == "*" && m == numpyModule:
+		in.starred = true
+		return
+	case what.Member == "*":
+		lacking("import * from " + what.Module).refuse()
+	case !m.exists():
+		v = lacking("the module " + what.Module)
+	case what.Member != "":
+		v = in.attribute(m, what.Member)
+	case m == numpyModule:
+		in.imported = true
 	}
-	return result
+	*in.variable(n) = v
 }

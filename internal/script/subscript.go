@@ -30,14 +30,14 @@ func (in *interpreter) selector(v Value) ops.Selector {
 		return ops.NewAxis{}
 	case ellipsis:
 		return ops.Ellipsis{}
-	case *big.Int:
+	case int, *big.Int:
 		return ops.At(in.int(v))
 	case slice:
 		var bounds [3]*int
 		for i, part := range v {
 			// A slice may reach any distance past the end.
-			if n, ok := part.(*big.Int); ok && n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0 {
-				part = big.NewInt(int64(n.Sign()) * layout.MaxBytes)
+			if n, ok := exactInteger(part); ok && n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0 {
+				part = n.Sign() * layout.MaxBytes
 			}
 			if !isNone(part) {
 				bounds[i] = new(in.int(part))
@@ -49,7 +49,7 @@ func (in *interpreter) selector(v Value) ops.Selector {
 			return ops.At(in.int(v))
 		}
 		return in.indices(v)
-	case tuple, *list, span:
+	case tuple, *list, *namedTuple, span, arrayLike:
 		return in.indices(v)
 	}
 	fail("a key holds integers, slices, ..., None, lists and arrays, not %s", describe(v))
@@ -65,56 +65,6 @@ func (in *interpreter) indices(v Value) ops.Indices {
 		err = attempt(func() { data = in.read(arrays...) })
 		return data, err
 	}}
-}
-
-func (in *interpreter) subscript(v, index Value) Value {
-	switch v := in.loaded(v).(type) {
-	case *array:
-		return in.index(v, index)
-	case *archive:
-		return in.member(v, text(index))
-	case string:
-		in.allocate(len(v), 4)
-		return string(pick(in, v, []rune(v), index))
-	case span:
-		if _, isSlice := index.(slice); !isSlice {
-			return in.itemAt(v, in.position(v, v.count, index))
-		}
-		part := must(ops.ViewOf(layout.Shape{v.count}, in.key(index)))
-		return span{v.start + part.Start[0]*v.step, v.step * part.Axes[0].Step, part.Axes[0].Len}
-	}
-	items, ok := sequence(v)
-	if !ok {
-		fail("%s cannot be indexed", describe(v))
-	}
-	picked := pick(in, v, items, index)
-	if _, isSlice := index.(slice); !isSlice {
-		return picked[0]
-	}
-	return sameKind(v, picked)
-}
-
-// pick returns those items of a sequence that an integer or a slice selects.
-func pick[T any](in *interpreter, of Value, items []T, index Value) []T {
-	if _, isSlice := index.(slice); !isSlice {
-		return items[in.position(of, len(items), index):][:1]
-	}
-	v := must(ops.ViewOf(layout.Shape{len(items)}, in.key(index)))
-	in.allocate(v.Axes[0].Len, itemBytes)
-	picked := make([]T, v.Axes[0].Len)
-	for i := range picked {
-		picked[i] = items[v.Start[0]+i*v.Axes[0].Step]
-	}
-	return picked
-}
-
-// position returns the place in a sequence that an integer stands for.
-func (in *interpreter) position(of Value, length int, index Value) int {
-	i := in.int(index)
-	if i < -length || i >= length {
-		fail("index %d is out of range for %s of length %d", i, describe(of), length)
-	}
-	return (i + length) % length
 }
 
 func (in *interpreter) index(a *array, index Value) *array {
@@ -142,19 +92,10 @@ func (in *interpreter) index(a *array, index Value) *array {
 	return view
 }
 
-// setItem is target[index] = value.
-func (in *interpreter) setItem(target, index, value Value) {
-	if l, ok := target.(*list); ok {
-		if _, isSlice := index.(slice); isSlice {
-			fail("assigning to a slice of a list is not supported")
-		}
-		in.allocate(1, numberBytes)
-		l.items[in.position(l, len(l.items), index)] = value
-		return
-	}
-	a, ok := in.loaded(target).(*array)
-	if !ok || a.scalar {
-		fail("%s cannot be changed", describe(target))
+// setArrayItem is a[index] = value.
+func (in *interpreter) setArrayItem(a *array, index, value Value) {
+	if a.scalar {
+		fail("%s cannot be changed", describe(a))
 	}
 	if field, ok := index.(string); ok {
 		content := a.content()

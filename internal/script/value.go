@@ -6,6 +6,7 @@ package script
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"unsafe"
@@ -17,8 +18,9 @@ import (
 	"gpuarr/internal/syntax"
 )
 
-// Value is the result of an expression: a *big.Int, float64, complex128, bool or string; a
-// dtype.DType or a kernel.Sampler; an *array, a *function, an *iterator or an *archive; or one of the types below.
+// Value is the result of an expression: an int, or a *big.Int if it does not fit in one; a float64, complex128, bool or string; a
+// dtype.DType or a kernel.Sampler; an *array, a *function, an *iterator or an *archive; one of the types below; or any type that implements
+// interfaces of protocols.go.
 type Value = any
 
 type (
@@ -33,8 +35,8 @@ type (
 	slice [3]Value
 	// span is a range.
 	span struct{ start, step, count int }
-	// module is NumPy.
-	module struct{}
+	// absent is the value of a parameter that was left out, where that differs from None.
+	absent struct{}
 	// scalarType is np.float32 and its kin, which are dtypes and can be called.
 	scalarType struct{ dtype.DType }
 	// localArray is local(n): group-local memory for this many elements.
@@ -94,7 +96,9 @@ func describe(v Value) string {
 	case *iterator:
 		return "an iterator"
 	case module:
-		return "numpy"
+		return string(v)
+	case lacking:
+		v.refuse()
 	case *function:
 		return "a function"
 	case *archive:
@@ -118,13 +122,63 @@ func describe(v Value) string {
 		return fmt.Sprintf("the float %v", v)
 	case complex128:
 		return plainText(v)
+	case object:
+		return "a " + lastPart(v.typeName())
 	}
 	return fmt.Sprintf("%.40s", fmt.Sprint(v))
 }
 
 func isNone(v Value) bool { return v == Value(none{}) }
 
-func integer(n int) Value { return big.NewInt(int64(n)) }
+func isAbsent(v Value) bool { _, ok := v.(absent); return ok }
+
+func integer(n int) Value { return n }
+
+// fromBig returns the value of an integer of any size.
+func fromBig(n *big.Int) Value {
+	if n.IsInt64() {
+		return int(n.Int64())
+	}
+	return n
+}
+
+func fromUint(n uint64) Value {
+	if n <= math.MaxInt64 {
+		return int(n)
+	}
+	return new(big.Int).SetUint64(n)
+}
+
+// wholePart is int(x) for a finite float.
+func wholePart(x float64) Value {
+	if math.Abs(x) < 1<<63 {
+		return int(x)
+	}
+	n, _ := big.NewFloat(x).Int(nil)
+	return fromBig(n)
+}
+
+// toInt returns an integer that fits in an int, which a boolean is too.
+func toInt(v Value) (int, bool) {
+	switch v := v.(type) {
+	case int:
+		return v, true
+	case bool:
+		if v {
+			return 1, true
+		}
+		return 0, true
+	}
+	return 0, false
+}
+
+// exactInteger is toBig for an integer that is not a boolean.
+func exactInteger(v Value) (*big.Int, bool) {
+	if _, isBool := v.(bool); isBool {
+		return nil, false
+	}
+	return toBig(v)
+}
 
 func integers(numbers []int) tuple {
 	items := make(tuple, len(numbers))
@@ -136,8 +190,8 @@ func integers(numbers []int) tuple {
 
 // toBig returns an integer, which a boolean is too.
 func toBig(v Value) (*big.Int, bool) {
-	if b, ok := v.(bool); ok {
-		return big.NewInt(map[bool]int64{true: 1}[b]), true
+	if n, ok := toInt(v); ok {
+		return big.NewInt(int64(n)), true
 	}
 	n, ok := v.(*big.Int)
 	return n, ok
@@ -145,12 +199,15 @@ func toBig(v Value) (*big.Int, bool) {
 
 // toFloat returns a real number, rounded to the nearest float.
 func toFloat(v Value) (float64, bool) {
-	if n, ok := toBig(v); ok {
-		f, _ := n.Float64()
+	switch v := v.(type) {
+	case float64:
+		return v, true
+	case *big.Int:
+		f, _ := v.Float64()
 		return f, true
 	}
-	f, ok := v.(float64)
-	return f, ok
+	n, ok := toInt(v)
+	return float64(n), ok
 }
 
 func toComplex(v Value) (complex128, bool) {
@@ -167,11 +224,15 @@ func isNumber(v Value) bool {
 }
 
 func toText(v Value) (string, bool) {
-	if p, ok := v.(*path); ok {
-		return p.text, true
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case *path:
+		return v.text, true
+	case pathLike:
+		return v.fsPath(), true
 	}
-	text, ok := v.(string)
-	return text, ok
+	return "", false
 }
 
 func text(v Value) string {
@@ -205,6 +266,8 @@ func sequence(v Value) ([]Value, bool) {
 		return v, true
 	case *list:
 		return v.items, true
+	case *namedTuple:
+		return v.items, true
 	}
 	return nil, false
 }
@@ -220,11 +283,13 @@ func (in *interpreter) int(v Value) int {
 	switch n := in.plain(v).(type) {
 	case float64:
 		failWithHint("/ gives a float; // gives an integer", "the float %v is not an integer", n)
-	case *big.Int:
-		if n.CmpAbs(big.NewInt(layout.MaxBytes)) > 0 {
-			fail("%.40s is too large", n.String())
+	case int:
+		if n > layout.MaxBytes || n < -layout.MaxBytes {
+			fail("%d is too large", n)
 		}
-		return int(n.Int64())
+		return n
+	case *big.Int:
+		fail("%.40s is too large", n.String())
 	}
 	fail("%s is not an integer", describe(v))
 	return 0
@@ -278,7 +343,9 @@ func (in *interpreter) truth(v Value) bool {
 		return in.truth(in.compared(v))
 	case string:
 		return v != ""
-	case tuple, *list, span, *archive:
+	case hasTruth:
+		return v.truth(in)
+	case tuple, *list, *namedTuple, span, *archive, sized:
 		return in.length(v) > 0
 	}
 	z, isNumber := toComplex(v)

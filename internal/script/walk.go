@@ -139,7 +139,7 @@ func (in *interpreter) parts() []Value {
 	for _, s := range in.scopes {
 		variables, results = append(variables, s.values...), append(results, s.result)
 	}
-	roots := slices.Concat(variables, []Value{endOfVariables{}}, results, in.stack, in.held, in.pipes)
+	roots := slices.Concat(variables, []Value{endOfVariables{}}, results, in.stack, in.held, in.pipes, in.states)
 	for _, l := range in.lines {
 		roots = append(roots, l)
 	}

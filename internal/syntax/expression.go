@@ -69,7 +69,7 @@ func (p *parser) expect(text string) {
 var refused = map[string]string{
 	"def": "defining a function", "return": "return", "lambda": "lambda", "yield": "yield", "class": "defining a class",
 	"try": "try", "except": "try", "finally": "try", "raise": "raise", "with": "with", "global": "global", "nonlocal": "nonlocal",
-	"async": "async", "await": "await", "{": "a dict or a set", "@": "matrix multiplication (@)", "@=": "matrix multiplication (@)",
+	"async": "async", "await": "await", "{": "a dict or a set",
 	":=": "assignment within an expression (:=)",
 }
 
@@ -213,7 +213,7 @@ func (p *parser) prefixed(operand func() *Node) *Node {
 }
 
 // Binary operators that group to the left, loosest first.
-var precedence = [][]string{{"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%"}}
+var precedence = [][]string{{"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%", "@"}}
 
 func (p *parser) binary(level int) *Node {
 	if level == len(precedence) {

@@ -251,9 +251,10 @@ func number(text string) (any, bool) {
 	case strings.Trim(digits, "0123456789") == "":
 		// Python refuses 010, which C reads as eight.
 		n, ok := new(big.Int).SetString(lower, 0)
-		return n, ok && (digits[0] != '0' || n.Sign() == 0)
+		return narrowed(n), ok && (digits[0] != '0' || n.Sign() == 0)
 	case len(lower) > 1 && lower[0] == '0' && strings.Contains("xob", lower[1:2]):
-		return new(big.Int).SetString(lower, 0)
+		n, ok := new(big.Int).SetString(lower, 0)
+		return narrowed(n), ok
 	}
 	mantissa, imaginary := strings.CutSuffix(lower, "j")
 	f, err := strconv.ParseFloat(mantissa, 64)
@@ -262,4 +263,12 @@ func number(text string) (any, bool) {
 		return complex(0, f), ok
 	}
 	return f, ok
+}
+
+// narrowed returns an integer as an int if it fits in one.
+func narrowed(n *big.Int) any {
+	if n != nil && n.IsInt64() {
+		return int(n.Int64())
+	}
+	return n
 }

@@ -59,7 +59,7 @@ func offset(text string, characters int) int {
 	return len(text)
 }
 
-// The values of the literals None and "...". The others are *big.Int, float64, complex128, bool and string.
+// The values of the literals None and "...". The others are int, *big.Int, float64, complex128, bool and string.
 type (
 	// None is Python's None.
 	None struct{}
@@ -122,8 +122,11 @@ const (
 	Pass                             // no fields
 	Assert                           // Args[0], and perhaps a message
 	Delete                           // Args are Names
-	Import                           // NumPy's Value, or itself if that is "", under the name Text; or all of it for "*"
+	Import                           // Value, an Imported, under the name Text
 )
+
+// Imported is a Member of a Module, the module itself if that is "", or all of its members for "*".
+type Imported struct{ Module, Member string }
 
 // Walk yields some nodes and all that are within them.
 func Walk(nodes []*Node) iter.Seq[*Node] {

@@ -135,7 +135,7 @@ func (p *parser) assignment() *Node {
 	first := p.peek()
 	sides, t := []*Node{p.bareTuple()}, p.peek()
 	switch {
-	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "**=", "&=", "|=", "^=", "<<=", ">>="):
+	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "**=", "@=", "&=", "|=", "^=", "<<=", ">>="):
 		t.text = strings.TrimSuffix(p.next().text, "=")
 		if sides[0].Kind == Tuple || sides[0].Kind == List {
 			fail(t.Position, "%s= takes one target", t.text)
@@ -157,49 +157,55 @@ func (p *parser) assignment() *Node {
 
 func checkTarget(n *Node) *Node {
 	switch n.Kind {
-	case Name, Subscript:
+	case Name, Subscript, Attribute:
 	case Tuple, List:
 		for _, item := range n.Args {
 			checkTarget(item)
 		}
-	case Attribute:
-		fail(n.Position, "assigning to an attribute is not supported")
 	default:
 		fail(n.Position, "this cannot be assigned to")
 	}
 	return n
 }
 
-// imports reads "import numpy as np" or "from numpy import a, b as c".
+// imports reads "import a.b as c, d" or "from a.b import c, d as e".
 func (p *parser) imports(keyword token) (all []*Node) {
-	module := p.name()
-	if module.text != "numpy" || p.at(".") || keyword.text == "import" && p.at(",") {
-		fail(module.Position, "only numpy can be imported")
-	}
-	bind := func(t token, member string) *Node {
+	bind := func(t token, what Imported) *Node {
 		n := p.node(Import, t)
-		n.Value = member
 		if p.take("as") {
 			n.Text = p.name().text
+		} else if what.Member == "" {
+			n.Text, _, _ = strings.Cut(t.text, ".")
+			what.Module = n.Text
 		}
+		n.Value = what
 		return n
 	}
-	if keyword.text == "import" {
-		return []*Node{bind(module, "")}
-	}
-	p.expect("import")
-	if p.take("*") {
-		n := p.node(Import, token{Position: keyword.Position})
-		n.Value = "*"
-		return []*Node{n}
-	}
-	member := func() *Node { t := p.name(); return bind(t, t.text) }
-	if p.take("(") {
-		all, _ = p.items(")", member)
-		return all
+	item := func() *Node { t := p.dottedName(); return bind(t, Imported{Module: t.text}) }
+	if keyword.text == "from" {
+		module := p.dottedName()
+		p.expect("import")
+		if p.take("*") {
+			return []*Node{bind(token{Position: module.Position}, Imported{module.text, "*"})}
+		}
+		item = func() *Node { t := p.name(); return bind(t, Imported{module.text, t.text}) }
+		if p.take("(") {
+			all, _ = p.items(")", item)
+			return all
+		}
 	}
 	for more := true; more; more = p.take(",") {
-		all = append(all, member())
+		all = append(all, item())
 	}
 	return all
+}
+
+func (p *parser) dottedName() token {
+	t := p.name()
+	parts := []string{t.text}
+	for p.take(".") {
+		parts = append(parts, p.name().text)
+	}
+	t.text = strings.Join(parts, ".")
+	return t
 }

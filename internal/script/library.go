@@ -1,0 +1,41 @@
+package script
+
+// group is some built-in functions, under the title that the manual gives them or the name of their module.
+type group struct {
+	title   string
+	entries func() []entry
+}
+
+// numpyGroups are NumPy's names. Of two entries with one name the later counts.
+func numpyGroups() []group {
+	return []group{
+		{"Elementwise", elementwiseFunctions},
+		{"Reductions", reductionFunctions},
+		{"Views and copies", layoutFunctions},
+		{"Joining and cutting", joiningFunctions},
+		{"Creation", creationFunctions},
+		{"Files", fileFunctions},
+	}
+}
+
+// methodGroups are the methods and properties that arrays have and NumPy has no functions for.
+func methodGroups() []group {
+	return []group{
+		{"Methods", ownMethods},
+	}
+}
+
+// builtinGroups are the names that need no import.
+func builtinGroups() []group {
+	return []group{
+		{"Python's", pythonFunctions},
+		{"gpuarr's", kernelFunctions},
+	}
+}
+
+// moduleGroups are the modules that can be imported beside NumPy. A title may have dots, and may be given more than once.
+func moduleGroups() []group {
+	return []group{
+		{"copy", copyModule},
+	}
+}

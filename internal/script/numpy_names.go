@@ -1,0 +1,34 @@
+package script
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gpuarr/internal/dtype"
+)
+
+// constants are made once, as np.nan is one object.
+var constants = sync.OnceValue(func() map[string]Value {
+	return map[string]Value{"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": dtype.NaN}
+})
+
+// numpyConstant returns what a name means in NumPy if that is no function, or nil.
+func numpyConstant(name string) Value {
+	if v, ok := constants()[name]; ok {
+		return v
+	}
+	// Codes such as f4 are strings in NumPy, and would hide a mistyped name here.
+	if t, err := dtype.Parse(name); err == nil && len(name) > 3 && t.IsNumeric() && name != "float" && name != "complex" {
+		return scalarType{t}
+	}
+	return nil
+}
+
+func numpyNames() []string {
+	names := slices.Concat(keys(tables().numpy), keys(constants()))
+	for _, t := range dtype.Numeric {
+		names = append(names, t.String())
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return numpyModule.find(name) == nil })
+}

@@ -1,0 +1,49 @@
+package script
+
+import "gpuarr/internal/expr"
+
+func (in *interpreter) unary(op string, v Value) Value {
+	v = in.loaded(v)
+	switch own := v.(type) {
+	case *array:
+		return in.arrayUnary(op, own)
+	case hasUnary:
+		if result := own.unary(in, op); result != nil {
+			return result
+		}
+	}
+	return pythonUnary(op, v)
+}
+
+// binary applies an arithmetic operator or a comparison.
+func (in *interpreter) binary(op string, left, right Value) Value {
+	if own, ok := left.(hasOperators); ok {
+		if result := own.binary(in, op, right, false); result != nil {
+			return result
+		}
+	}
+	if own, ok := right.(hasOperators); ok {
+		if result := own.binary(in, op, left, true); result != nil {
+			return result
+		}
+	}
+	if op == "@" {
+		return in.callValue(in.attribute(numpyModule, "matmul"), left, right)
+	}
+	left, right = in.operands(op, in.likeArray(left), in.likeArray(right))
+	switch {
+	case isArray(left) || isArray(right):
+		return in.arrayBinary(op, left, right)
+	case expr.Operator(op, 2).IsComparison():
+		return in.pythonCompare(op, left, right)
+	}
+	return in.pythonBinary(op, left, right)
+}
+
+// likeArray returns the array that a value passes for, and any other value as it is.
+func (in *interpreter) likeArray(v Value) Value {
+	if like, ok := v.(arrayLike); ok {
+		return like.asArray(in)
+	}
+	return v
+}
