@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,7 +28,7 @@ type worker struct {
 }
 
 // passes runs the tiles of some passes from one queue.
-func (r *run) passes(passes plan.Passes) error {
+func (r *run) passes(passes plan.Passes) (err error) {
 	device, err := r.device()
 	if err != nil {
 		return err
@@ -46,18 +47,34 @@ func (r *run) passes(passes plan.Passes) error {
 		}
 	}
 	settings, placeOf := r.plan.TileSettings(), func(s graph.Storage) *tile.Place { return &r.places[s].Place }
-	return parallel(r.plan.Workers, total, func(n, number int) error {
+	workers, workspace := r.plan.Crew(passes)
+	if workspace > r.plan.Workspace {
+		// Large tiles take the memory of the usual workspaces, for this step alone.
+		defer func() { err = cmp.Or(err, r.freeWorkspaces()) }()
+		if err := r.freeWorkspaces(); err != nil {
+			return err
+		}
+	}
+	return parallel(workers, total, func(n, number int) error {
 		i, _ := slices.BinarySearchFunc(active, number+1, func(a activePass, end int) int { return a.end - end })
 		if i > 0 {
 			number -= active[i-1].end
 		}
-		r.workspaces[n].Reset(r.plan.Workspace)
+		r.workspaces[n].Reset(workspace)
 		w := &worker{r, tile.Evaluator{Settings: settings, Device: device, Workspace: &r.workspaces[n], PlaceOf: placeOf, Profile: r.Profile}}
 		if active[i].Split != nil {
 			return w.distribute(active[i], number, targets)
 		}
 		return w.produce(active[i], number, targets[active[i].To])
 	})
+}
+
+func (r *run) freeWorkspaces() (err error) {
+	for i := range r.workspaces {
+		err = cmp.Or(err, r.workspaces[i].Free())
+	}
+	clear(r.workspaces)
+	return err
 }
 
 // produce computes one tile and puts it in the pass's target.

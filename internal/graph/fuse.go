@@ -13,6 +13,7 @@ import (
 type Fusion struct {
 	Roots []Array
 
+	room     Room
 	contents map[Storage]Array // of the Temps and Operands behind the roots
 	values   map[*shared]Array // that have been finished, or put into a Temp
 
@@ -26,12 +27,18 @@ type Fusion struct {
 	numbers  map[any]int      // of the storages and nodes that those identities mention
 }
 
-// Fuse fuses some roots, the arrays of some calls, and all that lies behind them. Later work may use the live arrays.
+// Fuse is FuseWithin for one thread of the CPU and any amount of memory.
+func Fuse(roots []Array, calls []*Call, live []Array) *Fusion {
+	return FuseWithin(Room{Workers: 1, Share: layout.MaxBytes}, roots, calls, live)
+}
+
+// FuseWithin fuses some roots, the arrays of some calls, and all that lies behind them. Later work may use the live arrays.
 //
 // It goes through the shared values from the roots down, so all uses of one are known when it is
 // reached. A value goes into a Temp if those would otherwise repeat more work than that costs.
-func Fuse(roots []Array, calls []*Call, live []Array) *Fusion {
+func FuseWithin(room Room, roots []Array, calls []*Call, live []Array) *Fusion {
 	f := &Fusion{
+		room:     room,
 		contents: map[Storage]Array{}, values: map[*shared]Array{}, uses: map[*shared]*uses{}, entered: map[Storage]bool{},
 		built: map[builtKey]Array{}, cuts: map[Array]Array{}, finished: map[string]Array{}, numbers: map[any]int{},
 	}
@@ -83,7 +90,7 @@ func (f *Fusion) Content(s Storage) Array {
 // are still lazy will then read the Temps that were filled, instead of working their values out again.
 func (f *Fusion) Commit() {
 	for s, value := range f.values {
-		s.Operands, s.Finish, s.measure = []Array{value}, nil, measureOf(value)
+		s.Operands, s.Finish, s.Rewrite, s.measure = []Array{value}, nil, nil, measureOf(value)
 	}
 	for s, content := range f.contents {
 		switch s := s.(type) {
@@ -192,7 +199,7 @@ func (f *Fusion) decide(s *shared, live bool) {
 		times++
 	}
 	u.held = (times-1)*float64(s.cost) > tempCost || len(u.views) > manyViews && s.height > longChain
-	if u.held || s.Finish != nil {
+	if u.held || s.pending() {
 		for _, operand := range s.Operands {
 			f.demandApart(operand)
 		}
@@ -243,12 +250,12 @@ func (f *Fusion) valueOf(s *shared) Array {
 	switch {
 	case f.values[s] != nil:
 		return f.values[s]
-	case s.Finish == nil && !held:
+	case !s.pending() && !held:
 		return s.Operands[0]
 	}
 	operands := Transform(s.Operands, f.build)
 	value := operands[0]
-	if s.Finish != nil {
+	if s.pending() {
 		value = f.finish(s, operands)
 	}
 	if _, isSource := value.(*Source); held && !isSource {
@@ -260,16 +267,24 @@ func (f *Fusion) valueOf(s *shared) Array {
 
 func (f *Fusion) finish(s *shared, operands []Array) Array {
 	if s.Key == "" {
-		return f.build(s.Finish(operands))
+		return f.make(s, operands)
 	}
 	key := s.Key
 	for _, operand := range operands {
 		key += " " + f.identity(operand)
 	}
 	if f.finished[key] == nil {
-		f.finished[key] = f.build(s.Finish(operands))
+		f.finished[key] = f.make(s, operands)
 	}
 	return f.finished[key]
+}
+
+// make returns a pending value, fused.
+func (f *Fusion) make(s *shared, operands []Array) Array {
+	if s.Rewrite != nil {
+		return f.build(s.Rewrite(f.room, operands))
+	}
+	return f.build(s.Finish(operands))
 }
 
 // hold puts an array that is fused into a Temp.

@@ -40,6 +40,13 @@ type Tile interface {
 	Do(work func(backend.Backend) error) error
 	// Alloc returns uninitialised room for a C-order array, which is no larger on any axis than the piece.
 	Alloc(shape layout.Shape, width int) (backend.View, error)
+	// Scratch returns uninitialised bytes for a piece of an Op that has a pass of its own. size
+	// gets the shape of a piece and then those of its inputs, and must not shrink as they grow.
+	Scratch(piece *Op, size func(shapes []layout.Shape) int) (backend.View, error)
+	// Loop calls step with each number below count, and gives back after each what it took. A dry run makes only the first step, so none may take more.
+	Loop(count int, step func(number int) error) error
+	// Part is a.View(v), for an input of the piece. With Loop, it lets a tile go through an input that is larger than the workspace.
+	Part(a Array, v layout.View) Array
 
 	// Fill computes an array into dst.
 	Fill(dst backend.View, a Array) error

@@ -12,6 +12,8 @@ type Postponed struct {
 	Operands []Array
 	// Finish makes the value of the fused operands.
 	Finish func(fused []Array) Array
+	// Rewrite takes the place of Finish where the value's making depends on the budget too.
+	Rewrite func(room Room, fused []Array) Array
 	// Cost is that of an element, in additions, or zero if it is the operands'.
 	Cost int
 	// Key, unless it is empty, is equal only where Finish does the same. Such values of the same operands are computed once.
@@ -19,11 +21,14 @@ type Postponed struct {
 }
 
 // shared is a computed value. Fuse decides whether each use works it out for itself, or reads it from a Temp.
-// If it has no Finish, it is its one operand.
+// Unless it is pending, it is its one operand.
 type shared struct {
 	Postponed
 	measure
 }
+
+// pending reports whether the value is still to be made of its operands.
+func (s *shared) pending() bool { return s.Finish != nil || s.Rewrite != nil }
 
 // measure is what Fuse and its callers need to know of the graph behind an array.
 type measure struct {
@@ -124,7 +129,7 @@ func Height(a Array) int { return measureOf(a).height }
 
 // Opened returns the join that a is a view of, and else a. Its parts are shared on their own account.
 func Opened(a Array) Array {
-	if r, ok := a.(*Ref); ok && r.value.Finish == nil {
+	if r, ok := a.(*Ref); ok && !r.value.pending() {
 		switch of := r.value.Operands[0].(type) {
 		case *Concat, *Source:
 			return of.View(r.view)

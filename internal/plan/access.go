@@ -147,9 +147,17 @@ func (p *planner) tryMapping(f graph.File) bool {
 	return ok
 }
 
+// asideOnHost returns how much of the host's memory is set aside for large tiles.
+func (p *planner) asideOnHost() int {
+	if p.Discrete && !p.capacity.OnHost {
+		return min(p.aside, p.offer.Workers*p.offer.Share)
+	}
+	return p.aside
+}
+
 // claim takes size bytes from the budget, if that leaves enough for tiles.
 func (p *planner) claim(size int) bool {
-	if size > 0 && p.spare-size < min(p.Memory/4, p.Threads*threadReserve) {
+	if size > 0 && p.spare-size < max(min(p.Memory/4, p.Threads*threadReserve), p.asideOnHost()) {
 		return false
 	}
 	p.spare -= size

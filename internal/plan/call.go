@@ -30,7 +30,7 @@ func (p *planner) call(c *graph.Call) {
 func (p *planner) launch(l Launch) {
 	var fills Passes
 	for _, o := range l.Call.Operands() {
-		fill := &Pass{Array: p.unwrap(p.Fusion.Content(o)), To: o}
+		fill := &Pass{Array: p.unwrap(p.Fusion.Content(o), o), To: o}
 		p.require(fill.Array)
 		fills = append(fills, fill)
 	}

@@ -61,6 +61,7 @@ const few = 16
 type model struct {
 	plan      *Plan
 	shape     layout.Shape
+	grain     layout.Shape
 	inputs    []graph.Array
 	target    layout.Layout
 	to        prices
@@ -94,6 +95,7 @@ func newModel(p *Plan, pass *Pass) *model {
 		piece[f.Axis] = layout.CeilDiv(piece[f.Axis], len(f.Ends))
 		to, m.target, m.split = Positioned, layout.Dense(piece, a.DType().Size), f.Axis
 	}
+	m.grain, _ = graph.GrainOf(a)
 	m.effort = Effort(a) / m.shape.Size()
 	m.footprint = tile.Measure(p.TileSettings(), a, p.addressable(to))
 	seen := map[string]int{}

@@ -49,6 +49,9 @@ func (p *Plan) String() string {
 						units.Count(pass.Grid.Count(), "tile", "tiles"), pass.Grid.Tile, lines, describeWork(pass.Array), write)
 				}
 			}
+			if workers, workspace := p.Crew(step); workspace > p.Workspace {
+				fmt.Fprintf(out, "  using %s with %s of workspace each\n", units.Count(workers, "worker", "workers"), units.Format(workspace))
+			}
 			if len(step) > shown {
 				fmt.Fprintf(out, "and %s\n", units.Count(len(step)-shown, "more pass", "more passes"))
 			}

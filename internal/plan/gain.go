@@ -24,7 +24,14 @@ func (p *Plan) GainOnGPU(cores int) time.Duration {
 		passes, _ := step.(Passes)
 		for _, pass := range passes {
 			bytes, additions, launches := float64(graph.Bytes(pass.Array)), 0.0, 0
+			var core, gpu float64
 			for node := range graph.Nodes(pass.Array) {
+				if op, ok := node.(*graph.Op); ok {
+					if priced, ok := op.Primitive.(graph.Priced); ok {
+						onCore, onGPU := priced.Price(op)
+						core, gpu = core+onCore, gpu+onGPU
+					}
+				}
 				switch node := node.(type) {
 				case graph.Node:
 					additions += float64(node.Cost()) * float64(graph.Bytes(node))
@@ -42,8 +49,8 @@ func (p *Plan) GainOnGPU(cores int) time.Duration {
 			if _, isFile := pass.To.(graph.File); isFile {
 				gain -= float64(graph.Bytes(pass.Array)) * linkByteCost
 			}
-			onCPU := max((bytes*cpuByteCost+additions*cpuAdditionCost)/float64(cores), bytes*cpuMemoryCost)
-			gain += onCPU - bytes*gpuByteCost - float64(max(launches, 1))*launchCost
+			onCPU := max((bytes*cpuByteCost+additions*cpuAdditionCost+core)/float64(cores), bytes*cpuMemoryCost)
+			gain += onCPU - gpu - bytes*gpuByteCost - float64(max(launches, 1))*launchCost
 		}
 	}
 	return time.Duration(min(max(gain, -1e18), 1e18))

@@ -73,7 +73,8 @@ type Pass struct {
 	// A pipe at either end makes the tiles go in order there.
 	ReadsInOrder, WritesInOrder bool
 
-	at *layout.Layout // set if the pass writes only a part of its Storage
+	at        *layout.Layout // set if the pass writes only a part of its Storage
+	workspace int            // of a tile
 }
 
 // Target returns where the elements go, which ascends.
@@ -91,7 +92,8 @@ func New(work Work, limits Limits) (*Plan, error) {
 		work: work, reads: map[graph.Storage]*reads{}, calls: map[*graph.Call]bool{}, mentions: map[graph.Storage]int{}, kept: map[graph.Storage]bool{},
 		required: map[graph.Storage]bool{},
 	}
-	p.Fusion = graph.Fuse(work.roots(), work.Calls, work.Live)
+	p.offer = p.room()
+	p.Fusion = graph.FuseWithin(p.offer, work.roots(), work.Calls, work.Live)
 	roots := p.Fusion.Roots
 	lasting := p.survey(roots)
 	p.narrow(roots)
@@ -100,7 +102,7 @@ func New(work Work, limits Limits) (*Plan, error) {
 	}
 	final := make(Passes, len(work.Outputs))
 	for i, out := range work.Outputs {
-		final[i] = &Pass{Array: p.unwrap(roots[i]), To: out.File}
+		final[i] = &Pass{Array: p.unwrap(roots[i], out.File), To: out.File}
 	}
 	final = p.mergeSplits(final)
 	for _, pass := range final {
@@ -116,6 +118,7 @@ func New(work Work, limits Limits) (*Plan, error) {
 		}
 	}
 	p.add(final)
+	p.setAside()
 	if err := p.place(); err != nil {
 		return nil, err
 	}
@@ -132,6 +135,8 @@ type planner struct {
 	reads    map[graph.Storage]*reads
 	calls    map[*graph.Call]bool // that have their steps
 
+	offer    graph.Room       // to the rewrites of algorithms
+	aside    int              // memory that the tiles of those are sure of
 	blocks   *Slot            // for passes that go by way of blocks
 	spare    int              // host memory not yet promised to anything
 	capacity backend.Capacity // once it has been asked for
@@ -173,11 +178,13 @@ func (p *planner) survey(roots []graph.Array) (lasting []*graph.Temp) {
 
 // unwrap drops a Temp that would only be copied out byte for byte. That makes a
 // reshape at the root of a graph nothing but a different header.
-func (p *planner) unwrap(a graph.Array) graph.Array {
+func (p *planner) unwrap(a graph.Array, to graph.Storage) graph.Array {
 	if s, ok := a.(*graph.Source); ok && s.Layout.IsDense() {
 		temp, ok := s.Data.(*graph.Temp)
 		if ok && temp.Of != nil && temp.Host == nil && temp.Size() == graph.Bytes(s) && p.mentions[temp] == 1 && !p.kept[temp] {
-			return p.unwrap(p.Fusion.Content(temp))
+			if content := p.Fusion.Content(temp); !p.keepsOwnPass(content, to) {
+				return p.unwrap(content, to)
+			}
 		}
 	}
 	return a

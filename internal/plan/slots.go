@@ -154,9 +154,9 @@ func (h *allocator) pay(access Access, guarded bool, size int) (bool, error) {
 	if err := h.askCapacity(); err != nil {
 		return false, err
 	}
-	most := h.capacity.Free / 4 * 3
+	most := min(h.capacity.Free/4*3, h.capacity.Free/8*7-h.aside)
 	if h.DeviceMemory > 0 {
-		most = min(most, h.DeviceMemory/4*3)
+		most = min(most, h.DeviceMemory/4*3, h.DeviceMemory-h.aside)
 	}
 	switch {
 	case guarded && h.capacity.OnHost:

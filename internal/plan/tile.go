@@ -92,7 +92,11 @@ func (p *Plan) cutAll(passes Passes) Passes {
 		m := newModel(p, pass)
 		best := m.grow(p.Share, p.Workers*tilesPerWorker/len(passes), inOrder)
 		pass.Grid = layout.Grid{Shape: m.shape, Tile: best.tile}
-		p.Workspace = max(p.Workspace, best.workspace)
+		pass.workspace = best.workspace
+		// A Grained pass that needs more than a share has fewer workers, and the others need not.
+		if _, grained := graph.GrainOf(pass.Array); !grained || best.workspace <= p.Share {
+			p.Workspace = max(p.Workspace, best.workspace)
+		}
 	}
 	return passes
 }
@@ -126,7 +130,7 @@ func (p *planner) throughScratch(pass *Pass) (first, second *Pass) {
 	return first, &Pass{Array: graph.Dense(temp, temp.Of.DType(), temp.Of.Shape()), To: pass.To}
 }
 
-// grow starts from one element and keeps doubling whichever axis saves the most
+// grow starts from one element, or one grain, and keeps doubling whichever axis saves the most
 // time, which is the one that lengthens the dearer of the read and write runs.
 // It returns the first tile that is nearly as good as any, and leaves at least minTiles tiles.
 // With inOrder set each tile is a contiguous stretch of the target.
@@ -142,7 +146,7 @@ func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
 	}
 	maxBytes := max(total/max(minTiles, 1), smallTile)
 	// Growth goes all the way, since a step that gains nothing may open the way to one that does.
-	path := []estimate{m.estimate(slices.Repeat(layout.Shape{1}, len(m.shape)))}
+	path := []estimate{m.estimate(m.grain)}
 	least := path[0].time
 	for {
 		next, ok := m.double(path[len(path)-1].tile, workspace, maxBytes, inOrder)

@@ -46,7 +46,7 @@ func (p *planner) narrow(roots []graph.Array) {
 			content := p.Fusion.Content(temp)
 			// A window starts where the whole would be aligned.
 			w, unit := needed[temp], content.DType().Size*tile.Alignment
-			w = Window{w.Start / unit * unit, min(layout.RoundUp(w.End, unit), temp.Size())}
+			w = Window{w.Start / unit * unit, min(layout.RoundUp(w.End, unit), temp.Size())}.toGrains(content)
 			if temp.Host != nil || p.kept[temp] || temp.Size() < minWindowed || w.End-w.Start > temp.Size()/4*3 {
 				visit(content, content)
 				continue
@@ -73,7 +73,7 @@ func (w Window) parts(a graph.Array) (parts []graph.Array) {
 func (p *planner) fills(temp *graph.Temp) (passes Passes) {
 	w, ok := p.Windows[temp]
 	if !ok {
-		return Passes{{Array: p.unwrap(p.Fusion.Content(temp)), To: temp}}
+		return Passes{{Array: p.unwrap(p.Fusion.Content(temp), temp), To: temp}}
 	}
 	at := 0
 	for _, part := range w.parts(p.Fusion.Content(temp)) {

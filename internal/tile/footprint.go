@@ -16,6 +16,8 @@ type allocation struct {
 	width int
 	read  *layout.Layout // nil for a dense array
 	gap   int            // that a run continues across
+	// size, if set, gives the bytes for the shapes of a tile and of what it needs instead.
+	size func([]layout.Shape) int
 	// input is the number of the input of the root that it is for, plus one; or zero if it is for the root itself.
 	input int
 }
@@ -72,7 +74,7 @@ func (s *scope) String() string {
 			fmt.Fprint(&b, "(", step.inner, ")", step.kept)
 			continue
 		}
-		fmt.Fprint(&b, step.shape, step.width, step.gap, step.input, ";")
+		fmt.Fprint(&b, step.shape, step.width, step.gap, step.input, step.size != nil, ";")
 		if step.read != nil {
 			fmt.Fprint(&b, step.read.Shape, step.read.Strides, step.read.Width)
 		}
@@ -89,6 +91,9 @@ func (s *scope) peak(pieces []layout.Shape) (bytes, copies int) {
 			inner, innerCopies = step.inner.peak(pieces)
 		} else {
 			size := step.bytes(pieces[step.input])
+			if step.size != nil {
+				size = step.size(pieces)
+			}
 			held += layout.RoundUp(size, Alignment)
 			if step.read == nil {
 				heldCopies += size
@@ -105,9 +110,10 @@ func (s *scope) peak(pieces []layout.Shape) (bytes, copies int) {
 // dryRun notes what an Evaluator allocates.
 type dryRun struct {
 	current  *scope
-	inputs   []graph.Array // of the root, if it is an Op
-	input    int           // as in allocation
-	mappings int           // that a tile makes
+	inputs   []graph.Array       // of the root, if it is an Op
+	parts    map[graph.Array]int // of those, with their numbers
+	input    int                 // as in allocation
+	mappings int                 // that a tile makes
 }
 
 func (d *dryRun) note(a allocation) {
@@ -136,9 +142,12 @@ func (d *dryRun) enter(a graph.Array) func() {
 	if d == nil || d.input > 0 {
 		return func() {}
 	}
-	d.input = slices.Index(d.inputs, a) + 1
+	d.input = d.numberOf(a)
 	return func() { d.input = 0 }
 }
+
+// numberOf returns one more than the number of the root's input that an array is, or is a part of; or else zero.
+func (d *dryRun) numberOf(a graph.Array) int { return max(slices.Index(d.inputs, a)+1, d.parts[a]) }
 
 // Footprint tells how much workspace the tiles of an array take.
 type Footprint struct {
@@ -153,7 +162,7 @@ func Measure(settings Settings, a graph.Array, addressable bool) *Footprint {
 	f := &Footprint{root: a}
 	e := &Evaluator{Settings: settings, dry: &dryRun{current: &f.all}}
 	if op, ok := a.(*graph.Op); ok {
-		e.dry.inputs = op.Inputs
+		e.dry.inputs, e.dry.parts = op.Inputs, map[graph.Array]int{}
 	}
 	// Only the device and the workspace can fail, and a dry run has neither.
 	if addressable {

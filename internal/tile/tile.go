@@ -66,6 +66,44 @@ func (e *Evaluator) Alloc(shape layout.Shape, width int) (backend.View, error) {
 	return e.take(allocation{shape: shape, width: width})
 }
 
+// Scratch implements graph.Tile.
+func (e *Evaluator) Scratch(piece *graph.Op, size func([]layout.Shape) int) (backend.View, error) {
+	if e.dry != nil {
+		e.dry.note(allocation{size: size})
+		return backend.View{}, nil
+	}
+	shapes := []layout.Shape{piece.Shape()}
+	for _, in := range piece.Inputs {
+		shapes = append(shapes, in.Shape())
+	}
+	return e.Alloc(layout.Shape{size(shapes)}, 1)
+}
+
+// Loop implements graph.Tile.
+func (e *Evaluator) Loop(count int, step func(int) error) error {
+	if e.dry != nil {
+		count = min(count, 1)
+	}
+	for i := range count {
+		release := e.scope()
+		err := step(i)
+		release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Part implements graph.Tile.
+func (e *Evaluator) Part(a graph.Array, v layout.View) graph.Array {
+	part := a.View(v)
+	if e.dry != nil {
+		e.dry.parts[part] = e.dry.numberOf(a)
+	}
+	return part
+}
+
 // take makes an allocation, or in a dry run notes it. One for a read is returned as bytes.
 func (e *Evaluator) take(a allocation) (backend.View, error) {
 	l := layout.Dense(a.shape, a.width)
