@@ -12,8 +12,8 @@ import (
 var layers = map[string]int{
 	"errs": 0, "units": 0, "literal": 0, "sys": 0, "testenv": 0,
 	"syntax": 1, "dtype": 1, "layout": 1, "host": 1, "dylib": 1,
-	"kernel": 2, "expr": 2,
-	"backend": 3, "npy": 3,
+	"kernel": 2, "expr": 2, "libm": 2,
+	"backend": 3, "npy": 3, "random": 3,
 	"graph": 4, "pretty": 4, "npz": 4, "safetensors": 4, "backend/cpu": 4, "backend/gpu": 4,
 	"format": 5, "ops": 5, "tile": 5, "backend/cuda": 5, "backend/opencl": 5, "backend/conformance": 5,
 	"plan": 6, "store": 6,

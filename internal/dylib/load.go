@@ -17,7 +17,7 @@ const Supported = true
 // Load opens the first of names that the loader accepts, and sets each field of
 // the struct that table points to. The fields are functions, each tagged with
 // its symbol: `sym:"cuInit"`. One that is also tagged `optional:"true"` stays
-// nil if the library lacks it.
+// nil if the library lacks it. A field that is a uintptr gets the symbol's address.
 func Load(table any, names ...string) error {
 	ownHandlers()
 	// The loader keeps the cause of a failure for each thread.
@@ -39,6 +39,8 @@ func bind(table any, library uintptr, name string) error {
 		symbol := field.Tag.Get("sym")
 		address, err := purego.Dlsym(library, symbol)
 		switch {
+		case err == nil && value.Kind() == reflect.Uintptr:
+			value.SetUint(uint64(address))
 		case err == nil:
 			purego.RegisterFunc(value.Addr().Interface(), address)
 		case field.Tag.Get("optional") == "":

@@ -28,6 +28,8 @@ type draft struct {
 	outputs []*Output
 	archive *Archive // set if the outputs are its members
 	growth  *Growth  // set if the output is appended
+
+	document *Document // set if it holds no arrays
 }
 
 // resolve finds where the output belongs and whether it can be written there. It changes nothing.
@@ -37,11 +39,14 @@ func (d *draft) resolve() (err error) {
 		d.old, err = d.file.Stat()
 		return errs.File(d.name, err)
 	}
-	d.path, d.direct, err = followLinks(d.name)
+	d.path, d.direct, err = d.set.locate(d.name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errs.WithHint(errs.File(d.name, err), "its folder is missing; make that first")
 	} else if err != nil {
 		return errs.File(d.name, err)
+	}
+	if d.set.isFolder[d.key()] {
+		return errs.File(d.name, syscall.EISDIR)
 	}
 	d.old, err = os.Stat(d.path)
 	switch {
@@ -111,7 +116,7 @@ func (d *draft) openDirect() (err error) {
 			return errs.File(d.name, err)
 		}
 	}
-	if term.IsTerminal(int(d.file.Fd())) {
+	if d.document == nil && term.IsTerminal(int(d.file.Fd())) {
 		return errs.WithHint(errs.Usagef("%s is a terminal, and the output is binary", d.name), "name a file with -o PATH, or use a pipe")
 	}
 	widenPipe(d.file)
@@ -144,6 +149,8 @@ func (d *draft) close() error {
 func (d *draft) discard() {
 	if d.archive != nil {
 		d.archive.close()
+	} else if d.document != nil {
+		d.document.buffer = nil
 	}
 	_ = d.close()
 	if d.staged != "" {
@@ -151,12 +158,12 @@ func (d *draft) discard() {
 	}
 }
 
-// dir returns the folder that scratch for the file belongs in.
+// dir returns the folder that the file waits in, and that its scratch belongs in.
 func (d *draft) dir() string {
 	if d.direct {
 		return "."
 	}
-	return filepath.Dir(d.path)
+	return d.set.existingFolder(filepath.Dir(d.path))
 }
 
 // shared reports whether the file may be on a network file system.
@@ -164,6 +171,6 @@ func (d *draft) shared() bool { return !sys.FileSystemOf(d.dir()).Coherent }
 
 // key tells drafts for different files apart.
 func (d *draft) key() string {
-	key, _ := filepath.Abs(d.path) // fails only without a working folder, where resolve has failed
+	key, _ := absolute(d.path) // fails only without a working folder, where resolve has failed
 	return key
 }

@@ -30,6 +30,8 @@ type Outputs struct {
 	swept       map[string]bool
 	stagingDirs []*stagingDir
 	staged      int
+	folders     []string // that Commit makes, in order
+	isFolder    map[string]bool
 }
 
 // Up to this many outputs are nameless files, which not even SIGKILL can leave
@@ -134,7 +136,7 @@ func (s *Outputs) Dir() string {
 func (s *Outputs) create(d *draft) (err error) {
 	cleanup.Lock()
 	defer cleanup.Unlock()
-	dir := filepath.Dir(d.path)
+	dir := d.dir()
 	if !s.swept[dir] {
 		s.swept[dir] = true
 		sweep(dir)
@@ -192,6 +194,8 @@ func (s *Outputs) merge() error {
 			err = d.archive.complete()
 		} else if d.growth != nil {
 			err = d.growth.complete()
+		} else if d.document != nil {
+			err = d.document.finish()
 		}
 		if err != nil {
 			return err
@@ -202,9 +206,21 @@ func (s *Outputs) merge() error {
 
 // Commit makes every output appear. All of them have been finished.
 func (s *Outputs) Commit() error {
-	if err := s.merge(); err != nil {
-		return err
+	removeFolders, err := s.makeFolders()
+	if err == nil {
+		err = s.merge()
 	}
+	if err == nil {
+		err = s.publishAll()
+	}
+	if err != nil {
+		removeFolders()
+	}
+	return err
+}
+
+// publishAll puts every draft in its place, or none.
+func (s *Outputs) publishAll() error {
 	cleanup.Lock()
 	defer cleanup.Unlock()
 	for _, k := range s.locks.held {
