@@ -43,13 +43,19 @@ func flagsFirst(root *cobra.Command, args []string) []string {
 			flags, rest = append(flags, rest[:2]...), rest[1:]
 		}
 	}
-	positional = append(positional, rest[min(len(rest), 1):]...)
+	if !strings.HasSuffix(command.Use, passesArguments) {
+		rest = rest[min(len(rest), 1):]
+	}
+	positional = append(positional, rest...)
 	if negated >= 0 && strings.Contains(command.Use, " EXPR ") && (len(positional) == 0 || isBinding(positional[0])) {
 		positional = slices.Insert(positional, 0, flags[negated])
 		flags = slices.Delete(flags, negated, negated+1)
 	}
 	return slices.Concat(path, flags, []string{"--"}, positional)
 }
+
+// passesArguments ends the usage line of a command that finds the user's own "--" among its arguments.
+const passesArguments = " [-- ARG...]"
 
 // mayBeExpression reports whether an argument that starts with one minus may be an expression. Either it is
 // no flag, like -log(x), or it parses as one only by accident, like -ones(3), which is -o with the value "nes(3)".

@@ -20,7 +20,7 @@ import (
 
 // asJob gives a command the common flags, and has the engine write what build saves.
 func asJob(command *cobra.Command, build func(j *engine.Job, args []string) error) *cobra.Command {
-	f := &jobFlags{Options: engine.Options{OnProgress: startProgress, OnLaunch: announceKernel}}
+	f := &jobFlags{Options: engine.Options{OnProgress: startProgress, OnLoop: startLoopProgress, OnLaunch: announceKernel}}
 	f.register(command.Flags())
 	if command.Flags().Lookup("output") != nil {
 		command.Flags().BoolVar(&f.Compress, "compress", false, "deflate what is written to a .npz")

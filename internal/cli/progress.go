@@ -13,6 +13,7 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/host"
+	"gpuarr/internal/pretty"
 	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
@@ -30,8 +31,22 @@ var bar struct {
 	drawn bool
 }
 
-// startProgress draws a bar on standard error, if that is a terminal and the work lasts.
+// startProgress shows a count of bytes.
 func startProgress(done *atomic.Int64, total int) (stop func()) {
+	return startBar(func(elapsed time.Duration, columns int) string {
+		return progressLine(int(done.Load()), total, elapsed, columns)
+	})
+}
+
+// startLoopProgress shows a count of a script's own.
+func startLoopProgress(label string, done *atomic.Int64, total int) (stop func()) {
+	return startBar(func(elapsed time.Duration, columns int) string {
+		return loopLine(label, int(done.Load()), total, elapsed, columns)
+	})
+}
+
+// startBar draws a line on standard error again and again, if that is a terminal and the work lasts.
+func startBar(line func(elapsed time.Duration, columns int) string) (stop func()) {
 	fd := int(os.Stderr.Fd())
 	if !term.IsTerminal(fd) || os.Getenv("TERM") == "dumb" {
 		return stopProgress
@@ -48,7 +63,7 @@ func startProgress(done *atomic.Int64, total int) (stop func()) {
 		// A job in the background must not draw over the prompt.
 		if !sys.InBackground(fd) {
 			columns, _, _ := term.GetSize(fd)
-			fmt.Fprint(os.Stderr, clearLine, progressLine(int(done.Load()), total, time.Since(started), columns))
+			fmt.Fprint(os.Stderr, clearLine, line(time.Since(started), columns))
 			bar.drawn = true
 		}
 		bar.timer.Reset(progressInterval)
@@ -74,16 +89,43 @@ func progressLine(done, total int, elapsed time.Duration, columns int) string {
 	share := min(float64(done)/float64(max(total, 1)), 1)
 	line := fmt.Sprintf("%3d%% of %s", int(share*100), units.Format(total))
 	if done > 0 {
-		left := time.Duration(float64(elapsed) * (1 - share) / share).Round(time.Second)
-		line += fmt.Sprintf(", %s/s, %v left", units.Format(int(float64(done)/elapsed.Seconds())), left)
+		line += fmt.Sprintf(", %s/s, %v left", units.Format(int(float64(done)/elapsed.Seconds())), timeLeft(share, elapsed))
 	}
-	// The bar shrinks so that the figures fit, and the last column stays empty so that the line cannot wrap.
-	width := cmp.Or(columns, 80) - 1
-	cells := min(24, width-len(line)-len("[] "))
+	return withBar(line, share, columns)
+}
+
+// loopLine is progressLine for items, whose total is negative if it is not known.
+func loopLine(label string, done, total int, elapsed time.Duration, columns int) string {
+	line := strings.TrimPrefix(fmt.Sprintf("%s: %d", pretty.Escape(label, ""), done), ": ")
+	if total < 0 {
+		return fitted(line, columns)
+	}
+	share := min(float64(done)/float64(max(total, 1)), 1)
+	line += fmt.Sprintf(" of %d", total)
+	if done > 0 {
+		line += fmt.Sprintf(", %v left", timeLeft(share, elapsed))
+	}
+	return withBar(line, share, columns)
+}
+
+func timeLeft(share float64, elapsed time.Duration) time.Duration {
+	return time.Duration(float64(elapsed) * (1 - share) / share).Round(time.Second)
+}
+
+// withBar puts a bar before some figures. It shrinks so that they fit.
+func withBar(line string, share float64, columns int) string {
+	cells := min(24, usableWidth(columns)-len(line)-len("[] "))
 	if cells > 2 {
 		line = fmt.Sprintf("[%-*s] %s", cells, strings.Repeat("=", int(share*float64(cells))), line)
 	}
-	return line[:min(len(line), width)]
+	return fitted(line, columns)
+}
+
+// usableWidth leaves the last column empty, so that a line cannot wrap.
+func usableWidth(columns int) int { return cmp.Or(columns, 80) - 1 }
+
+func fitted(line string, columns int) string {
+	return strings.ToValidUTF8(line[:min(len(line), usableWidth(columns))], "")
 }
 
 // printProfile reports where the time went, for --profile.

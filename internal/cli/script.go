@@ -63,12 +63,13 @@ NumPy's names need no np. before them. On a terminal the result is printed.`,
 
 func runCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "run SCRIPT [NAME=VALUE]...",
+		Use:   "run SCRIPT [NAME=VALUE]..." + passesArguments,
 		Short: "Run a script in a subset of Python with NumPy; no Python is involved",
 		Long: `Run a script in a subset of Python with NumPy; no Python is involved.
 
 Each NAME is a variable: a number if its value reads as one, and otherwise a string,
-which is loaded if it is used as an array. Outputs appear only if all of the script succeeds.`,
+which is loaded if it is used as an array. What follows -- is the script's
+sys.argv. Outputs appear only if all of the script succeeds.`,
 		Example: `  gpuarr run prepare.py
   gpuarr run heat.py steps=1000 start=plate.npy --device cuda
   echo 'print(x.mean(0))' | gpuarr run - x=features.npy`,
@@ -76,10 +77,11 @@ which is loaded if it is used as an array. Outputs appear only if all of the scr
 	}
 	texts := textFlag(command)
 	return asJob(command, func(j *engine.Job, args []string) error {
-		bindings, err := parseArguments(args[1:], *texts)
+		bindings, err := parseRunArguments(args, *texts)
 		if err != nil {
 			return err
 		}
+		args = bindings.Argv
 		name, text, err := readScript(args[0])
 		if err != nil {
 			return errs.File(name, err)
@@ -119,6 +121,31 @@ func parseArguments(values, texts []string) (script.Arguments, error) {
 		return script.Arguments{}, err
 	}
 	return script.Arguments{Values: all[:len(values)], Texts: all[len(values):]}, nil
+}
+
+// parseRunArguments reads the script's name, the NAME=VALUE arguments, and those after "--", which also bind if they can.
+func parseRunArguments(args, texts []string) (script.Arguments, error) {
+	own, passed := args, []string(nil)
+	if i := slices.Index(args, "--"); i >= 0 {
+		own, passed = args[:i], args[i+1:]
+	}
+	if len(own) == 0 && len(passed) == 0 {
+		return script.Arguments{}, errs.Usagef("missing SCRIPT")
+	} else if len(own) == 0 {
+		own, passed = passed[:1], passed[1:]
+	}
+	all, err := parseArguments(own[1:], texts)
+	if err != nil {
+		return all, errs.WithHint(err, "a script's own arguments go after --")
+	}
+	all.Argv, all.Values = slices.Concat(own[:1], passed), slices.Clip(all.Values)
+	for _, arg := range passed {
+		b, ok := script.SplitBinding(arg)
+		if ok && !slices.ContainsFunc(slices.Concat(all.Values, all.Texts), func(other script.Binding) bool { return other.Name == b.Name }) {
+			all.Values = append(all.Values, b)
+		}
+	}
+	return all, nil
 }
 
 func parseBindings(args []string) (bindings []script.Binding, err error) {

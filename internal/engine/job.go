@@ -43,6 +43,8 @@ type Options struct {
 
 	// OnProgress, if set, is given a count of bytes that rises to total until stop is called.
 	OnProgress func(done *atomic.Int64, total int) (stop func())
+	// OnLoop is the same for a count of a script's own. The total is negative if it is not known.
+	OnLoop func(label string, done *atomic.Int64, total int) (stop func())
 	// OnLaunch, if set, is told the names of the user's kernels that are about to run.
 	OnLaunch func(kernels string)
 }
@@ -71,7 +73,8 @@ type Job struct {
 
 	executor    exec.Executor
 	limits      plan.Limits
-	inProgress  bool // OnProgress was called and not yet stopped
+	inProgress  bool   // OnProgress was called and not yet stopped
+	stopLoop    func() // set while it is OnLoop that was
 	choice      Choice
 	choiceShown bool // by Explain
 	// backend waits for the device that StartDevice began to open.
@@ -106,6 +109,9 @@ func (j *Job) Close() {
 // Run calls build, which saves arrays, and then writes and commits them.
 func (j *Job) Run(build func() error) error {
 	err := build()
+	if j.stopLoop != nil { // the script left a loop early
+		j.stopLoop()
+	}
 	if err == nil {
 		err = j.finish()
 	}

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"sync/atomic"
+
 	"gpuarr/internal/engine"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/kernel"
@@ -12,12 +14,22 @@ import (
 // Host is what an interpreter needs of the job that it builds. The engine provides it, as engine.Host.
 type Host interface {
 	Inputs() *store.Inputs
+	// Outputs tell what the file system will hold if the job succeeds.
+	Outputs() *store.Outputs
+	// Create adds an empty file that is no array, in place of any output of that name, and Mkdir adds a folder.
+	Create(name string) (*store.Document, error)
+	Mkdir(name string) error
 	// Save adds an output, in place of any of that name. The members have names only in an archive.
 	Save(name string, how engine.Saving, members ...ops.Named) error
 	// Kernel compiles some files and loads the kernel of a name, or the only one for "".
 	Kernel(files []string, name string, defines []string) (*kernel.Function, error)
 	Print(text string) error
+	PrintError(text string) error
 	Warn(text string)
+	// Progress shows a bar for a count of items until stop is called. The total is negative if it is not known.
+	Progress(label string, total int) (done *atomic.Int64, stop func())
+	// Unrepeatable notes something that differs from one run to the next.
+	Unrepeatable(what string)
 
 	// Read does some work now, and returns the elements of some small arrays. It also
 	// writes what has been saved so far, though nothing appears until the job succeeds.

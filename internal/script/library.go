@@ -37,5 +37,9 @@ func builtinGroups() []group {
 func moduleGroups() []group {
 	return []group{
 		{"copy", copyModule},
+		{"math", mathModule},
+		{"sys", sysModule},
+		{"time", timeModule},
+		{"timeit", timeitModule},
 	}
 }

@@ -107,6 +107,8 @@ func namesLoad(n *syntax.Node) bool {
 type Arguments struct {
 	// Values are numbers if they read as such, and else paths. Texts are strings, whatever they read as.
 	Values, Texts []Binding
+	// Argv is sys.argv.
+	Argv []string
 }
 
 // interpreter returns one whose globals are the arguments.
@@ -127,6 +129,7 @@ func (p *Program) interpreter(args Arguments, host Host) *interpreter {
 	for _, b := range args.Texts {
 		globals[p.globals.Declare(b.Name)] = b.Text
 	}
+	stateOf[process](in).given = args.Argv
 	return in
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -50,4 +51,11 @@ func CreateVanishing(dir, prefix string) (*os.File, error) {
 func InBackground(fd int) bool {
 	owner, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP)
 	return err == nil && owner != unix.Getpgrp()
+}
+
+// ProcessTime returns how long the process's threads have run in all.
+func ProcessTime() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for other arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -27,4 +28,11 @@ func CheckWritable(path string) error {
 
 func CreateVanishing(dir, prefix string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(dir, prefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL|windows.O_FILE_FLAG_DELETE_ON_CLOSE, 0o600)
+}
+
+func ProcessTime() time.Duration {
+	var creation, exit, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &creation, &exit, &kernel, &user) // fails only for other processes
+	ticks := func(t windows.Filetime) int64 { return int64(t.HighDateTime)<<32 | int64(t.LowDateTime) }
+	return 100 * time.Duration(ticks(kernel)+ticks(user))
 }
