@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestAgainstNumPy(t *testing.T) {
 	python, err := testenv.Python()
 	testenv.Skip(t, "numpy", err)
 	var table []map[string]any
-	for _, f := range expr.Functions() {
+	for _, f := range slices.Concat(expr.Functions(), expr.Special()) {
 		table = append(table, map[string]any{"Name": f.Name, "Arity": f.Arity, "ULP": f.ULP, "ComplexULP": expr.ComplexULP})
 	}
 	functions, err := json.Marshal(table)
@@ -27,7 +28,12 @@ func TestAgainstNumPy(t *testing.T) {
 	effort, err := strconv.Atoi(cmp.Or(os.Getenv("GPUARR_TEST_EFFORT"), "1"))
 	succeed(t, err)
 	// A compiler takes most of the time on the other devices.
-	for section, sizes := range map[string][2]int{"functions": {24, 1}, "reductions": {28, 1}, "chains": {500, 8}, "loops": {10, 1}, "corners": {1500, 0}, "python": {100, 0}} {
+	for section, sizes := range map[string][2]int{
+		"functions": {24, 1}, "reductions": {28, 1}, "chains": {500, 8}, "loops": {10, 1},
+		"corners":  {1500, 0},
+		"everyday": {700, 3},
+		"python":   {100, 0},
+	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {
 				size := sizes[min(len(strings.TrimPrefix(l.device, "cpu")), 1)] * effort

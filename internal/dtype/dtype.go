@@ -3,6 +3,7 @@ package dtype
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -71,10 +72,23 @@ func (t DType) CompletedFrom(from DType) DType {
 	switch {
 	case t.Size == 0 && t.IsString() && from.IsString():
 		return t.holding(from)
+	case t.Size == 0 && t.IsString() && from.spelledWidth() > 0:
+		return t.holding(DType{Kind: KindBytes, Size: from.spelledWidth()})
 	case t.Unit == "" && t.Kind == from.Kind:
 		t.Unit = from.Unit
 	}
 	return t
+}
+
+// spelledWidth returns how many characters NumPy allows for a number or a date, and 0 for any other type.
+func (t DType) spelledWidth() int {
+	switch {
+	case t.Kind == KindDate:
+		return []int{4, 22, 25, 28, 28, 32, 35, 38, 42, 45, 48, 51, 54, 57}[t.rank()+1]
+	case t.IsNumeric():
+		return []int{5, 4, 3, 6, 5, 11, 10, 21, 20, 32, 32, 32, 64, 64}[slices.Index(Numeric, t.Native())]
+	}
+	return 0
 }
 
 // IsString reports whether t holds bytes or Unicode characters.

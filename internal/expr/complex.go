@@ -56,6 +56,10 @@ func (z Value) minimum(w Value) Value { return z.isNaN().Or(z.before(LessEqual, 
 
 func (z Value) maximum(w Value) Value { return z.isNaN().Or(w.before(LessEqual, z)).Where(z, w) }
 
+func (z Value) fmin(w Value) Value { return w.isNaN().Or(z.before(LessEqual, w)).Where(z, w) }
+
+func (z Value) fmax(w Value) Value { return w.isNaN().Or(w.before(LessEqual, z)).Where(z, w) }
+
 func (z Value) sign() Value {
 	size, nan := z.abs(), math.NaN()
 	unit := func(x *Term) *Term { return x.isInf().Choose(x.Like(1).withSignOf(x), x.Like(0)) }
@@ -155,6 +159,11 @@ func (z Value) asin() Value {
 func (z Value) acos() Value {
 	less, more := z.roots()
 	return Value{less.Re.Do(Atan2, more.Re).scaled(2), more.conj().mul(less).Im.asinh()}
+}
+
+func (z Value) acosh() Value {
+	angle := z.acos()
+	return Value{angle.Im.abs(), angle.Re.withSignOf(z.Im)}
 }
 
 func (z Value) atanh() Value {

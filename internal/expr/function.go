@@ -14,11 +14,15 @@ import (
 type typeRule int
 
 const (
-	promoted    typeRule = iota
-	boolAsInt8           // NumPy has no loop for booleans, and takes the next
-	inexact              // the least float that holds the arguments
-	intAsDouble          // division
-	truth                // each argument counts as true or false
+	promoted       typeRule = iota
+	boolAsInt8              // NumPy has no loop for booleans, and takes the next
+	inexact                 // the least float that holds the arguments
+	intAsDouble             // division
+	truth                   // each argument counts as true or false
+	ownFloat                // as inexact, but float16 is not widened
+	double                  // float64 or complex128
+	atLeastSingle           // as inexact, from float32 up
+	singleOrDouble          // float32 for float32, and float64 for the rest
 )
 
 // Function is one of NumPy's elementwise functions.
@@ -93,7 +97,8 @@ func classifier(name string, test func(*Term) *Term, integers uint64, join Op) F
 }
 
 // Functions returns the one table that type checking, the backends and the reference page follow.
-// The bounds are the loosest among the CPU's, CUDA's and those that OpenCL demands.
+// The bounds are the loosest among the CPU's, CUDA's and those that OpenCL demands. For logaddexp
+// and logaddexp2, whose terms may cancel, the unit is the last place of the result or of 1, whichever is more.
 func Functions() []Function {
 	return []Function{
 		{"add", "+", 2, "biufc", 0, promoted, orForBool(Add, Or), Value.add},
@@ -103,6 +108,11 @@ func Functions() []Function {
 		{"floor_divide", "//", 2, "iuf", 0, boolAsInt8, func(x, y *Term) *Term { q, _ := divmod(x, y); return q }, nil},
 		{"remainder", "%", 2, "iuf", 0, boolAsInt8, func(x, y *Term) *Term { _, r := divmod(x, y); return r }, nil},
 		{"power", "**", 2, "iufc", 16, boolAsInt8, operation(Power), Value.pow},
+		{"float_power", "", 2, "fc", 16, double, operation(Power), Value.pow},
+		{"fmod", "", 2, "iuf", 0, boolAsInt8, (*Term).fmod, nil},
+		{"reciprocal", "", 1, "iufc", 0, boolAsInt8, one((*Term).reciprocal), func(z, _ Value) Value { return z.like(1, 0).div(z) }},
+		{"gcd", "", 2, "iu", 0, promoted, (*Term).gcd, nil},
+		{"lcm", "", 2, "iu", 0, promoted, (*Term).lcm, nil},
 		{"negative", "-", 1, "iufc", 0, promoted, one((*Term).neg), func(z, _ Value) Value { return z.parts((*Term).neg) }},
 		{"positive", "+", 1, "iufc", 0, promoted, one(same[*Term]), one(same[Value])},
 
@@ -119,19 +129,29 @@ func Functions() []Function {
 		{"invert", "~", 1, "biu", 0, promoted, one((*Term).Not), nil},
 		{"left_shift", "<<", 2, "iu", 0, boolAsInt8, operation(ShiftLeft), nil},
 		{"right_shift", ">>", 2, "iu", 0, boolAsInt8, operation(ShiftRight), nil},
+		{"bitwise_count", "", 1, "iu", 0, boolAsInt8, one((*Term).bitCount), nil},
 		{"logical_and", "", 2, "b", 0, truth, operation(And), nil},
 		{"logical_or", "", 2, "b", 0, truth, operation(Or), nil},
 		{"logical_xor", "", 2, "b", 0, truth, operation(Xor), nil},
 		{"logical_not", "", 1, "b", 0, truth, one((*Term).Not), nil},
 
 		{"abs", "", 1, "biufc", 0, promoted, one((*Term).abs), func(z, _ Value) Value { return Real(z.abs()) }},
+		{"fabs", "", 1, "f", 0, inexact, one((*Term).abs), nil},
 		{"sign", "", 1, "iufc", 0, promoted, one((*Term).sign), one(Value.sign)},
 		{"square", "", 1, "iufc", 0, boolAsInt8, one((*Term).squared), func(z, _ Value) Value { return z.mul(z) }},
 		{"conj", "", 1, "iufc", 0, boolAsInt8, one(same[*Term]), one(Value.conj)},
 		{"angle", "", 1, "fc", 6, inexact, func(x, _ *Term) *Term { return x.Like(0).Do(Atan2, x) }, func(z, _ Value) Value { return Real(z.angle()) }},
 		{"minimum", "", 2, "biufc", 0, promoted, orForBool(Minimum, And), Value.minimum},
 		{"maximum", "", 2, "biufc", 0, promoted, orForBool(Maximum, Or), Value.maximum},
+		{"fmin", "", 2, "biufc", 0, promoted, ignoringNaN(Minimum, And), Value.fmin},
+		{"fmax", "", 2, "biufc", 0, promoted, ignoringNaN(Maximum, Or), Value.fmax},
+		{"heaviside", "", 2, "f", 0, inexact, (*Term).heaviside, nil},
 		{"copysign", "", 2, "f", 0, inexact, (*Term).withSignOf, nil},
+		{"signbit", "", 1, "f", 0, ownFloat, one((*Term).hasSignBit), nil},
+		{"nextafter", "", 2, "f", 0, ownFloat, (*Term).nextAfter, nil},
+		{"spacing", "", 1, "f", 0, ownFloat, one((*Term).spacing), nil},
+		{"deg2rad", "", 1, "f", 0, inexact, converting(180, math.Pi), nil},
+		{"rad2deg", "", 1, "f", 0, inexact, converting(math.Pi, 180), nil},
 		rounding("floor", Floor),
 		rounding("ceil", Ceil),
 		rounding("trunc", Trunc),
@@ -141,6 +161,7 @@ func Functions() []Function {
 		classifier("isfinite", (*Term).isFinite, 1, And),
 
 		analytic("sqrt", 0, Sqrt, Value.sqrt),
+		{"cbrt", "", 1, "f", 2, inexact, operation(Cbrt), nil},
 		analytic("exp", 3, Exp, Value.exp),
 		analytic("exp2", 3, Exp2, Value.exp2),
 		analytic("expm1", 3, Expm1, Value.expm1),
@@ -148,6 +169,8 @@ func Functions() []Function {
 		analytic("log2", 3, Log2, func(z Value) Value { return z.log().scaled(math.Log2E) }),
 		analytic("log10", 3, Log10, func(z Value) Value { return z.log().scaled(math.Log10E) }),
 		analytic("log1p", 2, Log1p, Value.log1p),
+		{"logaddexp", "", 2, "f", 4, inexact, logAddExp(Exp, 1), nil},
+		{"logaddexp2", "", 2, "f", 4, inexact, logAddExp(Exp2, math.Log2E), nil},
 		analytic("sin", 4, Sin, func(z Value) Value { return z.timesI().sinh().timesMinusI() }),
 		analytic("cos", 4, Cos, func(z Value) Value { return z.timesI().cosh() }),
 		analytic("tan", 5, Tan, func(z Value) Value { return z.timesI().tanh().timesMinusI() }),
@@ -157,6 +180,9 @@ func Functions() []Function {
 		analytic("sinh", 4, Sinh, Value.sinh),
 		analytic("cosh", 4, Cosh, Value.cosh),
 		analytic("tanh", 5, Tanh, Value.tanh),
+		{"arcsinh", "", 1, "fc", 5, inexact, one((*Term).asinh), func(z, _ Value) Value { return z.timesI().asin().timesMinusI() }},
+		{"arccosh", "", 1, "fc", 5, inexact, one((*Term).acosh), one(Value.acosh)},
+		{"arctanh", "", 1, "fc", 5, inexact, one((*Term).atanh), one(Value.atanh)},
 		{"arctan2", "", 2, "f", 6, inexact, operation(Atan2), nil},
 		{"hypot", "", 2, "f", 4, inexact, operation(Hypot), nil},
 	}
@@ -164,7 +190,7 @@ func Functions() []Function {
 
 var byName = sync.OnceValue(func() map[string]*Function {
 	all := map[string]*Function{}
-	for _, f := range Functions() {
+	for _, f := range slices.Concat(Functions(), Special()) {
 		all[f.Name] = &f
 		if f.Operator != "" {
 			all[fmt.Sprint(f.Operator, f.Arity)] = &f
@@ -195,8 +221,12 @@ func (f *Function) WorksIn(types ...dtype.DType) (dtype.DType, error) {
 	switch {
 	case f.typeRule == truth:
 		t = dtype.Bool
-	case f.typeRule == inexact:
+	case f.typeRule == inexact || f.typeRule == ownFloat:
 		t = Promote(append(slices.Clip(types), dtype.Float16)...)
+	case f.typeRule == atLeastSingle:
+		t = Promote(append(slices.Clip(types), dtype.Float32)...)
+	case f.typeRule == double || f.typeRule == singleOrDouble && t != dtype.Float32:
+		t = Promote(t, dtype.Float64)
 	case f.typeRule == intAsDouble && whole:
 		t = dtype.Float64
 	case f.typeRule == boolAsInt8 && t == dtype.Bool:
@@ -229,7 +259,7 @@ func (f *Function) On(args ...Value) Value {
 	if x.Im != nil {
 		return f.complex(x, y)
 	}
-	if t != dtype.Float16 {
+	if t != dtype.Float16 || f.typeRule == ownFloat {
 		return Real(f.real(x.Re, y.Re))
 	}
 	// As in NumPy, each step works in float32 and is rounded.

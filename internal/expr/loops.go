@@ -170,6 +170,8 @@ func integerLoop[T integer](op Op, to Type) Loop {
 	switch op {
 	case Power:
 		return eachPair(integerPower[T])
+	case GCD:
+		return eachPair(gcd[T])
 	case And, Or, Xor, ShiftLeft, ShiftRight, FloorDivide, Remainder:
 		return typed(func(dst, a, b []T) { integerArithmetic(op, dst, a, b) })
 	}
@@ -218,6 +220,13 @@ func floorDivide[T integer](x, y T) (quotient, remainder T) {
 		return quotient - 1, remainder + y
 	}
 	return quotient, remainder
+}
+
+func gcd[T integer](x, y T) T {
+	for y != 0 {
+		x, y = y, x%y
+	}
+	return x
 }
 
 func integerPower[T integer](base, exponent T) T {

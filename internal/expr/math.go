@@ -18,6 +18,7 @@ func unaryMath(op Op, t Type) func(float64) float64 {
 		Sqrt: math.Sqrt, Floor: math.Floor, Ceil: math.Ceil, Rint: math.RoundToEven, Trunc: math.Trunc,
 		Exp: exp, Exp2: math.Exp2, Expm1: expm1, Log: log, Log2: log2, Log10: log10, Log1p: math.Log1p,
 		Sin: sin, Cos: cos, Tan: tan, Asin: asin, Acos: acos, Atan: math.Atan, Sinh: sinh, Cosh: cosh, Tanh: math.Tanh,
+		Cbrt: math.Cbrt, Erf: math.Erf, Erfc: math.Erfc, Gamma: gamma, LogGamma: logGamma,
 	}[op]
 }
 
@@ -228,4 +229,37 @@ func cosh(x float64) float64 {
 	}
 	half := expOfPair(exactSum(math.Abs(x), -ln2.high).plus(pair{-ln2.low, 0}))
 	return half + 0.25/half
+}
+
+func gamma(x float64) float64 {
+	size := math.Abs(x)
+	if !(size > 33 && size < 200) {
+		return math.Gamma(x)
+	}
+	// Stirling's series for the logarithm, which must have more digits than the result.
+	w := 1 / (size * size)
+	series := (1./12 + w*(-1./360+w*(1./1260+w*(-1./1680+w/1188)))) / size
+	halfLogTwoPi := pair{0x1.d67f1c864beb5p-1, -0x1.65b5a1b7ff5dfp-55}
+	logarithm := logOfPair(size).times(pair{size - 0.5, 0}).plus(exactSum(-size, series)).plus(halfLogTwoPi)
+	if x > 0 {
+		return expOfPair(logarithm)
+	}
+	// Euler's reflection: gamma(x) * gamma(-x) = -pi / (x sin(pi x)).
+	whole := math.Round(x)
+	if whole == x {
+		return math.NaN()
+	}
+	factor := math.Pi / (size * math.Sin(math.Pi*(x-whole))) * float64(1-2*(int(whole)&1))
+	return math.Copysign(expOfPair(logOfPair(math.Abs(factor)).plus(pair{-logarithm.high, -logarithm.low})), factor)
+}
+
+func logGamma(x float64) float64 {
+	if x != 0 && math.Abs(x) < 0x1p-70 {
+		return -log(math.Abs(x))
+	}
+	if x > -2 && x < 0.25 && x != -1 {
+		return math.Log(math.Abs(math.Gamma(x)))
+	}
+	value, _ := math.Lgamma(x)
+	return value
 }

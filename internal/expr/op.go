@@ -103,6 +103,7 @@ const (
 	ShiftRight
 	FloorDivide // by zero gives 0
 	Remainder
+	GCD     // of unsigned integers
 	Shuffle // of three U64s (index, count, key): where the key's random permutation of count numbers sends index
 
 	// For floats, and exact.
@@ -133,6 +134,11 @@ const (
 	Tanh
 	Atan2
 	Hypot
+	Cbrt
+	Erf
+	Erfc
+	Gamma
+	LogGamma
 	opCount
 )
 
@@ -176,6 +182,7 @@ var operations = [opCount]struct {
 	ShiftRight:  {"shift_right", 2, 1, argumentType},
 	FloorDivide: {"floor_divide", 2, 10, argumentType},
 	Remainder:   {"remainder", 2, 10, argumentType},
+	GCD:         {"gcd", 2, 40, argumentType},
 	Shuffle:     {"shuffle", 3, 10, argumentType},
 	Divide:      {"divide", 2, 1, argumentType},
 	Fmod:        {"fmod", 2, 10, argumentType},
@@ -202,6 +209,11 @@ var operations = [opCount]struct {
 	Tanh:        {"tanh", 1, 10, argumentType},
 	Atan2:       {"atan2", 2, 10, argumentType},
 	Hypot:       {"hypot", 2, 10, argumentType},
+	Cbrt:        {"cbrt", 1, 10, argumentType},
+	Erf:         {"erf", 1, 10, argumentType},
+	Erfc:        {"erfc", 1, 20, argumentType},
+	Gamma:       {"gamma", 1, 40, argumentType},
+	LogGamma:    {"lgamma", 1, 40, argumentType},
 }
 
 func (o Op) String() string { return operations[o].name }

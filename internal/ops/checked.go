@@ -3,6 +3,8 @@ package ops
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 	"unicode"
 
 	"gpuarr/internal/dtype"
@@ -11,34 +13,68 @@ import (
 
 // Some casts fail for some values. No device can report that, so the host does them, in a pass of their own.
 
-// checkedCast returns the array of type to that convert makes of a, one word at a time. A word is a character of a string, and else an element.
-func checkedCast(a graph.Array, to dtype.DType, convert func(word uint64) (uint64, error)) graph.Array {
-	from, into := wordSize(a.DType()), wordSize(to)
-	if graph.Bytes(a) == 0 {
-		zeros, _ := graph.Zeros(a.Shape(), to) // AsType has checked the size
-		return zeros
+// The host converts this many bytes at a time, and a constant of up to so many at once.
+const hostStep, maxConvertedAtOnce = 64 << 10, 1 << 20
+
+// castOnHost returns the array of type to that convert makes of a, piece by piece. A piece is an element or a character;
+// from and into are its sizes before and after. convert is given zeros to fill in.
+func castOnHost(a graph.Array, to dtype.DType, from, into int, convert func(dst, src []byte) error) (graph.Array, error) {
+	if graph.Bytes(a) == 0 || into == 0 {
+		return graph.Zeros(a.Shape(), to)
 	}
+	convertAll := func(dst, src []byte) error {
+		clear(dst)
+		for i := range len(src) / from {
+			if err := convert(dst[i*into:][:into], src[i*from:][:from]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	size := a.Shape().Size() * to.Size
+	if data, known := graph.Known(a, maxConvertedAtOnce/max(to.Size, a.DType().Size)); known {
+		converted := make([]byte, size)
+		return graph.Literal(to, a.Shape(), converted), convertAll(converted, data)
+	}
+	step := max(hostStep/max(from, into), 1)
 	start := func(write graph.WriteFunc) graph.WriteFunc {
-		var out []byte
+		buffer := make([]byte, step*into)
 		return func(p []byte, offset int) error {
-			const step = 64 << 10
-			for at := 0; at < len(p); at += step {
-				out = out[:0]
-				for piece := p[at:min(at+step, len(p))]; len(piece) > 0; piece = piece[from:] {
-					word, err := convert(dtype.DType{Size: from}.Uint(piece[:from]))
-					if err != nil {
-						return err
-					}
-					out = binary.LittleEndian.AppendUint64(out, word)[:len(out)+into]
-				}
-				if err := write(out, (offset+at)/from*into); err != nil {
+			for src := range slices.Chunk(p, step*from) {
+				dst := buffer[:len(src)/from*into]
+				if err := convertAll(dst, src); err != nil {
 					return err
 				}
+				if err := write(dst, offset/from*into); err != nil {
+					return err
+				}
+				offset += len(src)
 			}
 			return nil
 		}
 	}
-	return graph.Dense(&graph.Temp{Of: a, Label: "the converted elements", Host: &graph.HostFill{Start: start, Size: a.Shape().Size() * to.Size}}, to, a.Shape())
+	return graph.Dense(&graph.Temp{Of: a, Label: "the converted elements", Host: &graph.HostFill{Start: start, Size: size}}, to, a.Shape()), nil
+}
+
+// checkedCast is castOnHost for a function of a word, which is a character of a string, and else an element.
+func checkedCast(a graph.Array, to dtype.DType, convert func(word uint64) (uint64, error)) (graph.Array, error) {
+	from := wordSize(a.DType())
+	return castOnHost(a, to, from, wordSize(to), func(dst, src []byte) error {
+		word, err := convert(dtype.DType{Size: from}.Uint(src))
+		var bytes [8]byte
+		binary.LittleEndian.PutUint64(bytes[:], word)
+		copy(dst, bytes[:])
+		return err
+	})
+}
+
+// narrowLongDoubles rounds native long doubles, or complex pairs of them, to float64.
+func narrowLongDoubles(a graph.Array, to dtype.DType) (graph.Array, error) {
+	from := a.DType().Component()
+	return castOnHost(a, to, from.Size, 8, func(dst, src []byte) error {
+		binary.LittleEndian.PutUint64(dst, math.Float64bits(from.Float(src)))
+		return nil
+	})
 }
 
 func wordSize(t dtype.DType) int {
@@ -61,11 +97,11 @@ func rescale(a graph.Array, to dtype.DType) (graph.Array, error) {
 			return 0, fmt.Errorf("%d in %v is out of the range of %v", int64(word), from, to)
 		}
 		return uint64(count), nil
-	}), nil
+	})
 }
 
 // transcode converts byte strings to Unicode strings of as many characters, or the other way. NumPy allows only ASCII.
-func transcode(a graph.Array) graph.Array {
+func transcode(a graph.Array) (graph.Array, error) {
 	to := dtype.DType{Kind: dtype.KindUnicode, Size: 4 * a.DType().Size}
 	if a.DType().Kind == dtype.KindUnicode {
 		to = dtype.DType{Kind: dtype.KindBytes, Size: a.DType().Size / 4}

@@ -17,6 +17,11 @@ func Convert(a graph.Array, to dtype.DType) (graph.Array, error) {
 	return AsType(a, to)
 }
 
+// IsSameKind is np.can_cast(from, to, "same_kind").
+func IsSameKind(from, to dtype.DType) bool {
+	return checkSameKind(from, to) == nil && (from.Kind == to.Kind || !from.IsTime() || !to.IsTime())
+}
+
 // checkSameKind refuses the casts that AsType would make and NumPy's rule forbids.
 func checkSameKind(from, to dtype.DType) error {
 	have, want := from.RecordFields(), to.RecordFields()
@@ -27,7 +32,8 @@ func checkSameKind(from, to dtype.DType) error {
 	}
 	a, b := from.Arithmetic(), to.Arithmetic()
 	if a.IsNumeric() && b.IsNumeric() && !dtype.SameKind(a, b) || from.IsTime() && b.IsNumeric() ||
-		from.Kind == dtype.KindUnicode && to.Kind == dtype.KindBytes || a.IsNumeric() && to.Kind == dtype.KindDate {
+		from.Kind == dtype.KindUnicode && to.Kind == dtype.KindBytes || a.IsNumeric() && to.Kind == dtype.KindDate ||
+		from.IsString() && !to.IsString() || from.IsTime() && to.IsString() {
 		return fmt.Errorf("cannot cast %v to %v under NumPy's same_kind rule", from, to)
 	}
 	return nil
@@ -55,7 +61,7 @@ func AsType(a graph.Array, to dtype.DType) (graph.Array, error) {
 			return nil, err
 		}
 	}
-	if a.DType() != to {
+	if a.DType().BigEndian != to.BigEndian {
 		a = &graph.Swap{Of: a}
 	}
 	return a, nil
@@ -71,10 +77,19 @@ func castValues(a graph.Array, to dtype.DType) (graph.Array, error) {
 		return rescale(a, to)
 	case from.IsTime() && to.IsNumeric():
 		return Cast(retype(a, dtype.Int64), to), nil
-	case to.IsTime() && to.Unit != "" && dtype.SameKind(from, dtype.Int64):
+	case to.IsTime() && (to.Unit != "" || to.Kind == dtype.KindDuration) && dtype.SameKind(from, dtype.Int64):
 		return retype(Cast(a, dtype.Int64), to), nil
+	case to.IsString() && (from.IsNumeric() || from.Kind == dtype.KindDate):
+		return spell(a, to)
+	case from.IsString() && (to.IsTime() || dtype.SameKind(to, dtype.Float64)):
+		return parse(a, to)
+	case from.Component().Kind == dtype.KindFloat && from.Kind == to.Kind && to.Component() == dtype.Float64:
+		return narrowLongDoubles(a, to)
 	}
-	err := fmt.Errorf("cannot cast %v to %v: gpuarr casts only numbers up to double precision, and strings, dates and records to their own kind", from, to)
+	err := fmt.Errorf("cannot cast %v to %v: gpuarr has no such cast", from, to)
+	if from.Component().Kind == dtype.KindFloat && !from.IsNumeric() {
+		return nil, errs.WithHint(err, "long doubles can be cast to float64, or to complex128 if they are complex")
+	}
 	if from == (dtype.DType{Kind: dtype.KindVoid, Size: from.Size}) && from.Size <= 2 {
 		return nil, errs.WithHint(err, "if those bytes are bfloat16 or a float8, astype's --from says so")
 	}

@@ -29,6 +29,33 @@ func Field(a graph.Array, name string) (graph.Array, error) {
 	return nil, fmt.Errorf("there is no field %.60q; the fields are %.500s", name, strings.Join(names, ", "))
 }
 
+// Fields is a[names] for an array of records. As in NumPy the fields keep their places, and the others become
+// padding. No dtype of gpuarr's has fields out of order, so those are packed instead.
+func Fields(a graph.Array, names []string) (graph.Array, error) {
+	all := a.DType().RecordFields()
+	var (
+		fields []dtype.Field
+		parts  []graph.Array
+	)
+	records := stored(a)
+	for i, name := range names {
+		at := slices.IndexFunc(all, func(f dtype.Field) bool { return f.Name == name })
+		if at < 0 || slices.Contains(names[:i], name) {
+			return nil, fmt.Errorf("there is no field %.60q, or it is named twice", name)
+		}
+		fields, parts = append(fields, all[at]), append(parts, within(records, all[at].Offset, dtype.Uint8, layout.Shape{all[at].Size()}))
+	}
+	if slices.IsSortedFunc(fields, func(f, g dtype.Field) int { return f.Offset - g.Offset }) {
+		return within(records, 0, dtype.Record(fields, a.DType().Size), nil), nil
+	}
+	size := 0
+	for i := range fields {
+		fields[i].Offset = size
+		size += fields[i].Size()
+	}
+	return fromBytes(joinBytes(parts, len(a.Shape()), a.Shape(), size), dtype.Record(fields, size)), nil
+}
+
 // stored returns a as a Source, whose elements can be taken apart.
 func stored(a graph.Array) *graph.Source {
 	if s, ok := graph.Resolve(a).(*graph.Source); ok {

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
@@ -32,23 +33,32 @@ func Progression(first, second graph.Array, count int) (graph.Array, error) {
 	}, graph.Count(count), first, second), nil
 }
 
-// Linspace is np.linspace, for two ends that have no axes and one inexact dtype.
-func Linspace(start, stop graph.Array, count int, endpoint bool) (graph.Array, error) {
-	if err := (layout.Shape{count}).Check(dtype.Complex128.Size); err != nil {
-		return nil, err
+// Linspace is np.linspace along a new first axis, for two ends of one inexact dtype. It also returns the step.
+func Linspace(start, stop graph.Array, count int, endpoint bool) (points, step graph.Array, err error) {
+	shape, err := JointShape(start, stop)
+	if err == nil {
+		err = slices.Concat(layout.Shape{count}, shape).Check(dtype.Complex128.Size)
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	t, steps := start.DType(), count
 	if endpoint {
 		steps--
 	}
-	i, gap, divisor := Cast(graph.Count(count), t), call("subtract", stop, start), Cast(graph.Int(max(steps, 1)), t)
-	step := call("divide", gap, divisor)
-	// A step that underflows is avoided by dividing first.
-	along := where(step, call("multiply", i, step), call("multiply", call("divide", i, divisor), gap))
-	if !endpoint || count < 2 {
-		return call("add", along, start), nil
+	index := graph.Count(slices.Concat([]int{count}, slices.Repeat([]int{1}, len(shape)))...)
+	i, gap, divisor := Cast(index, t), call("subtract", stop, start), Cast(graph.Int(max(steps, 1)), t)
+	step = call("divide", gap, divisor)
+	// If any step is zero, as by underflow, NumPy divides first.
+	allSteps := step
+	if len(shape) > 0 {
+		allSteps = All(step, AllAxes(shape))
 	}
-	return where(call("equal", graph.Count(count), graph.Int(count-1)), stop, call("add", along, start)), nil
+	points = call("add", where(allSteps, call("multiply", i, step), call("multiply", call("divide", i, divisor), gap)), start)
+	if endpoint && count > 1 {
+		points = where(call("equal", index, graph.Int(count-1)), stop, points)
+	}
+	return points, step, nil
 }
 
 // Random returns floats that are uniform in [0, 1), or standard normal. Each depends on the seed and its flat index alone.

@@ -85,6 +85,26 @@ func Where(condition, yes, no graph.Array) (graph.Array, error) {
 	return where(condition, Cast(yes, t), Cast(no, t)), nil
 }
 
+// Select is Where for two arrays of any one dtype.
+func Select(condition, yes, no graph.Array) (graph.Array, error) {
+	t := yes.DType()
+	if t.IsNumeric() {
+		return Where(condition, yes, no)
+	}
+	shape, err := JointShape(condition, yes, no)
+	if err == nil {
+		err = shape.Check(t.Size)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Size == dtype.Int64.Size:
+		return retype(where(condition, retype(yes, dtype.Int64), retype(no, dtype.Int64)), t), nil
+	}
+	bytes := func(a graph.Array) graph.Array { return within(stored(a), 0, dtype.Uint8, layout.Shape{t.Size}) }
+	return fromBytes(where(reshape(condition, append(slices.Clip(condition.Shape()), 1)), bytes(yes), bytes(no)), t), nil
+}
+
 func where(condition, yes, no graph.Array) graph.Array {
 	return Elementwise(func(x []expr.Value) expr.Value { return x[0].Cast(dtype.Bool).Re.Where(x[1], x[2]) }, condition, yes, no)
 }

@@ -31,7 +31,11 @@ func recast(a graph.Array, to dtype.DType) (graph.Array, error) {
 		}
 		return within(stored(a), 0, dtype.Uint8, layout.Shape{to.Size}), nil
 	case from.Kind != to.Kind:
-		return recast(transcode(a), to)
+		a, err := transcode(a)
+		if err != nil {
+			return nil, err
+		}
+		return recast(a, to)
 	case !to.IsRecord():
 		from.BigEndian = to.BigEndian
 		a, _ = AsType(a, from) // only the byte order changes

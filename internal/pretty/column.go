@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -8,11 +9,9 @@ import (
 	"gpuarr/internal/dtype"
 )
 
-// maxPlaces is NumPy's default precision: the most digits after the point.
-const maxPlaces = 8
-
 // column is the one way that all the floats of an array are printed.
 type column struct {
+	Options
 	of         dtype.DType
 	plus       string // the sign of a positive number
 	scientific bool
@@ -20,26 +19,54 @@ type column struct {
 	whole, fraction, exponent int
 }
 
-func newColumn(t dtype.DType, elements [][]byte, plus string) column {
-	c := column{of: t, plus: plus}
+func (o Options) newColumn(t dtype.DType, elements [][]byte, sign string) column {
+	c := column{Options: o, of: t}
+	if sign == "+" {
+		c.plus = sign
+	}
 	var finite []number
-	special := 0
+	special, negative := 0, false
 	for _, element := range elements {
 		x := newNumber(t, element)
-		if text := x.special(plus); text != "" {
+		if text := c.special(x); text != "" {
 			special = max(special, len(text))
 		} else {
-			finite = append(finite, x)
+			finite, negative = append(finite, x), negative || x.sign("") != ""
 		}
 	}
-	c.scientific = spansWidely(t, finite)
+	c.scientific = spansWidely(t, finite, o.Suppress)
+	least, most := c.places()
 	for _, x := range finite {
-		whole, fraction, exponent := c.parts(x, 0, maxPlaces)
+		whole, fraction, exponent := c.parts(x, least, most)
 		c.whole, c.fraction = max(c.whole, len(whole)), max(c.fraction, len(fraction))
 		c.exponent = max(c.exponent, 2, len(strconv.Itoa(max(exponent, -exponent))))
 	}
+	if sign == " " && !negative {
+		c.whole++
+	}
 	c.whole += max(special-c.width(), 0)
 	return c
+}
+
+// places returns the least and the most digits after the point that a number has on its own.
+func (c column) places() (least, most int) {
+	switch c.FloatMode {
+	case "fixed":
+		return c.Precision, c.Precision
+	case "unique":
+		return 0, math.MaxInt
+	}
+	return 0, c.Precision
+}
+
+// special spells NaN and the infinities, and is "" for any other number.
+func (c column) special(x number) string {
+	if text := x.special(c.plus); text == "" {
+		return ""
+	} else if math.IsNaN(x.value) {
+		return c.plus + c.NaN
+	}
+	return x.sign(c.plus) + c.Inf
 }
 
 func (c column) width() int {
@@ -51,7 +78,7 @@ func (c column) width() int {
 
 // spansWidely reports whether some numbers are too large, too small or too unlike to print
 // without exponents. NumPy weighs that in the numbers' own precision.
-func spansWidely(t dtype.DType, finite []number) bool {
+func spansWidely(t dtype.DType, finite []number, suppress bool) bool {
 	var least, most *big.Float
 	for _, x := range finite {
 		if x.isZero() {
@@ -70,8 +97,8 @@ func spansWidely(t dtype.DType, finite []number) bool {
 	}
 	bits, _ := t.Precision()
 	own := func() *big.Float { return new(big.Float).SetPrec(uint(bits)) }
-	return most.Cmp(big.NewFloat(exactBelow(t, 1e8))) >= 0 || least.Cmp(own().SetFloat64(1e-4)) < 0 ||
-		own().Quo(most, least).Cmp(big.NewFloat(1000)) > 0
+	return most.Cmp(big.NewFloat(exactBelow(t, 1e8))) >= 0 ||
+		!suppress && (least.Cmp(own().SetFloat64(1e-4)) < 0 || own().Quo(most, least).Cmp(big.NewFloat(1000)) > 0)
 }
 
 // exactBelow returns the power of ten from which a type's digits are not all meaningful; wide for float64 and above.
@@ -102,18 +129,22 @@ func (c column) parts(x number, least, most int) (whole, fraction string, expone
 		}
 		spell(x.rounded(format, places))
 	}
-	return x.sign(c.plus) + whole, fraction, exponent
+	return x.sign(c.plus) + whole, fraction + strings.Repeat("0", max(least-len(fraction), 0)), exponent
 }
 
 func (c column) format(element []byte) string {
 	x := newNumber(c.of, element)
-	if text := x.special(c.plus); text != "" {
+	if text := c.special(x); text != "" {
 		return padLeft(text, c.width())
 	}
-	if !c.scientific {
-		whole, fraction, _ := c.parts(x, 0, maxPlaces)
-		return padLeft(whole, c.whole) + "." + fraction + strings.Repeat(" ", c.fraction-len(fraction))
+	least, most := c.places()
+	if c.scientific || c.FloatMode == "fixed" || c.FloatMode == "maxprec_equal" {
+		least, most = c.fraction, c.fraction
 	}
-	whole, fraction, exponent := c.parts(x, c.fraction, c.fraction)
-	return padLeft(whole, c.whole) + "." + fraction + strings.Repeat("0", c.fraction-len(fraction)) + exponentText(exponent, c.exponent)
+	whole, fraction, exponent := c.parts(x, least, most)
+	text := padLeft(whole, c.whole) + "." + fraction + strings.Repeat(" ", c.fraction-len(fraction))
+	if c.scientific {
+		text += exponentText(exponent, c.exponent)
+	}
+	return text
 }

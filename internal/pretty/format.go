@@ -2,6 +2,7 @@ package pretty
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gpuarr/internal/dtype"
@@ -14,6 +15,7 @@ type formatter func(element []byte) string
 
 // style is how the fields of a lone record differ from the elements of an array.
 type style struct {
+	Options
 	plainFloats bool // print real numbers as scalars
 	alone       bool // there is no second value to line up with
 }
@@ -27,7 +29,7 @@ func (s style) formatter(t dtype.DType, elements [][]byte) formatter {
 			return func(element []byte) string { return padLeft(scalar(element), len("False")) }
 		}
 	case dtype.KindInt, dtype.KindUint:
-		return aligned(elements, scalar)
+		return aligned(elements, s.signed(scalar, elements))
 	case dtype.KindDate, dtype.KindDuration:
 		return aligned(elements, func(element []byte) string {
 			if t.Kind == dtype.KindDuration && t.Int(element) != dtype.NaT {
@@ -37,10 +39,10 @@ func (s style) formatter(t dtype.DType, elements [][]byte) formatter {
 		})
 	case dtype.KindFloat:
 		if !s.plainFloats {
-			return newColumn(t, elements, "").format
+			return s.newColumn(t, elements, s.Sign).format
 		}
 	case dtype.KindComplex:
-		return complexFormatter(t, elements)
+		return s.complexFormatter(t, elements)
 	case dtype.KindUnicode:
 		return func(element []byte) string { return literal.Repr(t.Text(element)) }
 	case dtype.KindVoid:
@@ -49,6 +51,20 @@ func (s style) formatter(t dtype.DType, elements [][]byte) formatter {
 		}
 	}
 	return scalar
+}
+
+// signed adds the sign that the options ask for to a format of integers.
+func (s style) signed(format formatter, elements [][]byte) formatter {
+	isNegative := func(element []byte) bool { return format(element)[0] == '-' }
+	if s.Sign == "-" || s.Sign == " " && slices.ContainsFunc(elements, isNegative) {
+		return format
+	}
+	return func(element []byte) string {
+		if isNegative(element) {
+			return format(element)
+		}
+		return s.Sign + format(element)
+	}
 }
 
 func padLeft(text string, width int) string { return fmt.Sprintf("%*s", width, text) }
@@ -71,9 +87,9 @@ func cut(elements [][]byte, offset, size int) [][]byte {
 	return parts
 }
 
-func complexFormatter(t dtype.DType, elements [][]byte) formatter {
+func (s style) complexFormatter(t dtype.DType, elements [][]byte) formatter {
 	half := t.Component()
-	re, im := newColumn(half, cut(elements, 0, half.Size), ""), newColumn(half, cut(elements, half.Size, half.Size), "+")
+	re, im := s.newColumn(half, cut(elements, 0, half.Size), s.Sign), s.newColumn(half, cut(elements, half.Size, half.Size), "+")
 	return func(element []byte) string {
 		padded := im.format(element[half.Size:])
 		bare := strings.TrimRight(padded, " ")
@@ -96,7 +112,7 @@ func (s style) recordFormatter(t dtype.DType, elements [][]byte) formatter {
 	return func(element []byte) string {
 		parts := make([]string, len(fields))
 		for i, f := range fields {
-			parts[i] = subarray(f.Shape, element[f.Offset:][:f.Size()], Summarised(f.Shape), formats[i])
+			parts[i] = s.subarray(f.Shape, element[f.Offset:][:f.Size()], s.Summarised(f.Shape), formats[i])
 		}
 		if len(parts) == 1 {
 			return "(" + parts[0] + ",)"
@@ -106,17 +122,17 @@ func (s style) recordFormatter(t dtype.DType, elements [][]byte) formatter {
 }
 
 // subarray prints a field of a record as nested lists on one line.
-func subarray(shape layout.Shape, data []byte, summarised bool, format formatter) string {
+func (s style) subarray(shape layout.Shape, data []byte, summarised bool, format formatter) string {
 	if len(shape) == 0 {
 		return format(data)
 	}
 	var parts []string
 	for i, n := 0, shape[0]; i < n; i++ {
-		if summarised && n > 2*EdgeItems && i == EdgeItems {
-			parts, i = append(parts, ellipsis), n-EdgeItems
+		if summarised && n > 2*s.EdgeItems && i == s.EdgeItems {
+			parts, i = append(parts, ellipsis), n-s.EdgeItems
 		}
 		step := len(data) / n
-		parts = append(parts, subarray(shape[1:], data[i*step:][:step], summarised, format))
+		parts = append(parts, s.subarray(shape[1:], data[i*step:][:step], summarised, format))
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
 }

@@ -34,7 +34,7 @@ func Scalar(t dtype.DType, element []byte) string {
 		return timeScalar(t, t.Int(element))
 	}
 	if t.IsRecord() {
-		return style{plainFloats: true, alone: true}.formatter(t, [][]byte{element})(element)
+		return style{Options: Default(), plainFloats: true, alone: true}.formatter(t, [][]byte{element})(element)
 	}
 	if _, ok := t.Minifloat(); ok {
 		v := t.Float(element)

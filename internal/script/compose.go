@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/graph"
+	"gpuarr/internal/ops"
 )
 
 // What is needed to write one of NumPy's functions in terms of others.
@@ -74,4 +76,55 @@ func (in *interpreter) outArray(out Value) *array {
 		fail("out must be an array, not %s", describe(out))
 	}
 	return target
+}
+
+// writeWhere stores the elements of a value in an array where a mask, which may be True, is set.
+func (in *interpreter) writeWhere(target *array, value graph.Array, mask Value) {
+	if mask != true {
+		if isArray(in.loaded(mask)) && in.array(mask).dtype() != dtype.Bool {
+			raise(typeError, "where must be booleans, not %v", in.array(mask).dtype())
+		}
+		value = must(ops.Select(broadcast(in.convert(mask, dtype.Bool), target.shape()), value, target.content()))
+	}
+	in.write(target, value)
+}
+
+// anyOf and allOf are np.any and np.all as Python's booleans.
+func (in *interpreter) anyOf(v Value) bool { return in.truth(in.np("any", v)) }
+
+func (in *interpreter) allOf(v Value) bool { return in.truth(in.np("all", v)) }
+
+// callBuiltin calls one of Python's functions.
+func (in *interpreter) callBuiltin(name string, args ...Value) Value {
+	return in.callValue(tables().builtins[name], args...)
+}
+
+// constantEntry makes a name for a value.
+func constantEntry(name string, v Value) entry {
+	return entry{name, "", property, func(*interpreter, []Value) Value { return v }}
+}
+
+// orElse returns a value, or another in place of None.
+func orElse(v, otherwise Value) Value {
+	if isNone(v) {
+		return otherwise
+	}
+	return v
+}
+
+// asTuple returns a tuple as it is, and any other value as its one item.
+func asTuple(v Value) tuple {
+	if items, ok := v.(tuple); ok {
+		return items
+	}
+	return tuple{v}
+}
+
+// mapped returns what a function gives for each of some values.
+func mapped(values []Value, f func(Value) Value) tuple {
+	results := make(tuple, len(values))
+	for i, v := range values {
+		results[i] = f(v)
+	}
+	return results
 }

@@ -8,6 +8,7 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
 
@@ -28,6 +29,9 @@ func (in *interpreter) content(v Value) graph.Array { return in.array(v).content
 
 // numeric is content for an array that is to be computed with.
 func (in *interpreter) numeric(v Value) graph.Array {
+	if _, isText := v.(string); isText {
+		defaultType(v) // which fails, and says how to read a file
+	}
 	a := in.content(v)
 	must(ops.NumericTypes(a))
 	return a
@@ -39,7 +43,14 @@ func (in *interpreter) convert(v Value, to dtype.DType) graph.Array {
 		v = like.asArray(in)
 	}
 	a, isArray := in.loaded(v).(*array)
+	s, isText := v.(string)
 	switch given := to != (dtype.DType{}); {
+	case to.IsRecord() && !isArray:
+		return in.recordsFrom(v, to)
+	case isText && given:
+		return must(ops.AsType(in.comparand(s), to))
+	case isText:
+		return in.comparand(s)
 	case isSequence(v):
 		return in.fromSequence(v, to)
 	case isArray && given:
@@ -90,10 +101,14 @@ func number(v Value, to dtype.DType) graph.Array {
 	defaultType(v)
 	z, _ := toComplex(v)
 	switch _, isComplex := v.(complex128); {
+	case to.IsString():
+		return must(ops.AsType(ops.Strings(plainText(v)).View(layout.View{Start: []int{0}}), to))
 	case isComplex && to.Kind != dtype.KindComplex && to.Kind != dtype.KindBool:
 		fail("%s is complex, and does not fit in %v", plainText(v), to)
 	case !to.Arithmetic().IsNumeric() && !to.IsTime():
 		fail("a number cannot be stored as %v", to)
+	case to.IsTime():
+		return must(ops.AsType(number(v, defaultType(v)), to))
 	case isInteger(to) && (math.IsNaN(real(z)) || math.IsInf(real(z), 0)):
 		fail("%v does not fit in %v", real(z), to)
 	case isInteger(to):
@@ -126,25 +141,58 @@ func (in *interpreter) plain(v Value) Value {
 	return v
 }
 
-// elements returns those of a numeric array as Python numbers, in C order.
+// elements returns those of an array as Python's values, in C order.
 func (in *interpreter) elements(a *array) []Value {
-	content := in.numeric(a)
+	content := a.content()
 	in.allocate(checkLength(content.Shape().Size()), itemBytes+numberBytes)
 	t, items := content.DType(), make([]Value, content.Shape().Size())
 	data := in.read(content)[0]
 	for i := range items {
-		switch element, part := data[i*t.Size:][:t.Size], t.Component(); t.Kind {
-		case dtype.KindBool:
-			items[i] = element[0] != 0
-		case dtype.KindInt:
-			items[i] = int(t.Int(element))
-		case dtype.KindUint:
-			items[i] = fromUint(t.Uint(element))
-		case dtype.KindFloat:
-			items[i] = t.Float(element)
-		default:
-			items[i] = complex(part.Float(element[:part.Size]), part.Float(element[part.Size:]))
-		}
+		items[i] = in.pythonValue(t, data[i*t.Size:][:t.Size])
 	}
 	return items
+}
+
+// pythonValue returns an element as a number or a string, or a record as a tuple.
+func (in *interpreter) pythonValue(t dtype.DType, element []byte) Value {
+	switch part := t.Component(); {
+	case t.Kind == dtype.KindBool:
+		return element[0] != 0
+	case t.Kind == dtype.KindInt:
+		return int(t.Int(element))
+	case t.Kind == dtype.KindUint:
+		return fromUint(t.Uint(element))
+	case t.Kind == dtype.KindComplex && t.IsNumeric():
+		return complex(part.Float(element[:part.Size]), part.Float(element[part.Size:]))
+	case t.Arithmetic().IsNumeric():
+		return t.Float(element)
+	case t.Kind == dtype.KindUnicode:
+		return t.Text(element)
+	case !t.IsRecord():
+		fail("gpuarr has no Python value for an element of %v", t)
+	}
+	var fields tuple
+	for _, f := range t.RecordFields() {
+		in.allocate(1, itemBytes+numberBytes)
+		if bytes := element[f.Offset:][:f.Size()]; len(f.Shape) > 0 {
+			fields = append(fields, in.newArray(graph.Literal(f.Type, f.Shape, slices.Clone(bytes))))
+		} else {
+			fields = append(fields, in.pythonValue(f.Type, bytes))
+		}
+	}
+	return fields
+}
+
+// toList is a.tolist().
+func (in *interpreter) toList(a *array) Value {
+	items, shape := in.elements(a), a.shape()
+	for axis, n := range slices.Backward(shape) {
+		in.allocate(checkLength(shape[:axis].Size()), itemBytes+listBytes)
+		rows := make([]Value, shape[:axis].Size())
+		for i := range rows {
+			rows[i] = &list{items: items[i*n:][:n:n]}
+		}
+		items = rows
+	}
+	return items[0]
 }

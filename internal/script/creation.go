@@ -2,13 +2,10 @@ package script
 
 import (
 	"cmp"
-	"math"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
-	"gpuarr/internal/ops"
 )
 
 // The functions that make an array from a shape or from numbers.
@@ -29,14 +26,14 @@ func creationFunctions() []entry {
 			return in.newArray(in.full(in.ints(a[0]), a[1], in.dtype(a[2], in.element)))
 		}},
 		{"full_like", "a fill_value dtype? * shape?", 0, func(in *interpreter, a []Value) Value { return in.fullLike(a[0], a[1], a[2], a[3]) }},
-		{"array", "object dtype?", 0, func(in *interpreter, a []Value) Value {
-			return in.like(in.convert(a[0], in.dtype(a[1], in.element)), a[0])
+		{"ndarray", "shape dtype?", 0, func(in *interpreter, a []Value) Value { return in.np("zeros", a...) }},
+		{"array", "object dtype? * copy=True ndmin=0", 0, func(in *interpreter, a []Value) Value {
+			x := in.copiedIf(a[2], a[0], a[1])
+			if axes := min(in.int(a[3]), layout.MaxAxes+1); axes > len(x.shape()) {
+				return in.reshaped(x, withAxes(x.shape(), axes))
+			}
+			return x
 		}},
-		{"arange", "start? stop? step? dtype?", 0, func(in *interpreter, a []Value) Value {
-			return in.newArray(in.arange(a[0], a[1], a[2], in.dtype(a[3], dtype.DType{})))
-		}},
-		{"linspace", "start stop num=50 endpoint=1 * dtype?", 0, linspace},
-		{"dtype", "dtype", 0, func(in *interpreter, a []Value) Value { return in.dtype(a[0], dtype.Float64) }},
 	}...)
 }
 
@@ -59,57 +56,14 @@ func (in *interpreter) fullLike(like, fill, typeName, shape Value) Value {
 	return in.like(in.full(in.ints(shape), fill, in.dtype(typeName, a.dtype())), a)
 }
 
-func (in *interpreter) arange(start, stop, step Value, t dtype.DType) graph.Array {
-	if isNone(stop) {
-		start, stop = none{}, start
+// copiedIf is np.array(v, dtype, copy=copying): True always copies, None only if it must, and False never.
+func (in *interpreter) copiedIf(copying, v, typeName Value) *array {
+	if !isNone(copying) && in.truth(copying) {
+		return in.like(in.convert(v, in.dtype(typeName, in.element)), v)
 	}
-	if isNone(stop) {
-		fail("missing stop")
+	a := in.asArray(v, typeName)
+	if own, _ := in.loaded(v).(*array); own != a && !isNone(copying) {
+		raise(valueError, "Unable to avoid copy while creating an array as requested.")
 	}
-	args, whole := []Value{start, stop, step}, true
-	for i := range args {
-		if isNone(args[i]) {
-			args[i] = integer(i / 2)
-		}
-		in.float(args[i])
-		whole = whole && expr.Promote(in.array(args[i]).dtype().Native(), dtype.Int64) == dtype.Int64
-	}
-	t = cmp.Or(t, map[bool]dtype.DType{true: dtype.Int64, false: dtype.Float64}[whole])
-	if !t.IsNumeric() {
-		fail("there is no range of %v", t)
-	}
-	if !in.truth(args[2]) {
-		fail("the step cannot be zero")
-	}
-	gap := in.binary("-", args[1], args[0])
-	steps := in.float(in.binary("/", gap, args[2]))
-	if !(math.Abs(steps) < layout.MaxBytes) {
-		fail("the range has no reasonable length")
-	}
-	count := max(int(math.Ceil(steps)), 0)
-	if steps == 0 && !math.Signbit(steps) && in.truth(gap) { // the quotient underflowed
-		count = 1
-	}
-	if count == 0 {
-		return graph.Dense(nil, t, layout.Shape{0})
-	}
-	first := number(in.plain(args[0]), t.Native())
-	second := first
-	if count > 1 {
-		second = number(in.plain(in.binary("+", args[0], args[2])), t.Native())
-	}
-	return must(ops.AsType(must(ops.Progression(first, second, count)), t))
-}
-
-func linspace(in *interpreter, args []Value) Value {
-	ends := in.promoted(args[0], args[1], 0.0)
-	if len(ends[0].Shape())+len(ends[1].Shape()) > 0 {
-		fail("the ends must be single numbers")
-	}
-	a := must(ops.Linspace(ends[0], ends[1], in.int(args[2]), in.truth(args[3])))
-	t := in.dtype(args[4], a.DType())
-	if isInteger(t) {
-		a = call("floor", a)
-	}
-	return in.newArray(must(ops.AsType(a, t)))
+	return a
 }

@@ -13,7 +13,17 @@ func numpyGroups() []group {
 		{"Reductions", reductionFunctions},
 		{"Views and copies", layoutFunctions},
 		{"Joining and cutting", joiningFunctions},
+		{"Rearranging", rearrangingFunctions},
 		{"Creation", creationFunctions},
+		{"Ranges", rangeFunctions},
+		{"Grids", gridFunctions},
+		{"Diagonals", matrixFunctions},
+		{"Choosing", choiceFunctions},
+		{"Closeness", closenessFunctions},
+		{"Dtypes", typeFunctions},
+		{"Dates", dateFunctions},
+		{"Iterating", functionalFunctions},
+		{"Settings", settingsFunctions},
 		{"Files", fileFunctions},
 	}
 }
@@ -22,6 +32,7 @@ func numpyGroups() []group {
 func methodGroups() []group {
 	return []group{
 		{"Methods", ownMethods},
+		{"Methods", composedMethods},
 	}
 }
 
@@ -37,6 +48,7 @@ func builtinGroups() []group {
 func moduleGroups() []group {
 	return []group{
 		{"copy", copyModule},
+		{"scipy.special", specialFunctions},
 		{"math", mathModule},
 		{"sys", sysModule},
 		{"time", timeModule},

@@ -28,17 +28,21 @@ type nesting struct {
 	shape layout.Shape
 	t     dtype.DType // zero if there are no elements
 	// lazy is set if some item is an array that is to be joined to the rest, not encoded with them.
-	lazy  bool
-	items int // at the depth where there are arrays
+	lazy    bool
+	spelled bool // the numbers are to become strings
+	items   int  // at the depth where there are arrays
 }
 
 // fromSequence is np.array(v, dtype=to), where a zero dtype stands for None.
 func (in *interpreter) fromSequence(v Value, to dtype.DType) graph.Array {
-	n := &nesting{shape: in.shapeOf(v)}
+	n := &nesting{shape: in.shapeOf(v), spelled: to.IsString()}
 	in.scanNested(n, v, 0, to.Size == 0 || to.IsTime() && to.Unit == "")
 	t := cmp.Or(n.t, dtype.Float64)
 	if to != (dtype.DType{}) {
 		t = to.CompletedFrom(t)
+		if t.Kind == dtype.KindDate && n.t.IsString() { // the strings together decide the unit
+			return must(ops.AsType(in.fromSequence(v, n.t), t))
+		}
 	}
 	check(n.shape.Check(t.Size))
 	if n.shape.Size() == 0 {
@@ -50,7 +54,7 @@ func (in *interpreter) fromSequence(v Value, to dtype.DType) graph.Array {
 	}
 	if n.lazy || large && len(n.shape) > 1 {
 		row := slices.Concat(layout.Shape{1}, n.shape[1:])
-		return in.join(n.shape[0], func(i int) graph.Array { return must(ops.Reshape(in.asItem(in.itemAt(v, i), t), row)) }, 0, t)
+		return in.join(n.shape[0], func(i int) graph.Array { return must(ops.Reshape(in.assigned(in.itemAt(v, i), t), row)) }, 0, t)
 	}
 	in.allocate(n.shape.Size(), t.Size)
 	constant := graph.Literal(t, n.shape, in.encodeAll(make([]byte, 0, n.shape.Size()*t.Size), v, t))
@@ -113,6 +117,9 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 		t = dtype.DType{Kind: dtype.KindUnicode, Size: 4 * max(utf8.RuneCountInString(v), 1)}
 	default:
 		t = defaultType(v)
+		if n.spelled {
+			t = dtype.DType{Kind: dtype.KindUnicode, Size: 4 * len(plainText(v))}
+		}
 	}
 	switch {
 	case !fits:
@@ -123,20 +130,17 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 	case n.t.Kind == 0:
 		n.t = t
 	default:
+		if n.t.IsString() && t.IsNumeric() { // numbers among strings are spelled
+			t = dtype.DType{Kind: n.t.Kind}.CompletedFrom(t)
+		} else if t.IsString() && n.t.IsNumeric() {
+			n.t = dtype.DType{Kind: t.Kind}.CompletedFrom(n.t)
+		}
 		common, ok := dtype.Promote(n.t, t)
 		if !ok {
 			fail("its items are of %v and of %v; gpuarr mixes only numbers up to double precision, and strings, dates or like records with their own kind", n.t, t)
 		}
 		n.t = common
 	}
-}
-
-// asItem returns an item of a sequence as an array of some dtype.
-func (in *interpreter) asItem(v Value, t dtype.DType) graph.Array {
-	if s, ok := v.(string); ok && t.IsString() {
-		return must(ops.AsType(in.comparand(s), t))
-	}
-	return in.assigned(v, t)
 }
 
 // fromRange makes the numbers of a range as they are needed.
@@ -170,7 +174,7 @@ func (in *interpreter) encodeAll(data []byte, v Value, t dtype.DType) []byte {
 		return append(data, bytes[:t.Size]...)
 	}
 	defer in.release(len(in.held))
-	return append(data, in.read(in.asItem(v, t))[0]...)
+	return append(data, in.read(in.assigned(v, t))[0]...)
 }
 
 // plainWord returns the bits of a Python number as an element, for the usual cases in which that is quick.

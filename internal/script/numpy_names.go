@@ -10,7 +10,10 @@ import (
 
 // constants are made once, as np.nan is one object.
 var constants = sync.OnceValue(func() map[string]Value {
-	return map[string]Value{"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": dtype.NaN}
+	return map[string]Value{
+		"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": dtype.NaN, "euler_gamma": 0.5772156649015329,
+		"little_endian": true, "str_": scalarType{dtype.DType{Kind: dtype.KindUnicode}}, "bytes_": scalarType{dtype.DType{Kind: dtype.KindBytes}},
+	}
 })
 
 // numpyConstant returns what a name means in NumPy if that is no function, or nil.

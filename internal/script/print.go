@@ -1,11 +1,11 @@
 package script
 
 import (
-	"fmt"
 	"strings"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/pretty"
 )
@@ -62,31 +62,33 @@ func (l *line) text(data [][]byte) string {
 }
 
 func (in *interpreter) renderArray(l *line, a *array, repr bool) {
-	content, t, shape := a.content(), a.dtype(), a.shape()
-	in.grow(l, pretty.Shown(shape).Size(), pretty.Memory(t))
+	t, settings := a.dtype(), in.printSettings()
 	switch {
-	case repr && (!a.scalar || !t.IsNumeric()):
-		failWithHint("print each array by itself", "the repr of an array, as within a list, is not supported")
-	case repr && t == dtype.Bool:
-		l.show(content, func(element []byte) string { return "np." + pretty.Scalar(t, element) + "_" })
+	case repr && a.scalar || repr && t.IsRecord() && len(a.shape()) == 0:
+		in.grow(l, 1, pretty.Memory(t))
+		l.show(a.content(), func(element []byte) string { return pretty.ScalarRepr(t, element) })
 	case repr:
-		l.show(content, func(element []byte) string {
-			return fmt.Sprintf("np.%v(%s)", t, strings.Trim(pretty.Scalar(t, element), "()"))
-		})
-	case pretty.Summarised(shape):
-		content = ops.Edges(content, pretty.EdgeItems)
-		fallthrough
+		in.renderWith(l, a, *settings, pretty.Options.Repr)
 	default:
-		l.show(content, func(elements []byte) string { return pretty.Array(t, shape, elements) })
+		in.renderWith(l, a, *settings, pretty.Options.Array)
 	}
 }
 
-// dtypeText is str(t) or repr(t).
-func dtypeText(t dtype.DType, repr bool) string {
-	if !repr {
-		return t.String()
-	} else if !t.IsNumeric() {
-		fail("the repr of the dtype %v, as within a list, is not supported", t)
+// renderWith adds an array to a line, in one of the forms of pretty.Options.
+func (in *interpreter) renderWith(l *line, a *array, s printSettings, form func(pretty.Options, dtype.DType, layout.Shape, []byte) string) {
+	content, t, shape := a.content(), a.dtype(), a.shape()
+	in.grow(l, s.Shown(shape).Size(), pretty.Memory(t)+s.Precision)
+	if s.Summarised(shape) {
+		content = ops.Edges(content, s.EdgeItems)
 	}
-	return fmt.Sprintf("dtype('%v')", t)
+	formatter := s.formatterFor(in, t)
+	if formatter == nil {
+		l.show(content, func(elements []byte) string { return form(s.Options, t, shape, elements) })
+		return
+	}
+	// The script's own function runs now, and not when the line is printed.
+	s.Format = func(element []byte) string {
+		return text(in.callValue(formatter, in.result(graph.Literal(t, nil, element))))
+	}
+	in.addText(l, form(s.Options, t, shape, in.read(content)[0]))
 }

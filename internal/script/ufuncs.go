@@ -19,12 +19,17 @@ func elementwiseFunctions() []entry {
 			if isNone(a[1]) || isNone(a[2]) {
 				failWithHint("a[mask] picks where a mask is true", "only the form with three arguments is supported")
 			}
-			choices := in.promoted(a[1], a[2])
-			return in.like(must(ops.Where(in.content(a[0]), choices[0], choices[1])), a...)
+			return in.whereTrue(a[0], a[1], a[2])
 		}},
-		{"clip", "a min|a_min? max|a_max?", method, clip},
-		{"round", "a decimals?", method, round},
-		{"nan_to_num", "x * nan? posinf? neginf?", 0, nanToNum},
+		withOut(entry{"clip", "a min|a_min? max|a_max? out?", method, clip}),
+		withOut(entry{"round", "a decimals? out?", method, round}),
+		{"nan_to_num", "x copy=True nan? posinf? neginf?", 0, func(in *interpreter, a []Value) Value {
+			result := nanToNum(in, append([]Value{a[0]}, a[2:]...))
+			if x, ok := in.loaded(a[0]).(*array); ok && !x.scalar && (isNone(a[1]) || !in.truth(a[1])) {
+				return in.into(x, result)
+			}
+			return result
+		}},
 		{"angle", "z deg?", 0, func(in *interpreter, a []Value) Value {
 			if in.array(a[0]).dtype() == dtype.Bool {
 				a[0] = in.newArray(ops.Cast(in.content(a[0]), dtype.Float64))
@@ -40,10 +45,118 @@ func elementwiseFunctions() []entry {
 	}
 	for _, f := range expr.Functions() {
 		if !slices.ContainsFunc(all, func(own entry) bool { return own.name == f.Name }) {
-			all = append(all, entry{f.Name, []string{1: "x", 2: "x1 x2"}[f.Arity], 0, func(in *interpreter, a []Value) Value { return in.ufunc(&f, a) }})
+			all = append(all, ufuncEntry(&f))
 		}
 	}
-	return all
+	return append(all, derivedFunctions()...)
+}
+
+// ufuncEntry makes a function that takes the arguments that all of NumPy's elementwise ones do.
+func ufuncEntry(f *expr.Function) entry {
+	params := []string{1: "x", 2: "x1 x2"}[f.Arity] + " out? * where=True dtype? casting='same_kind'"
+	return entry{f.Name, params, 0, func(in *interpreter, a []Value) Value {
+		args, out, where, typeName, casting := a[:f.Arity], a[f.Arity], a[f.Arity+1], a[f.Arity+2], text(a[f.Arity+3])
+		var result Value
+		if isNone(typeName) {
+			result = in.ufunc(f, args)
+		} else {
+			result = in.ufuncIn(f, args, in.dtype(typeName, dtype.Float64), casting)
+		}
+		if isNone(out) && where == true {
+			return result
+		}
+		if isNone(out) { // NumPy leaves the other elements to chance
+			out = in.np("zeros", []int(in.jointShape(result, where)), in.array(result).dtype())
+		}
+		target := in.outArray(out)
+		if !slices.Equal(in.jointShape(result, target), target.shape()) {
+			raise(valueError, "the result has shape %v, which does not fit in an out of %v", in.array(result).shape(), target.shape())
+		}
+		in.writeWhere(target, in.castBy(casting, in.array(result), target.dtype()), where)
+		return target
+	}}
+}
+
+// ufuncIn applies a function so that it computes in some dtype.
+func (in *interpreter) ufuncIn(f *expr.Function, args []Value, t dtype.DType, casting string) Value {
+	if t == dtype.Bool && f.IsComparison() {
+		return in.ufunc(f, args)
+	}
+	result := in.array(in.ufunc(f, mapped(args, func(v Value) Value { return in.like(in.castBy(casting, v, t), v) })))
+	if result.dtype() != t {
+		fail("it cannot compute in %v", t)
+	}
+	return result
+}
+
+// derivedFunctions are the elementwise ones that have two results, or are made of others.
+func derivedFunctions() []entry {
+	// split applies a function that gives two results for a float.
+	split := func(name string, f func(*expr.Term) (a, b *expr.Term)) entry {
+		return entry{name, "x", 0, func(in *interpreter, a []Value) Value {
+			x := in.realFloats(a[0])
+			first := ops.Each(x, func(v expr.Value) expr.Value { own, _ := f(v.Re); return expr.Real(own) })
+			second := ops.Each(x, func(v expr.Value) expr.Value { _, own := f(v.Re); return expr.Real(own) })
+			return tuple{in.result(first, a[0]), in.result(second, a[0])}
+		}}
+	}
+	equalTo := func(name string, infinity float64) entry {
+		return entry{name, "x", 0, func(in *interpreter, a []Value) Value {
+			return in.binary("==", in.result(in.realFloats(a[0]), a[0]), infinity)
+		}}
+	}
+	ofImaginary := func(name, test string) entry {
+		return entry{name, "x", 0, func(in *interpreter, a []Value) Value { return in.np(test, in.np("imag", a[0]), 0) }}
+	}
+	return []entry{
+		{"divmod", "x1 x2", 0, func(in *interpreter, a []Value) Value {
+			return tuple{in.np("floor_divide", a...), in.np("remainder", a...)}
+		}},
+		split("frexp", (*expr.Term).Frexp),
+		split("modf", (*expr.Term).Modf),
+		withOut(entry{"ldexp", "x1 x2 out?", 0, func(in *interpreter, a []Value) Value {
+			x, n := in.realFloats(a[0]), in.numeric(a[1])
+			if !canCast("safe", n.DType(), dtype.Int64) {
+				raise(typeError, "the exponent must be an integer that int64 holds, not %v", n.DType())
+			}
+			if _, whole := exactInteger(a[0]); whole && isArray(a[1]) {
+				x = number(a[0], dtype.Float16) // NumPy takes the first of its loops that a Python integer suits
+			}
+			in.jointShape(a...)
+			return in.result(ops.Elementwise(func(v []expr.Value) expr.Value { return expr.Real(v[0].Re.Ldexp(v[1].Re)) }, x, n), a...)
+		}}),
+		equalTo("isposinf", math.Inf(1)),
+		equalTo("isneginf", math.Inf(-1)),
+		ofImaginary("iscomplex", "not_equal"),
+		ofImaginary("isreal", "equal"),
+		{"real_if_close", "a tol=100", 0, func(in *interpreter, a []Value) Value {
+			x, tolerance := in.asArray(a[0], none{}), a[1]
+			if x.dtype().Kind != dtype.KindComplex {
+				return x
+			}
+			if in.float(tolerance) > 1 {
+				tolerance = in.binary("*", in.attribute(in.np("finfo", x.dtype()), "eps"), tolerance)
+			}
+			if in.allOf(in.binary("<", in.np("abs", in.np("imag", x)), tolerance)) {
+				return in.np("real", x)
+			}
+			return x
+		}},
+		{"sinc", "x", 0, func(in *interpreter, a []Value) Value {
+			angle := in.binary("*", math.Pi, in.array(a[0]))
+			return in.result(in.content(in.np("where", angle, in.binary("/", in.np("sin", angle), angle), 1)), angle)
+		}},
+	}
+}
+
+// realFloats returns real numbers in the least float that holds them.
+func (in *interpreter) realFloats(v Value) graph.Array {
+	a := in.numeric(v)
+	t := expr.Promote(a.DType().Native(), dtype.Float16)
+	if t.Kind != dtype.KindFloat {
+		raise(typeError, "it is not defined for %v", t)
+	}
+	return ops.Cast(a, t)
 }
 
 // ufunc is apply for a function that is called by its name. The comparisons take strings too.

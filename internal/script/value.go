@@ -362,9 +362,11 @@ func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 	case scalarType:
 		return v.DType
 	case *function:
-		if t, ok := map[string]dtype.DType{"bool": dtype.Bool, "int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}[v.name]; ok {
-			return t
+		if slices.Contains([]string{"bool", "int", "float", "complex", "str", "bytes", "datetime64", "timedelta64"}, v.name) {
+			return must(dtype.Parse(v.name))
 		}
+	case *list, *dict:
+		return in.recordType(v, 0)
 	case string, *path:
 		return must(dtype.Parse(text(v)))
 	}

@@ -209,7 +209,7 @@ func operation(op expr.Op, to, from expr.Type) string {
 		return "$a " + symbol + " $b"
 	}
 	args := strings.Join([]string{"$a", "$b", "$c"}[:op.Arity()], ", ")
-	if from.IsFloat() {
+	if from.IsFloat() && op != expr.Gamma {
 		return fmt.Sprintf("%v(%s)", op, args)
 	}
 	return fmt.Sprintf("%v_%v(%s)", op, from, args)

@@ -6,16 +6,12 @@ gpuarr is taken from the path, and its device from GPUARR_DEVICE. FUNCTIONS is
 package expr's table as JSON. The scripts and their files go in the current folder.
 """
 
+import importlib
 import json
 import sys
 
-import chains
-import corners
 import functions
-import loops
 import numpy as np
-import python
-import reductions
 from harness import FAILURES
 
 section, seed, size = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
@@ -24,6 +20,6 @@ with np.errstate(all="ignore"):
     if section == "functions":
         functions.check(rng, size, json.loads(sys.argv[4]))
     else:
-        {"chains": chains, "corners": corners, "loops": loops, "python": python, "reductions": reductions}[section].check(rng, size)
+        importlib.import_module(section).check(rng, size)
 if FAILURES:
     sys.exit(f"{len(FAILURES)} disagreements with seed {seed}:\n\n" + "\n\n".join(FAILURES[:25]))

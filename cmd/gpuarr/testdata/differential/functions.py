@@ -3,10 +3,14 @@
 import os
 
 import numpy as np
+import special
 from harness import FAILURES, TYPES, differs, gpuarr, ulps
 
 # Where these are not exact, NumPy's own results depend on the processor.
-ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "abs", "sign", "sqrt", "angle"}
+ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "abs", "sign", "sqrt", "angle", "reciprocal"}
+# The terms of these may cancel, so their bounds are in the last place of the result or of 1, whichever is more.
+CANCELLING = {"logaddexp", "logaddexp2", "gammaln"}
+IMPORT = "from scipy import special"
 
 
 def awkward(rng, dtype, count):
@@ -51,28 +55,30 @@ def operands(rng, first, second, count):
 def judge(f, args, got, want, worst):
     name, complex_ = f["Name"], any(a.dtype.kind == "c" for a in args)
     if want.dtype.kind not in "fc" or f["ULP"] == 0 and not (complex_ and name in ROUNDED_IF_COMPLEX):
-        return differs(got, want, zeros=name not in ("minimum", "maximum"))
+        return differs(got, want, zeros=name not in ("minimum", "maximum", "fmin", "fmax"))
     if got.dtype != want.dtype:
         return differs(got, want)
     working = np.result_type(*args, want)
     wide = [a.astype(working).astype("G" if complex_ else "g") for a in args]
-    true, bound = getattr(np, name)(*wide), f["ULP"] if want.dtype != "f2" else 1
+    true, bound = (special.TRUE.get(name) or getattr(np, name))(*wide), f["ULP"] if want.dtype != "f2" else 1
     if name == "log1p" and complex_:  # NumPy's forms 1 + z first
         z = wide[0]
         true.real = np.where(abs(z) < 0.5, np.log1p(z.real * (2 + z.real) + z.imag**2) / 2, true.real)
-    errors = ulps(got, true)
+    errors = ulps(got, true, least=1 if name in CANCELLING else 0)
+    if name == "gammaln":  # below this, only the first half of the digits are promised
+        errors = np.where(wide[0] < -2, errors * np.sqrt(np.finfo(got.dtype).eps), errors)
     if complex_:
         # The bound is for finite numbers far from overflow, and grows with the angle where that is itself a rounded product.
         info, bound = np.finfo(got.dtype), f["ComplexULP"]
         ordinary = [(abs(a) < np.sqrt(info.max)) & ((abs(a) > np.sqrt(info.tiny)) | (a == 0)) for a in wide]
         errors = np.where(np.all([*ordinary, abs(true) < info.max / 4], 0), errors, 0)
-        if name in ("power", "exp2"):
-            errors /= np.maximum(np.nan_to_num(abs(wide[-1] * np.log(wide[0] if name == "power" else 2))), 1)
+        if name in ("power", "float_power", "exp2"):
+            errors /= np.maximum(np.nan_to_num(abs(wide[-1] * np.log(2 if name == "exp2" else wide[0]))), 1)
         if name in ("sqrt", "exp", "log", "abs", "angle"):  # these hold everywhere
             errors = np.where(np.isfinite(true.astype(got.dtype)), ulps(got, true), 0)
-            if special := differs(got[~np.isfinite(want)], want[~np.isfinite(want)], zeros=False) if name == "sqrt" else None:
-                return special
-    elif zeros := differs(got[true == 0], want[true == 0]):
+            if wrong := differs(got[~np.isfinite(want)], want[~np.isfinite(want)], zeros=False) if name == "sqrt" else None:
+                return wrong
+    elif name not in CANCELLING and (zeros := differs(got[true == 0], want[true == 0])):
         return zeros
     at = errors.argmax()
     worst[name, str(working)] = max(worst.get((name, str(working)), 0), float(errors[at]))
@@ -92,15 +98,17 @@ def check(rng, size, table):
         inputs, cases = {"x": x, "y": y, "whole": np.abs(y) % 70 if second.kind in "iu" else y}, []
         for f in table:
             names = ["x", "whole" if f["Name"] == "power" else "y"][: f["Arity"]]
-            text, args = f"np.{f['Name']}({', '.join(names)})", [inputs[name] for name in names]
+            module = "special" if f["Name"] in special.TRUE else "np"
+            text, args = f"{module}.{f['Name']}({', '.join(names)})", [inputs[name] for name in names]
             if first != second and f["Arity"] == 1:
                 continue
             try:
-                cases.append((f, args, text, getattr(np, f["Name"])(*args)))
+                want = special.expected(f["Name"], *args) if module == "special" else getattr(np, f["Name"])(*args)
+                cases.append((f, args, text, want))
             except TypeError:
-                if not isinstance(gpuarr([], inputs, [text]), str):
+                if not isinstance(gpuarr([IMPORT], inputs, [text]), str):
                     FAILURES.append(f"{text} of {first} and {second} is accepted")
-        results = gpuarr([], inputs, [text for _, _, text, _ in cases])
+        results = gpuarr([IMPORT], inputs, [text for _, _, text, _ in cases])
         if isinstance(results, str):
             FAILURES.append(f"{first} and {second}: {results}")
             continue

@@ -45,10 +45,10 @@ def differs(got, want, zeros=True):
     return None
 
 
-def ulps(got, true):
-    """The error of each element in units in the last place of the true value, or of its magnitude if it is complex."""
+def ulps(got, true, least=0):
+    """The error of each element in units in the last place of the true value, or of its magnitude if it is complex, or of least if that is more."""
     info, rounded = np.finfo(got.dtype), true.astype(got.dtype)
-    size = np.minimum(np.abs(true), info.max)
+    size = np.clip(np.abs(true), least, info.max)
     unit = np.maximum(np.ldexp(np.longdouble(1), np.frexp(size)[1] - 1 - info.nmant) * (size > 0), info.smallest_subnormal)
     beyond = np.longdouble(info.max) * (1 + np.longdouble(info.eps) / 2)
     near = np.where(np.isinf(got) & np.isfinite(true), np.sign(got) * beyond, got) if got.dtype.kind == "f" else got

@@ -45,6 +45,24 @@ INLINE f32 f32_of_i64(i64 x) { return (f32)(i64)sticky(x, (x < 0 ? ~x : x) >> 53
     INLINE i64 i64_of_##T(T x) { return x > -9223372036854775808.f && x < 9223372036854775808.f ? (i64)x : (i64)((u64)1 << 63); } \
     INLINE u64 u64_of_##T(T x) { return x > 0 && x < 18446744073709551616.f ? (u64)x : (u64)i64_of_##T(x); }
 
+// Some platforms take the exponential of a large lgamma, and lose three digits. This steps to an argument
+// between 1 and 2, and keeps the product of the steps as a sum of two floats, scaled so that it overflows no sooner than the result underflows.
+#define GAMMA(T) \
+    INLINE T gamma_##T(T x) { \
+        if (!(x < 200)) return x * (T)f32_OF_BITS(0x7f800000); \
+        T r = x, scale = x < -20 ? 0x1p-60f : 1, high = scale, low = 0; \
+        if (r < -200) r = fmod(r, (T)2) - 200; \
+        while (r < 1 || r > 2) { \
+            T factor = r > 2 ? r - 1 : r, product = high * factor; \
+            low = isinf(product) ? 0 : low * factor + fma(high, factor, -product); \
+            high = product; \
+            r += r > 2 ? -1 : 1; \
+        } \
+        if (low != 0) high += low; \
+        return x < 1 ? exp(lgamma(r)) / high * scale : exp(lgamma(r)) * high; \
+    }
+
+GAMMA(f32)
 HALF_OF(f32, "cvt.rn.f16.f32", "f")
 TRUNCATIONS(f32)
 
@@ -55,6 +73,7 @@ TRUNCATIONS(f32)
 typedef double f64;
 HALF_OF(f64, "cvt.rn.f16.f64", "d")
 TRUNCATIONS(f64)
+GAMMA(f64)
 #endif
 
 // W is an unsigned type that C does not promote, in which arithmetic wraps. Dividing
@@ -71,6 +90,10 @@ TRUNCATIONS(f64)
         if (y == 0 || is_minus_one_##T(y)) return 0; \
         T r = x % y; \
         return r != 0 && (r < 0) != (y < 0) ? r + y : r; \
+    } \
+    INLINE T gcd_##T(T x, T y) { \
+        while (y) { T r = x % y; x = y; y = r; } \
+        return x; \
     } \
     INLINE T pow_##T(T x, T y) { \
         W result = y >= 0, base = x; \

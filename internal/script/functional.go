@@ -1,0 +1,128 @@
+package script
+
+import (
+	"slices"
+
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/layout"
+)
+
+// The functions that go through an array in the interpreter, an element or a row at a time.
+
+func functionalFunctions() []entry {
+	return []entry{
+		{"ndindex", "*shape", 0, func(in *interpreter, a []Value) Value {
+			shape := a[0]
+			if lone := a[0].(tuple); len(lone) == 1 {
+				shape = lone[0]
+			}
+			return in.everyIndex(in.ints(shape))
+		}},
+		{"ndenumerate", "arr", 0, func(in *interpreter, a []Value) Value {
+			x := in.array(a[0])
+			indices := in.everyIndex(x.shape())
+			return &iterator{over: tuple{x}, next: func() (Value, bool) {
+				index, ok := indices.next()
+				if !ok {
+					return nil, false
+				}
+				return tuple{index, in.subscript(x, index)}, true
+			}}
+		}},
+		{"fromiter", "iter dtype count=-1", 0, func(in *interpreter, a []Value) Value {
+			items, it, count := &list{}, in.iterator(a[0]), in.int(a[2])
+			in.hold(items)
+			for len(items.items) != count {
+				item, ok := it.next()
+				if !ok && count >= 0 {
+					raise(valueError, "iterator too short: Expected %d but iterator had only %d items.", count, len(items.items))
+				} else if !ok {
+					break
+				}
+				in.extend(items, item)
+			}
+			return in.np("array", items, a[1])
+		}},
+		{"apply_along_axis", "func1d axis arr *args **kwargs", 0, applyAlongAxis},
+		{"vectorize", "pyfunc otypes? doc? * cache?", 0, func(_ *interpreter, a []Value) Value {
+			return &function{name: "vectorized", signature: parseSignature("*args"), captured: tuple(a), body: func(in *interpreter, args []Value) Value {
+				return in.callForEach(a[0], args[0].(tuple), a[1])
+			}}
+		}},
+	}
+}
+
+// everyIndex goes through the indices of a shape in C order.
+func (in *interpreter) everyIndex(shape layout.Shape) *iterator {
+	checkAs(valueError, shape.Check(1))
+	done := 0
+	return &iterator{next: func() (Value, bool) {
+		if done == shape.Size() {
+			return nil, false
+		}
+		in.allocate(len(shape), itemBytes)
+		index, rest := make(tuple, len(shape)), done
+		for axis, n := range slices.Backward(shape) {
+			index[axis], rest = rest%n, rest/n
+		}
+		done++
+		return index, true
+	}}
+}
+
+func applyAlongAxis(in *interpreter, args []Value) Value {
+	axis := in.axis(args[1], in.array(args[2]).shape())
+	rows := in.npArray("moveaxis", args[2], axis, -1)
+	outer := rows.shape()[:len(rows.shape())-1]
+	if outer.Size() == 0 {
+		raise(valueError, "Cannot apply_along_axis when any iteration dimensions are 0")
+	}
+	results := &list{}
+	in.hold(tuple{results, rows, tuple(args)})
+	held := len(in.held)
+	for index := range in.everyIndex(outer).all {
+		result := in.callValue(args[0], slices.Concat(tuple{in.subscript(rows, index)}, args[3].(tuple), args[4].(tuple))...)
+		in.extend(results, in.newArray(in.content(result)))
+		in.release(held)
+	}
+	first := in.array(results.items[0])
+	joined := in.np("reshape", in.np("array", results, first.dtype()), []int(slices.Concat(outer, first.shape())))
+	var from, to []int
+	for i := range first.shape() {
+		from, to = append(from, len(outer)+i), append(to, axis+i)
+	}
+	return in.np("moveaxis", joined, from, to)
+}
+
+// callForEach calls a function with each element of some arrays. The result has the one dtype in types, or that of its first element.
+func (in *interpreter) callForEach(f Value, args tuple, types Value) Value {
+	arrays, shape := in.np("broadcast_arrays", args...).(tuple), in.jointShape(args...)
+	var t dtype.DType
+	switch {
+	case !isNone(types) && in.length(types) == 1:
+		t = in.dtype(in.itemAt(types, 0), dtype.Float64)
+	case !isNone(types):
+		fail("a function with several results cannot be vectorized")
+	case shape.Size() == 0:
+		raise(valueError, "cannot call `vectorize` on size 0 inputs unless `otypes` is set")
+	default:
+		// As in NumPy, the function is called once more for that.
+		origin := integers(make([]int, len(shape)))
+		sample := in.array(in.callValue(f, mapped(arrays, func(a Value) Value { return in.subscript(a, origin) })...))
+		if len(sample.shape()) > 0 {
+			fail("a function with several results cannot be vectorized")
+		}
+		t = sample.dtype()
+	}
+	if t.IsString() {
+		t.Size = 0
+	}
+	columns, results := mapped(arrays, func(a Value) Value { return tuple(in.elements(in.array(a))) }), &list{}
+	in.hold(tuple{results, columns})
+	held := len(in.held)
+	for row := range in.zip(columns...).all {
+		in.extend(results, in.callValue(f, row.(tuple)...))
+		in.release(held)
+	}
+	return in.reshaped(in.npArray("array", results, t), shape)
+}
