@@ -51,6 +51,8 @@ type Backend interface {
 	// at that index of offsets. The caller ensures that those are multiples of align, and within bounds.
 	Take(dst, src, offsets View, align int) error
 
+	Linear
+
 	// TimeCopy runs Copy repeats times back to back and returns the time of all, by the device's own clock.
 	TimeCopy(dst, src View, repeats int) (time.Duration, error)
 

@@ -24,6 +24,8 @@ func numpyGroups() []group {
 		{"Dates", dateFunctions},
 		{"Iterating", functionalFunctions},
 		{"Settings", settingsFunctions},
+		{"Products", productFunctions},
+		{"Signals", signalFunctions},
 		{"Files", fileFunctions},
 	}
 }

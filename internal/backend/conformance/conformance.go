@@ -54,6 +54,7 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("MapLayouts", s.mapLayouts)
 	t.Run("Reduce", s.reductions)
 	t.Run("Take", s.takes)
+	RunLinear(t, device, effort)
 	must(t, device.Close())
 }
 

@@ -25,13 +25,14 @@ const Name = "cpu"
 type Device struct {
 	profile *backend.Profile
 	simd    simd
+	linear  linearKernels
 	threads int
 	workers *semaphore.Weighted // limits the extra goroutines that work on large copies
 }
 
 // New returns the CPU backend.
 func New(options backend.Options) *Device {
-	return &Device{profile: options.Profile, simd: bestSIMD(), threads: options.Threads, workers: semaphore.NewWeighted(int64(max(options.Threads-1, 0)))}
+	return &Device{profile: options.Profile, simd: bestSIMD(), linear: linearSets()[0], threads: options.Threads, workers: semaphore.NewWeighted(int64(max(options.Threads-1, 0)))}
 }
 
 // Info implements backend.Backend.

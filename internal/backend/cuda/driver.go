@@ -43,6 +43,7 @@ type driver struct {
 	warp       int
 	version    version
 	integrated bool // its memory is the host's
+	vendor     vendor
 }
 
 func describe(ordinal int) (*driver, error) {
@@ -106,7 +107,9 @@ func (d *driver) Info() backend.Info { return d.info }
 
 func (d *driver) Limits() gpu.Limits { return d.limits }
 
-func (d *driver) Close() error { return cu.PrimaryCtxRelease(d.device).check("closing the GPU") }
+func (d *driver) Close() error {
+	return cmp.Or(d.closeLibraries(), cu.PrimaryCtxRelease(d.device).check("closing the GPU"))
+}
 
 type memory struct {
 	driver *driver

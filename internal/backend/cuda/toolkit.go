@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,7 +35,7 @@ func findToolkits() ([]toolkit, error) {
 		found []toolkit
 		files []os.FileInfo
 	)
-	for library := range libraries {
+	for library := range libraries("libnvrtc", NVRTCVariable) {
 		version := library[strings.LastIndex(library, ".so.")+len(".so."):]
 		major, _ := strconv.Atoi(strings.Split(version, ".")[0])
 		info, err := os.Stat(library)
@@ -53,20 +54,23 @@ func findToolkits() ([]toolkit, error) {
 	return nil, errs.WithHint(errors.New("no CUDA compiler: libnvrtc was not found"), installNVRTC)
 }
 
-// libraries yields the paths of NVRTC, those that the user pointed to first.
-func libraries(yield func(string) bool) {
-	for pattern := range libraryPatterns {
-		for _, path := range newestFirst(pattern) {
-			if strings.Contains(filepath.Base(path), ".so.") && !yield(path) {
-				return
+// libraries yields the paths of one of NVIDIA's libraries, those that the user pointed to first. A variable may name the only place to look.
+func libraries(stem, variable string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		libraryPatterns(stem, variable, func(pattern string) bool {
+			for _, path := range newestFirst(pattern) {
+				if strings.Contains(filepath.Base(path), ".so.") && !yield(path) {
+					return false
+				}
 			}
-		}
+			return true
+		})
 	}
 }
 
-func libraryPatterns(yield func(string) bool) {
-	const name = "libnvrtc.so.*"
-	if named := os.Getenv(NVRTCVariable); named != "" {
+func libraryPatterns(stem, variable string, yield func(string) bool) {
+	name := stem + ".so.*"
+	if named := os.Getenv(variable); named != "" {
 		target, _ := filepath.EvalSymlinks(named)
 		_ = yield(filepath.Join(named, name)) && yield(target)
 		return
@@ -86,7 +90,7 @@ func libraryPatterns(yield func(string) bool) {
 	// The loader's cache holds each library's path as a C string.
 	cache, _ := os.ReadFile("/etc/ld.so.cache")
 	for text := range bytes.SplitSeq(cache, []byte{0}) {
-		if bytes.HasPrefix(text, []byte("/")) && bytes.Contains(text, []byte("/libnvrtc.so.")) && !yield(string(text)) {
+		if bytes.HasPrefix(text, []byte("/")) && bytes.Contains(text, []byte("/"+stem+".so.")) && !yield(string(text)) {
 			return
 		}
 	}
