@@ -11,31 +11,32 @@ import (
 
 // library stays empty if it cannot be loaded.
 var library struct {
-	Exp   unary  `sym:"exp"`
-	Exp2  unary  `sym:"exp2"`
-	Expm1 unary  `sym:"expm1"`
-	Log   unary  `sym:"log"`
-	Log2  unary  `sym:"log2"`
-	Log10 unary  `sym:"log10"`
-	Log1p unary  `sym:"log1p"`
-	Sin   unary  `sym:"sin"`
-	Cos   unary  `sym:"cos"`
-	Tan   unary  `sym:"tan"`
-	Asin  unary  `sym:"asin"`
-	Acos  unary  `sym:"acos"`
-	Atan  unary  `sym:"atan"`
-	Sinh  unary  `sym:"sinh"`
-	Cosh  unary  `sym:"cosh"`
-	Tanh  unary  `sym:"tanh"`
-	Asinh unary  `sym:"asinh"`
-	Acosh unary  `sym:"acosh"`
-	Atanh unary  `sym:"atanh"`
-	Cbrt  unary  `sym:"cbrt"`
-	Erf   unary  `sym:"erf"`
-	Erfc  unary  `sym:"erfc"`
-	Pow   binary `sym:"pow"`
-	Atan2 binary `sym:"atan2"`
-	Hypot binary `sym:"hypot"`
+	Exp     unary   `sym:"exp"`
+	Exp2    unary   `sym:"exp2"`
+	Expm1   unary   `sym:"expm1"`
+	Log     unary   `sym:"log"`
+	Log2    unary   `sym:"log2"`
+	Log10   unary   `sym:"log10"`
+	Log1p   unary   `sym:"log1p"`
+	Sin     unary   `sym:"sin"`
+	Cos     unary   `sym:"cos"`
+	Tan     unary   `sym:"tan"`
+	Asin    unary   `sym:"asin"`
+	Acos    unary   `sym:"acos"`
+	Atan    unary   `sym:"atan"`
+	Sinh    unary   `sym:"sinh"`
+	Cosh    unary   `sym:"cosh"`
+	Tanh    unary   `sym:"tanh"`
+	Asinh   unary   `sym:"asinh"`
+	Acosh   unary   `sym:"acosh"`
+	Atanh   unary   `sym:"atanh"`
+	Cbrt    unary   `sym:"cbrt"`
+	Erf     unary   `sym:"erf"`
+	Erfc    unary   `sym:"erfc"`
+	Log1p32 unary32 `sym:"log1pf"`
+	Pow     binary  `sym:"pow"`
+	Atan2   binary  `sym:"atan2"`
+	Hypot   binary  `sym:"hypot"`
 }
 
 var loading sync.Once
@@ -123,6 +124,15 @@ func Erf(x float64) float64 { return call1(&library.Erf, math.Erf, x) }
 
 // Erfc is C's erfc.
 func Erfc(x float64) float64 { return call1(&library.Erfc, math.Erfc, x) }
+
+// Log1p32 is C's log1pf.
+func Log1p32(x float32) float32 {
+	loading.Do(load)
+	if library.Log1p32.missing() {
+		return float32(math.Log1p(float64(x)))
+	}
+	return library.Log1p32.call(x)
+}
 
 // Pow is C's pow.
 func Pow(x, y float64) float64 { return call2(&library.Pow, math.Pow, x, y) }

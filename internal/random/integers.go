@@ -1,0 +1,84 @@
+package random
+
+import "math/bits"
+
+// UpTo returns an integer from zero to a limit, which is included, for a dtype of some bits; 1 stands for bool.
+func (s *Stream) UpTo(limit uint64, width int) uint64 {
+	switch {
+	case limit == 0:
+		return 0
+	case width == 1:
+		return uint64(s.bits(1))
+	case width < 32:
+		return uint64(s.narrowUpTo(uint32(limit), width))
+	case s.Legacy || limit == 1<<32-1 || limit == 1<<64-1:
+		return s.masked(limit)
+	}
+	// Lemire's method: the high half of a product, unless the low half shows that it would be favoured.
+	count := limit + 1
+	if limit < 1<<32 {
+		for {
+			product := uint64(s.Uint32()) * count
+			if low := uint32(product); low >= uint32(count) || low >= -uint32(count)%uint32(count) {
+				return product >> 32
+			}
+		}
+	}
+	for {
+		high, low := bits.Mul64(s.Uint64(), count)
+		if low >= count || low >= -count%count {
+			return high
+		}
+	}
+}
+
+func (s *Stream) narrowUpTo(limit uint32, width int) uint32 {
+	all, count := uint32(1)<<width, limit+1
+	for s.Legacy {
+		if n := s.bits(width) & (1<<bits.Len32(limit) - 1); n <= limit {
+			return n
+		}
+	}
+	for {
+		product := s.bits(width) * count
+		if low := product & (all - 1); low >= count || low >= all%count {
+			return product >> width
+		}
+	}
+}
+
+// masked draws as many bits as a positive limit has, until they are not above it.
+func (s *Stream) masked(limit uint64) uint64 {
+	mask := ^uint64(0) >> bits.LeadingZeros64(limit)
+	for {
+		var n uint64
+		if limit < 1<<32 {
+			n = uint64(s.Uint32()) & mask
+		} else {
+			n = s.Uint64() & mask
+		}
+		if n <= limit {
+			return n
+		}
+	}
+}
+
+// Below is how Python's random draws an integer under a positive count.
+func (s *Stream) Below(count uint64) uint64 {
+	for {
+		if n := s.TopBits(bits.Len64(count)); n < count {
+			return n
+		}
+	}
+}
+
+// TopBits is Python's getrandbits, for up to 64.
+func (s *Stream) TopBits(count int) uint64 {
+	switch {
+	case count == 0:
+		return 0
+	case count <= 32:
+		return uint64(s.Uint32() >> (32 - count))
+	}
+	return uint64(s.Uint32()) | s.TopBits(count-32)<<32
+}

@@ -1,0 +1,168 @@
+package random
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"unsafe"
+)
+
+// Sampler makes the elements of an array, in order. It may be called for any number of them at a time.
+type Sampler struct {
+	// Width is the size of an element, and Inputs that of the parameters that each has of its own, if it has.
+	Width, Inputs int
+	Fill          func(s *Stream, out, inputs []byte) error
+	// Skip, if it is set, passes over some elements in much less time than making them and storing them takes.
+	Skip func(s *Stream, count int)
+}
+
+func elements[T any](b []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(*new(T))))
+}
+
+func asBytes[T any](items []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(*new(T))))
+}
+
+// inBulk returns the Sampler of a function that fills a slice.
+func inBulk[T any](fill func(s *Stream, out []T), skip func(*Stream, int)) Sampler {
+	return Sampler{Width: int(unsafe.Sizeof(*new(T))), Skip: skip, Fill: func(s *Stream, out, _ []byte) error {
+		fill(s, elements[T](out))
+		return nil
+	}}
+}
+
+// oneByOne returns the Sampler of a function that makes an element.
+func oneByOne[T any](draw func(*Stream) T) Sampler {
+	return inBulk(func(s *Stream, out []T) {
+		for i := range out {
+			out[i] = draw(s)
+		}
+	}, nil)
+}
+
+// Uniform makes floats of 4 or 8 bytes in [0, 1).
+func Uniform(width int) Sampler {
+	if width == 8 {
+		return inBulk((*Stream).fillUniform, (*Stream).skipUniform)
+	}
+	return inBulk(func(s *Stream, out []float32) {
+		for i := range out {
+			out[i] = s.Float32()
+		}
+	}, (*Stream).skipWords)
+}
+
+// Normal makes standard normal floats of 4 or 8 bytes.
+func Normal(width int) Sampler {
+	if width == 8 {
+		return inBulk((*Stream).fillNormal, (*Stream).skipNormal)
+	}
+	z := normalZiggurat()
+	return oneByOne(func(s *Stream) float32 { return s.normal32(z) })
+}
+
+// stretched returns a Sampler of offset + scale * x, for the float64s x of another.
+func (m Sampler) stretched(offset, scale float64) Sampler {
+	return inBulk(func(s *Stream, out []float64) {
+		_ = m.Fill(s, asBytes(out), nil) // only inputs can be wrong
+		for i, x := range out {
+			out[i] = offset + float64(scale*x)
+		}
+	}, m.Skip)
+}
+
+// Sampler makes float64s, or int64s if they are counts, for parameters that have passed Check.
+func (d *Distribution) Sampler(p Parameters) Sampler {
+	switch d.Name {
+	case "uniform":
+		return Uniform(8).stretched(p[0], p[1]-p[0])
+	case "normal":
+		return Normal(8).stretched(p[0], p[1])
+	}
+	return oneByOne(func(s *Stream) uint64 { return d.element(s, p) })
+}
+
+// Varying is Sampler where each element has some float64s for its parameters.
+func (d *Distribution) Varying(parameters int) Sampler {
+	return Sampler{Width: 8, Inputs: 8 * parameters, Fill: func(s *Stream, out, inputs []byte) error {
+		given, results := elements[float64](inputs), elements[uint64](out)
+		for i := range results {
+			var p Parameters
+			copy(p[:parameters], given[i*parameters:])
+			if err := d.Check(p); err != nil {
+				return err
+			}
+			results[i] = d.element(s, p)
+		}
+		return nil
+	}}
+}
+
+// element returns the bits of a draw.
+func (d *Distribution) element(s *Stream, p Parameters) uint64 {
+	x := d.Draw(s, p)
+	switch {
+	case !d.Counts:
+		return math.Float64bits(x)
+	case x >= 1<<63:
+		return math.MaxInt64
+	}
+	return uint64(x)
+}
+
+// Integers makes those from low to low + span, modulo 2**64, for a dtype of some bits; 1 stands for bool.
+func Integers(low, span uint64, bits int) Sampler {
+	switch bits {
+	case 64:
+		return integers[uint64](low, span, bits)
+	case 32:
+		return integers[uint32](low, span, bits)
+	case 16:
+		return integers[uint16](low, span, bits)
+	}
+	return integers[uint8](low, span, bits)
+}
+
+func integers[T uint8 | uint16 | uint32 | uint64](low, span uint64, bits int) Sampler {
+	return inBulk(func(s *Stream, out []T) {
+		for i := range out {
+			out[i] = T(low + s.UpTo(span, bits))
+		}
+	}, nil)
+}
+
+// VaryingIntegers is Integers where each element has two int64s, its least and its greatest value. The dtype can hold them.
+func VaryingIntegers(bits int) Sampler {
+	width := max(bits/8, 1)
+	return Sampler{Width: width, Inputs: 16, Fill: func(s *Stream, out, inputs []byte) error {
+		var word [8]byte
+		for i, bounds := range elements[[2]int64](inputs) {
+			if bounds[0] > bounds[1] {
+				return errors.New("low >= high")
+			}
+			binary.LittleEndian.PutUint64(word[:], uint64(bounds[0])+s.UpTo(uint64(bounds[1]-bounds[0]), bits))
+			copy(out[i*width:], word[:width])
+		}
+		return nil
+	}}
+}
+
+// Weighted makes int64s below len(p), with those probabilities.
+func Weighted(p []float64) Sampler {
+	sums := accumulate(p)
+	sampler := oneByOne(func(s *Stream) int { return sums.find(s.Float64()) })
+	sampler.Skip = (*Stream).skipUniform
+	return sampler
+}
+
+// Rows makes elements that are rows of 8-byte numbers.
+func Rows[T int | float64](length int, fill func(s *Stream, row []T)) Sampler {
+	sampler := inBulk(func(s *Stream, out []T) {
+		for ; len(out) > 0; out = out[length:] {
+			fill(s, out[:length])
+		}
+	}, nil)
+	sampler.Width *= length
+	return sampler
+}
