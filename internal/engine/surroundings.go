@@ -32,6 +32,11 @@ func (h *Host) Mkdir(name string) error {
 	return err
 }
 
+// Scratch returns room where the job's other scratch is.
+func (h *Host) Scratch(label string, size int) (*store.Scratch, error) {
+	return store.NewScratch(h.Job.ScratchDir(), label, size)
+}
+
 // PrintError writes to standard error.
 func (h *Host) PrintError(text string) error {
 	_, err := os.Stderr.WriteString(pretty.Printable(text))

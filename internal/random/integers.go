@@ -62,23 +62,3 @@ func (s *Stream) masked(limit uint64) uint64 {
 		}
 	}
 }
-
-// Below is how Python's random draws an integer under a positive count.
-func (s *Stream) Below(count uint64) uint64 {
-	for {
-		if n := s.TopBits(bits.Len64(count)); n < count {
-			return n
-		}
-	}
-}
-
-// TopBits is Python's getrandbits, for up to 64.
-func (s *Stream) TopBits(count int) uint64 {
-	switch {
-	case count == 0:
-		return 0
-	case count <= 32:
-		return uint64(s.Uint32() >> (32 - count))
-	}
-	return uint64(s.Uint32()) | s.TopBits(count-32)<<32
-}

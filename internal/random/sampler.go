@@ -101,14 +101,19 @@ func (d *Distribution) Varying(parameters int) Sampler {
 
 // element returns the bits of a draw.
 func (d *Distribution) element(s *Stream, p Parameters) uint64 {
+	if d.Counts {
+		return uint64(d.Count(s, p))
+	}
+	return math.Float64bits(d.Draw(s, p))
+}
+
+// Count is Draw as an integer.
+func (d *Distribution) Count(s *Stream, p Parameters) int {
 	x := d.Draw(s, p)
-	switch {
-	case !d.Counts:
-		return math.Float64bits(x)
-	case x >= 1<<63:
+	if x >= 1<<63 {
 		return math.MaxInt64
 	}
-	return uint64(x)
+	return int(x)
 }
 
 // Integers makes those from low to low + span, modulo 2**64, for a dtype of some bits; 1 stands for bool.
@@ -165,4 +170,25 @@ func Rows[T int | float64](length int, fill func(s *Stream, row []T)) Sampler {
 	}, nil)
 	sampler.Width *= length
 	return sampler
+}
+
+// Pipe returns a function that takes the inputs of elements in order, in pieces of any size, and writes the elements.
+func (m Sampler) Pipe(s *Stream, write func(p []byte, offset int) error) func(inputs []byte, offset int) error {
+	batch := max(1<<16/max(m.Width, m.Inputs), 1)
+	out, waiting, written := make([]byte, batch*m.Width), make([]byte, 0, batch*m.Inputs), 0
+	return func(inputs []byte, _ int) error {
+		for len(inputs) > 0 {
+			taken := min(len(inputs), cap(waiting)-len(waiting))
+			waiting, inputs = append(waiting, inputs[:taken]...), inputs[taken:]
+			count := len(waiting) / m.Inputs
+			if err := m.Fill(s, out[:count*m.Width], waiting[:count*m.Inputs]); err != nil {
+				return err
+			}
+			if err := write(out[:count*m.Width], written); err != nil {
+				return err
+			}
+			waiting, written = append(waiting[:0], waiting[count*m.Inputs:]...), written+count*m.Width
+		}
+		return nil
+	}
 }

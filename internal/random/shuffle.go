@@ -71,6 +71,16 @@ func (s *Stream) Distinct(population, count int, shuffled bool) []int {
 	return chosen
 }
 
+// Total is Kahan's sum of some probabilities.
+func Total(p []float64) float64 {
+	var total, lost float64
+	for _, x := range p {
+		next := total + (x - lost)
+		total, lost = next, next-total-(x-lost)
+	}
+	return total
+}
+
 // cumulative holds running sums of probabilities, scaled so that the last is 1.
 type cumulative []float64
 

@@ -19,6 +19,8 @@ type Host interface {
 	// Create adds an empty file that is no array, in place of any output of that name, and Mkdir adds a folder.
 	Create(name string) (*store.Document, error)
 	Mkdir(name string) error
+	// Scratch returns room on a disk, for what label names. It must be closed.
+	Scratch(label string, size int) (*store.Scratch, error)
 	// Save adds an output, in place of any of that name. The members have names only in an archive.
 	Save(name string, how engine.Saving, members ...ops.Named) error
 	// Kernel compiles some files and loads the kernel of a name, or the only one for "".

@@ -27,6 +27,7 @@ func numpyGroups() []group {
 		{"Products", productFunctions},
 		{"Signals", signalFunctions},
 		{"Files", fileFunctions},
+		{"Random", randomFunctions},
 	}
 }
 
@@ -52,6 +53,7 @@ func moduleGroups() []group {
 		{"copy", copyModule},
 		{"scipy.special", specialFunctions},
 		{"math", mathModule},
+		{"random", randomModule},
 		{"sys", sysModule},
 		{"time", timeModule},
 		{"timeit", timeitModule},
