@@ -71,7 +71,7 @@ func (in *interpreter) perElement(parameters []Value, t dtype.DType, size Value)
 	}
 	shape := in.sizeShape(size)
 	if isNone(size) {
-		shape = in.array(in.subscript(in.np("broadcast_arrays", arrays...), 0)).shape()
+		shape = in.jointShape(arrays...)
 	}
 	var columns []ops.Named
 	for _, a := range arrays {
