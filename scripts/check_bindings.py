@@ -21,9 +21,27 @@ PRELUDE = """#define CL_TARGET_OPENCL_VERSION 300
 #include <nvrtc.h>
 """
 
-# Each constant of api.go, and what the headers call it. An "|" lists those that follow it in order.
+# Each constant of a file, and what the headers call it. An "|" lists those that follow it in order.
 CONSTANTS = {
-    "cuda": """success CUDA_SUCCESS errUnsupportedPTX CUDA_ERROR_UNSUPPORTED_PTX_VERSION errInvalidImage CUDA_ERROR_INVALID_IMAGE
+    "cuda/user_api.go": """attrClock @CLOCK_RATE attrMemoryClock @MEMORY_CLOCK_RATE attrBusWidth @GLOBAL_MEMORY_BUS_WIDTH
+        attrThreadsPerUnit @MAX_THREADS_PER_MULTIPROCESSOR funcLargeClusters CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED
+        launchCooperative CU_LAUNCH_ATTRIBUTE_COOPERATIVE launchCluster CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
+        memoryDevice CU_MEMORYTYPE_DEVICE memoryArray CU_MEMORYTYPE_ARRAY resourceArray CU_RESOURCE_TYPE_ARRAY
+        resourceLinear CU_RESOURCE_TYPE_LINEAR arrayLayered CUDA_ARRAY3D_LAYERED arraySurface CUDA_ARRAY3D_SURFACE_LDST
+        textureReadAsInteger CU_TRSF_READ_AS_INTEGER textureNormalized CU_TRSF_NORMALIZED_COORDINATES
+        filterLinear CU_TR_FILTER_MODE_LINEAR addressWrap CU_TR_ADDRESS_MODE_WRAP addressClamp CU_TR_ADDRESS_MODE_CLAMP
+        addressMirror CU_TR_ADDRESS_MODE_MIRROR addressBorder CU_TR_ADDRESS_MODE_BORDER
+        formatUint8 %UNSIGNED_INT8|%UNSIGNED_INT16|%UNSIGNED_INT32 formatInt8 %SIGNED_INT8|%SIGNED_INT16|%SIGNED_INT32
+        formatHalf %HALF formatFloat %FLOAT waitUntilAtLeast CU_STREAM_WAIT_VALUE_GEQ
+        tensorMapUint8 #UINT8|#UINT16|#UINT32|#INT32|#UINT64|#INT64|#FLOAT16|#FLOAT32|#FLOAT64|#BFLOAT16
+        tensorMapSwizzleNone &NONE|&32B|&64B|&128B tensorMapPromoteLines CU_TENSOR_MAP_L2_PROMOTION_L2_128B""".replace(
+        "@", "CU_DEVICE_ATTRIBUTE_"
+    )
+    .replace("%", "CU_AD_FORMAT_")
+    .replace("#", "CU_TENSOR_MAP_DATA_TYPE_")
+    .replace("&", "CU_TENSOR_MAP_SWIZZLE_"),
+    "cuda/api.go": """success CUDA_SUCCESS errUnsupportedPTX CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+        errInvalidImage CUDA_ERROR_INVALID_IMAGE
         errNoBinary CUDA_ERROR_NO_BINARY_FOR_GPU flagStreamNonBlocking CU_STREAM_NON_BLOCKING attrMaxThreads @MAX_THREADS_PER_BLOCK
         attrSharedPerBlock @MAX_SHARED_MEMORY_PER_BLOCK attrMultiprocessors @MULTIPROCESSOR_COUNT attrWarpSize @WARP_SIZE
         attrMaxBlockX @MAX_BLOCK_DIM_X|@MAX_BLOCK_DIM_Y|@MAX_BLOCK_DIM_Z attrConstantMemory @TOTAL_CONSTANT_MEMORY
@@ -35,7 +53,7 @@ CONSTANTS = {
         jitErrorLog CU_JIT_ERROR_LOG_BUFFER jitErrorLogSize CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES jitInputCubin CU_JIT_INPUT_CUBIN
         errLaunchTimeout CUDA_ERROR_LAUNCH_TIMEOUT attrIntegrated @INTEGRATED
         jitInputPTX CU_JIT_INPUT_PTX""".replace("@", "CU_DEVICE_ATTRIBUTE_"),
-    "opencl": """success CL_SUCCESS errDeviceNotFound @NOT_FOUND errPlatformNotFound CL_PLATFORM_NOT_FOUND_KHR
+    "opencl/api.go": """success CL_SUCCESS errDeviceNotFound @NOT_FOUND errPlatformNotFound CL_PLATFORM_NOT_FOUND_KHR
         deviceTypeCPU @TYPE_CPU deviceTypeAll @TYPE_ALL deviceType @TYPE deviceMaxComputeUnits @MAX_COMPUTE_UNITS deviceName @NAME
         deviceMaxWorkGroupSize @MAX_WORK_GROUP_SIZE deviceGlobalMemSize @GLOBAL_MEM_SIZE deviceLocalMemSize @LOCAL_MEM_SIZE
         programBuildLog CL_PROGRAM_BUILD_LOG profilingCommandStart CL_PROFILING_COMMAND_START platformName CL_PLATFORM_NAME
@@ -65,20 +83,29 @@ CONSTANTS = {
 }
 CHANNELS = """R RG RGBA SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32
     UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT"""
-FOUR_BYTES = {"int32", "uint32", "result", "status", "nvrtcResult"}
+SIZES = {"uint8": 1} | dict.fromkeys(["int32", "uint32", "result", "status", "nvrtcResult"], 4)  # any other has 8 bytes
+# The size of each of CUDA's structs in user_api.go, and the offsets of some of its fields.
+STRUCTS = {
+    "CUlaunchConfig": (56, {"blockDimX": 12, "sharedMemBytes": 24, "hStream": 32, "attrs": 40, "numAttrs": 48}),
+    "CUlaunchAttribute": (72, {"value": 8}),
+    "CUDA_ARRAY3D_DESCRIPTOR": (40, {"Format": 24, "NumChannels": 28, "Flags": 32}),
+    "CUDA_MEMCPY3D": (200, {"srcMemoryType": 32, "srcDevice": 48, "srcArray": 56, "srcPitch": 72, "dstXInBytes": 88, "Depth": 192}),
+    "CUDA_RESOURCE_DESC": (144, {"res.linear.devPtr": 8, "res.linear.format": 16, "res.linear.sizeInBytes": 24}),
+    "CUDA_TEXTURE_DESC": (104, {"filterMode": 12, "flags": 16}),
+}
 
 Claim = tuple[str, str]  # a condition in C, and what it is about
 
 
-def constants(package: str) -> Iterator[Claim]:
-    words = CONSTANTS[package].split()
+def constants(file: str) -> Iterator[Claim]:
+    words = CONSTANTS[file].split()
     names = dict(zip(words[::2], words[1::2], strict=True))
-    blocks = "".join(re.findall(r"^const \(.*?^\)", (BACKEND / package / "api.go").read_text(), re.MULTILINE | re.DOTALL))
+    blocks = "".join(re.findall(r"^const \(.*?^\)", (BACKEND / file).read_text(), re.MULTILINE | re.DOTALL))
     for name, value in re.findall(r"^\t(\w+) +(?:\w+ +)?= ([-\w<| ]+)", blocks, re.MULTILINE):
         for i, theirs in enumerate(names.pop(name).split("|")):
             yield f"({value}) + {i} == {theirs}", name
     if names:
-        sys.exit(f"api.go no longer has {list(names)}")
+        sys.exit(f"{file} no longer has {list(names)}")
 
 
 def functions(headers: str, source: Path) -> Iterator[Claim]:
@@ -98,7 +125,7 @@ def functions(headers: str, source: Path) -> Iterator[Claim]:
                 ours, pending = ours + [words[1]] * pending, 0
         yield f"{len(ours)} == {len(theirs)}", f"the number of parameters of {symbol}"
         for i, (go, c) in enumerate(zip([result, *ours], [found[1], *theirs], strict=False)):
-            yield f"sizeof({c}) == {4 if go in FOUR_BYTES else 8}", f"the size of item {i} of {symbol}"
+            yield f"sizeof({c}) == {SIZES.get(go, 8)}", f"the size of item {i} of {symbol}"
 
 
 def images() -> Iterator[Claim]:
@@ -109,14 +136,22 @@ def images() -> Iterator[Claim]:
     yield "sizeof(cl_buffer_region) == 16 && sizeof(CUuuid) == 16 && sizeof(cl_device_pci_bus_info_khr) == 16", "small structs"
 
 
+def structs() -> Iterator[Claim]:
+    for name, (size, offsets) in STRUCTS.items():
+        yield f"sizeof({name}) == {size}", name
+        yield from ((f"offsetof({name}, {field}) == {offset}", f"{name}.{field}") for field, offset in offsets.items())
+
+
 def main() -> None:
     def compiler(source: str, *flags: str) -> str:
         command = ["cc", "-x", "c", "-", "-I", sys.argv[1], *flags]
         return subprocess.run(command, input=source, text=True, check=True, stdout=subprocess.PIPE).stdout
 
     headers = re.sub(r"__attribute__\s*\(\(.*?\)\)", "", compiler(PRELUDE, "-E", "-P"))
-    claims = [*constants("cuda"), *constants("opencl"), *images()]
-    for source in "cuda/api.go", "cuda/nvrtc.go", "opencl/api.go":
+    claims = [*images(), *structs()]
+    for file in CONSTANTS:
+        claims += constants(file)
+    for source in *CONSTANTS, "cuda/nvrtc.go":
         claims += functions(headers, BACKEND / source)
     compiler(PRELUDE + "".join(f'_Static_assert({condition}, "{what}");\n' for condition, what in claims), "-fsyntax-only")
     print(f"{len(claims)} facts agree with the headers")

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"errors"
 	"time"
 
 	"gpuarr/internal/kernel"
@@ -20,11 +21,28 @@ type Programmable interface {
 	// AllocGuarded is Alloc with a band of known bytes on either side.
 	AllocGuarded(size int) (Guarded, error)
 
-	// Launch runs a kernel once and returns its time by the device's clock. Each
-	// argument is a Guarded, an Image, the []byte of a value, or a kernel.Null,
-	// kernel.Local or kernel.Sampler.
-	Launch(f *kernel.Function, g kernel.Geometry, args []any) (time.Duration, error)
+	// Launch runs a kernel once and returns its time by the device's clock. There is an argument for each parameter: a
+	// Guarded, an Image, the []byte of a value, or a kernel.Null, kernel.Local, kernel.Sampler or kernel.Record. Then
+	// there may be one for each variable: nil, a Guarded that holds it before and after, a kernel.Readback or a kernel.Record.
+	Launch(f *kernel.Function, g kernel.Geometry, args []any, mode LaunchMode) (time.Duration, error)
+
+	// Rate says what the device tells of itself and of a launch.
+	Rate(f *kernel.Function, g kernel.Geometry) kernel.Rating
 }
+
+// LaunchMode says what a launch is for. In all but a plain one, the variables that get no argument start as they were compiled.
+type LaunchMode int
+
+// The modes.
+const (
+	PlainLaunch  LaunchMode = iota
+	WarmUpLaunch            // the first of several
+	TimedLaunch             // its time leaves out the host's
+	ColdLaunch              // it is timed, after the device's cache has been filled with other bytes
+)
+
+// ErrNoColdTime is why a ColdLaunch did not run: there is no room for the bytes that fill the cache.
+var ErrNoColdTime = errors.New("no room to flush the cache")
 
 // Program is a user's program on a device. It lasts as long as the device is open.
 type Program interface {

@@ -21,6 +21,7 @@ type kernelRun struct {
 	computeUnits   int
 	describe, json bool
 	emit           string
+	expected       []string
 }
 
 func kernelCommand() *cobra.Command {
@@ -30,11 +31,14 @@ func kernelCommand() *cobra.Command {
 		Long: `Run a kernel over arrays, with no host code.
 
 Parameters are bound by name. A value is a .npy file, or an expression over the
-other parameters: 2.5, x.size, x.shape[1], zeros(256), local(256), None or
-sampler(filter="linear"). An output that is not bound starts as zeros.
+other parameters: 2.5, x.size, x.shape[1], zeros(256), local(256), None,
+sampler(filter="linear"), texture(x) or tensormap(x, box=(64, 64)). CUDA's
+__constant__ and __device__ variables are bound in the same way. An output that
+is not bound starts as zeros. A .cu file may be a whole program.
 
 A kernel is code, and runs with your rights.`,
 		Example: `  gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size -o y=result.npy
+  gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size --expect y='a * x + y'
   gpuarr kernel hist.cl x=x.npy n=x.size 'h=zeros(256)' --global n -o h.npy
   gpuarr kernel saxpy.cu a=2.5 x=x.npy y=y.npy n=x.size --sweep local=64,128,256
   gpuarr kernel lookup.cl x=huge.npy table=t.npy n=x.size --by-rows --whole table -o y.npy
@@ -53,8 +57,13 @@ A kernel is code, and runs with your rights.`,
 	flags.StringVar(&in.Local, "block", "", "of `X[,Y,Z]` threads; the same as --local")
 	flags.StringVar(&in.Offset, "offset", "", "start OpenCL's global indices at `X[,Y,Z]`")
 	flags.StringVar(&in.Shared, "shared", "", "`BYTES` of dynamic shared memory, or for a local pointer that is not bound")
+	flags.StringVar(&in.Cluster, "cluster", "", "launch CUDA's blocks in clusters of `X[,Y,Z]`")
+	flags.BoolVar(&in.Cooperative, "cooperative", false, "launch a grid that can synchronise; a kernel that needs one gets it unasked")
+	flags.StringArrayVar(&k.expected, "expect", nil, "check an array after the run: `PARAM=FILE`, or PARAM=EXPR over the parameters as they were")
+	flags.StringVar(&k.Where, "where", "", "sweep only the combinations for which `EXPR` is true")
+	flags.StringVar(&in.Flops, "flops", "", "count `EXPR` operations in a launch, for a rate")
 	flags.StringArrayVar(&k.Sweeps, "sweep", nil, "time each of `NAME=A,B,...` for local, global, grid, shared, a parameter or a macro")
-	flags.Var(parsed(&k.Tolerance.Relative, parseTolerance), "rtol", "let a sweep's elements differ by `R` times their magnitude (default: 1e-2 for float16, 1e-4 for float32, 1e-10 for float64, 0 for integers)")
+	flags.Var(parsed(&k.Tolerance.Relative, parseTolerance), "rtol", "let the elements of a sweep or of --expect differ by `R` times their magnitude (default: 1e-2 for float16, 1e-4 for float32, 1e-10 for float64, 0 for integers)")
 	flags.Var(parsed(&k.Tolerance.Absolute, parseTolerance), "atol", "and by `A` more (default: R times the array's typical magnitude)")
 	flags.BoolVar(&k.ByRows, "by-rows", false, "promise that the rows along axis 0 are independent, and run on batches of them")
 	flags.StringArrayVar(&in.Whole, "whole", nil, "with --by-rows, give every batch all of `PARAM`")
@@ -107,7 +116,8 @@ func (k *kernelRun) start(j *engine.Job, args []string) error {
 		return err
 	}
 	if k.describe || k.emit != "" {
-		runs := len(k.Invocation.Bindings)+len(k.Outputs)+len(k.Sweeps)+k.Repeats > 0
+		runs := len(k.Invocation.Bindings)+len(k.Outputs)+len(k.Sweeps)+len(k.expected)+k.Repeats > 0
+		k.Program.Whole = k.emit != ""
 		j.Done = k.describe || !runs
 		if !j.Done && k.Arch != "" {
 			return errs.Usagef("--arch only compiles, so it takes no arguments or outputs")
@@ -140,6 +150,13 @@ func (k *kernelRun) parse(args []string) (files []string, err error) {
 			files = append(files, arg)
 		}
 	}
+	for _, text := range k.expected {
+		b, ok := script.SplitBinding(text)
+		if !ok {
+			return nil, errs.Usagef("--expect %q is not PARAM=FILE or PARAM=EXPR", text)
+		}
+		k.Invocation.Expected = append(k.Invocation.Expected, b)
+	}
 	switch {
 	case files == nil:
 		return nil, errs.Usagef("missing FILE")
@@ -147,8 +164,14 @@ func (k *kernelRun) parse(args []string) (files []string, err error) {
 		return nil, errs.Usagef("--whole goes with --by-rows")
 	case k.ByRows && (k.Repeats > 0 || k.Sweeps != nil):
 		return nil, errs.WithHint(errs.Usagef("--time and --sweep measure one launch, and --by-rows makes many"), "time a slice that fits, without --by-rows")
-	case k.Sweeps == nil && k.Tolerance != (graph.Tolerance{}):
-		return nil, errs.Usagef("--rtol and --atol go with --sweep")
+	case k.ByRows && k.expected != nil:
+		return nil, errs.WithHint(errs.Usagef("--expect checks one launch, and --by-rows makes many"), "check a slice that fits, or save the result and use 'gpuarr compare'")
+	case k.Sweeps == nil && k.expected == nil && k.Tolerance != (graph.Tolerance{}):
+		return nil, errs.Usagef("--rtol and --atol go with --sweep or --expect")
+	case k.Sweeps == nil && k.Where != "":
+		return nil, errs.Usagef("--where goes with --sweep")
+	case k.Sweeps == nil && k.Repeats == 0 && k.Invocation.Flops != "":
+		return nil, errs.Usagef("--flops goes with --time or --sweep")
 	case k.Arch != "" && !k.describe && k.emit == "":
 		return nil, errs.Usagef("--arch goes with --describe or --emit; a kernel that runs is compiled for its GPU")
 	}

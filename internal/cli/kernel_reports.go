@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -20,6 +21,7 @@ type description struct {
 	Name       string             `json:"name"`
 	Symbol     string             `json:"symbol"`
 	Parameters []paramDescription `json:"parameters"`
+	Variables  []paramDescription `json:"variables"`
 	Unusable   string             `json:"unusable,omitzero"`
 	*kernel.Limits
 }
@@ -45,7 +47,7 @@ func (k *kernelRun) inspect(j *engine.Job) error {
 	all := make([]description, len(compiled.Kernels))
 	for i, s := range compiled.Kernels {
 		all[i] = describeKernel(s)
-		if compiled.Load != nil {
+		if compiled.Load != nil && s.Symbol != "" {
 			f, err := compiled.Load(s)
 			if err != nil {
 				return err
@@ -65,13 +67,25 @@ func (k *kernelRun) inspect(j *engine.Job) error {
 }
 
 func describeKernel(s kernel.Signature) description {
-	d := description{Name: s.Name, Symbol: s.Symbol, Unusable: s.Unusable, Parameters: []paramDescription{}}
+	d := description{Name: s.Name, Symbol: s.Symbol, Unusable: s.Unusable, Parameters: []paramDescription{}, Variables: []paramDescription{}}
 	for _, p := range s.Params {
-		own := paramDescription{Name: p.Name, Type: p.Declaration(), Kind: p.Kind, Bytes: p.Type.Size, Writable: p.Writable()}
-		if t, ok := p.Type.DType(); ok {
-			own.DType = cmp.Or(t.Fields, t.String()) // a list of fields shows the padding
+		d.Parameters = append(d.Parameters, describeParam(p))
+	}
+	for _, v := range s.Variables {
+		own := describeParam(v.Param)
+		for _, n := range v.Shape {
+			own.Type += fmt.Sprintf("[%d]", n)
 		}
-		d.Parameters = append(d.Parameters, own)
+		d.Variables = append(d.Variables, own)
+	}
+	return d
+}
+
+func describeParam(p kernel.Param) paramDescription {
+	d := paramDescription{Name: p.Name, Type: p.Declaration(), Kind: p.Kind, Bytes: p.Type.Size, Writable: p.Writable()}
+	element := cmp.Or(p.Type.Target, &p.Type)
+	if t, ok := element.DType(); ok {
+		d.DType = cmp.Or(t.Fields, t.String()) // a list of fields shows the padding
 	}
 	return d
 }
@@ -86,7 +100,7 @@ func (d description) text(s kernel.Signature) string {
 	} else {
 		fmt.Fprintf(&b, "%s, with %s\n", s.Name, units.Count(len(s.Sizes), "parameter", "parameters"))
 	}
-	if s.Symbol != s.Name {
+	if s.Symbol != s.Name && s.Symbol != "" {
 		line("symbol", "%s", s.Symbol)
 	}
 	if s.Unusable != "" {
@@ -99,6 +113,13 @@ func (d description) text(s kernel.Signature) string {
 		} else {
 			line(p.Name, "%s", strings.TrimSuffix(string(own.Kind)+", "+own.DType, ", "))
 		}
+	}
+	for i, v := range s.Variables {
+		if !v.Used {
+			continue
+		}
+		space := map[bool]string{true: "__constant__", false: "__device__"}[v.Constant]
+		line(v.Name, "%s", strings.TrimSuffix(space+" "+d.Variables[i].Type+", "+d.Variables[i].DType, ", "))
 	}
 	if l := d.Limits; l != nil {
 		line("group size", "up to %d, best a multiple of %d", l.GroupSize, l.Multiple)
@@ -121,24 +142,66 @@ func (k *kernelRun) printTrials(trials []*launch.Trial) error {
 	if k.json {
 		return writeJSON(out, trials)
 	}
+	columns := slices.DeleteFunc(slices.Clone(trialColumns), func(c trialColumn) bool { return c.cell(best) == "" })
 	if best.Settings == "" {
-		_, err := fmt.Fprintf(out, "%s, %s: median %s, min %s, max %s over %s; %s of arrays, %s\n", best.Kernel, best.Launch,
+		text := fmt.Sprintf("%s, %s: median %s, min %s, max %s over %s; %s of arrays, %s\n", best.Kernel, best.Launch,
 			seconds(best.Median), seconds(best.Least), seconds(best.Most),
 			units.Count(best.Launches, "launch", "launches"), units.Format(best.Bytes), rate(best))
+		var more []string
+		for _, c := range columns {
+			more = append(more, strings.ToLower(c.title)+" "+c.cell(best))
+		}
+		_, err := fmt.Fprintln(out, text+strings.Join(more, ", "))
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RANK\tSETTINGS\tMEDIAN\tMIN\tRELATIVE\tARRAYS\tOUTPUT")
+	cells := func(cell func(trialColumn) string) (text string) {
+		for _, c := range columns {
+			text += cell(c) + "\t"
+		}
+		return text
+	}
+	fmt.Fprintf(table, "RANK\tSETTINGS\tMEDIAN\tMIN\tRELATIVE\tARRAYS\t%sOUTPUT\n", cells(func(c trialColumn) string { return c.title }))
 	for i, trial := range trials {
 		if trial.Skipped != "" {
 			fmt.Fprintf(table, "-\t%s\tskipped: %s\n", trial.Settings, trial.Skipped)
 			continue
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%.2f\t%s\t%s\n", i+1, trial.Settings, seconds(trial.Median), seconds(trial.Least),
-			max(trial.Median, 1e-9)/max(best.Median, 1e-9), rate(trial), cmp.Or(trial.Differs, "agrees"))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%.2f\t%s\t%s%s\n", i+1, trial.Settings, seconds(trial.Median), seconds(trial.Least),
+			max(trial.Median, 1e-9)/max(best.Median, 1e-9), rate(trial), cells(func(c trialColumn) string { return c.cell(trial) }), cmp.Or(trial.Differs, "agrees"))
 	}
 	return table.Flush()
 }
+
+// trialColumn is a figure of a trial. Its cell is "" where the figure is not known.
+type trialColumn struct {
+	title string
+	cell  func(*launch.Trial) string
+}
+
+var trialColumns = []trialColumn{
+	{"COLD", func(t *launch.Trial) string { return ifPositive(t.Cold, seconds(t.Cold)) }},
+	{"SPREAD", func(t *launch.Trial) string { return percent(t.Spread) }},
+	{"GFLOP/S", func(t *launch.Trial) string { return ifPositive(t.Flops, fmt.Sprintf("%.1f", t.Flops/1e9)) }},
+	{"PEAK", func(t *launch.Trial) string { return ifPositive(t.PeakShare, percent(t.PeakShare)) }},
+	{"REGISTERS", func(t *launch.Trial) string { return ifPositive(float64(t.Registers), fmt.Sprint(t.Registers)) }},
+	{"SPILLS", func(t *launch.Trial) string {
+		if t.Spills == nil {
+			return ""
+		}
+		return units.Format(*t.Spills)
+	}},
+	{"OCCUPANCY", func(t *launch.Trial) string { return ifPositive(t.Occupancy, percent(t.Occupancy)) }},
+}
+
+func ifPositive(figure float64, text string) string {
+	if figure > 0 {
+		return text
+	}
+	return ""
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 // rate counts every array once, which is what a kernel that reads or writes each element once moves.
 func rate(t *launch.Trial) string {

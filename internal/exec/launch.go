@@ -10,9 +10,8 @@ import (
 	"gpuarr/internal/backend"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/inspect"
+	"gpuarr/internal/kernel"
 	"gpuarr/internal/plan"
-	"gpuarr/internal/tile"
 )
 
 func (r *run) guarded(o *graph.Operand) backend.Guarded { return r.places[o].Buffer.(backend.Guarded) }
@@ -27,8 +26,10 @@ func (r *run) launch(step plan.Launch) error {
 		return errors.New("internal error: the device runs no kernels")
 	}
 	c := step.Call
-	var outcome graph.Outcome
-	outcome.Times, err = r.launches(device, c)
+	outcome, err := r.launches(device, c)
+	if err == nil {
+		outcome.Wrong, err = r.verdict(device, c)
+	}
 	if err == nil && step.Against != nil {
 		outcome.Differs, err = r.difference(device, c, step.Against)
 	}
@@ -41,59 +42,94 @@ func (r *run) launch(step plan.Launch) error {
 	return err
 }
 
+// coldLaunches is the most that are timed with a flushed cache.
+const coldLaunches = 5
+
 // launches runs a call once, which also warms the device up, and then its timed
 // repeats. The arrays are put back before each, so the last leaves what the first did.
-func (r *run) launches(device backend.Programmable, c *graph.Call) (times []time.Duration, err error) {
-	args := slices.Clone(c.Args)
-	type backup struct{ array, original backend.Buffer }
-	var kept []backup
-	defer func() {
-		for _, b := range kept {
-			err = cmp.Or(err, b.original.Free())
+func (r *run) launches(device backend.Programmable, c *graph.Call) (outcome graph.Outcome, err error) {
+	args := kernel.MapArrays(c.Args, func(arg any) any {
+		switch o, ok := arg.(*graph.Operand); {
+		case !ok:
+			return arg
+		case o.Image != nil:
+			return backend.Image{Buffer: r.guarded(o), Image: *o.Image}
+		default:
+			return r.guarded(o)
 		}
-	}()
-	for i, arg := range c.Args {
-		o, ok := arg.(*graph.Operand)
-		if !ok {
-			continue
-		}
-		buffer := r.guarded(o)
-		args[i] = buffer
-		if o.Image != nil {
-			args[i] = backend.Image{Buffer: buffer, Image: *o.Image}
-		}
-		// Two parameters may share an array.
-		isKept := slices.ContainsFunc(kept, func(b backup) bool { return b.array == buffer })
-		if c.Repeats > 0 && o.Param.Writable() && !isKept {
-			original, err := device.Alloc(o.Size())
-			if err != nil {
-				return nil, err
-			}
-			kept = append(kept, backup{buffer, original})
-			if err := device.Copy(backend.Whole(original), backend.Whole(buffer)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if _, err := device.Launch(c.Function, c.Geometry, args); err != nil {
-		return nil, err
-	}
-	if err := r.checkGuards(c); err != nil || c.Repeats == 0 {
-		return nil, err
-	}
-	for range c.Repeats {
-		for _, b := range kept {
-			if err := device.Copy(backend.Whole(b.array), backend.Whole(b.original)); err != nil {
-				return nil, err
-			}
-		}
-		spent, err := device.Launch(c.Function, c.Geometry, args)
+	})
+	if c.Repeats == 0 {
+		_, err := device.Launch(c.Function, c.Geometry, args, backend.PlainLaunch)
 		if err != nil {
-			return nil, err
+			return outcome, err
 		}
-		times = append(times, spent)
+		return outcome, r.checkGuards(c)
 	}
-	return times, r.checkGuards(c)
+	originals := backups{device: device}
+	defer func() { err = cmp.Or(err, originals.free()) }()
+	for _, o := range c.Arguments() {
+		if o.Param.Writable() {
+			err = cmp.Or(err, originals.add(r.guarded(o)))
+		}
+	}
+	repeat := func(mode backend.LaunchMode, count int) (times []time.Duration) {
+		for err == nil && len(times) < count {
+			var spent time.Duration
+			err = originals.restore()
+			if err == nil {
+				spent, err = device.Launch(c.Function, c.Geometry, args, mode)
+			}
+			times = append(times, spent)
+		}
+		return times
+	}
+	repeat(backend.WarmUpLaunch, 1)
+	if err != nil {
+		return outcome, err
+	}
+	err = r.checkGuards(c)
+	outcome.ColdTimes = repeat(backend.ColdLaunch, min(c.Repeats, coldLaunches))
+	if errors.Is(err, backend.ErrNoColdTime) {
+		outcome.ColdTimes, err = nil, nil
+	}
+	outcome.Times = repeat(backend.TimedLaunch, c.Repeats)
+	if err != nil {
+		return outcome, err
+	}
+	outcome.Rating = device.Rate(c.Function, c.Geometry)
+	return outcome, r.checkGuards(c)
+}
+
+// backups are copies of arrays on the device.
+type backups struct {
+	device         backend.Backend
+	arrays, copies []backend.Buffer
+}
+
+func (b *backups) add(array backend.Buffer) error {
+	if slices.Contains(b.arrays, array) { // two parameters may share an array
+		return nil
+	}
+	room, err := b.device.Alloc(array.Size())
+	if err != nil {
+		return err
+	}
+	b.arrays, b.copies = append(b.arrays, array), append(b.copies, room)
+	return b.device.Copy(backend.Whole(room), backend.Whole(array))
+}
+
+func (b *backups) restore() (err error) {
+	for i, array := range b.arrays {
+		err = cmp.Or(err, b.device.Copy(backend.Whole(array), backend.Whole(b.copies[i])))
+	}
+	return err
+}
+
+func (b *backups) free() (err error) {
+	for _, room := range b.copies {
+		err = cmp.Or(err, room.Free())
+	}
+	return err
 }
 
 // checkGuards reports the breach that is nearest to its array. A long overrun
@@ -101,7 +137,7 @@ func (r *run) launches(device backend.Programmable, c *graph.Call) (times []time
 func (r *run) checkGuards(c *graph.Call) error {
 	var culprit *graph.Operand
 	at, least := 0, 0
-	for _, o := range c.Operands() {
+	for _, o := range c.Arguments() {
 		offset, found, err := r.guarded(o).Breach()
 		if err != nil {
 			return err
@@ -124,36 +160,4 @@ func (r *run) checkGuards(c *graph.Call) error {
 	}
 	return errs.WithHint(fmt.Errorf("%s wrote %s of %s: at index %d, and its length is %d; nothing was saved",
 		c.Function.Name, side, culprit.Param.Name, index, culprit.Size()/width), "the launch had %v; check the kernel's bounds", c.Geometry)
-}
-
-// difference says where the arrays that a variant wrote disagree with those of a call, or returns "".
-func (r *run) difference(device backend.Backend, variant, call *graph.Call) (string, error) {
-	for _, got := range variant.Operands() {
-		i := slices.IndexFunc(call.Operands(), func(o *graph.Operand) bool { return o.Param.Name == got.Param.Name })
-		if i < 0 || !got.Param.Writable() || !r.isResult(call, call.Operands()[i]) {
-			continue
-		}
-		want, t := call.Operands()[i], got.Initial.DType()
-		if t != want.Initial.DType() || !slices.Equal(got.Initial.Shape(), want.Initial.Shape()) {
-			return fmt.Sprintf("%s is %v %v", got.Param.Name, t, got.Initial.Shape()), nil
-		}
-		where, err := inspect.FirstDifference(t, want.Size(), r.fetcher(device, got), r.fetcher(device, want), call.Tolerance)
-		if err != nil || where != "" {
-			return got.Param.Name + " differs at " + where, err
-		}
-	}
-	return "", nil
-}
-
-// isResult tells a call's outputs from its scratch: they are the arrays that are read afterwards, if any are.
-func (r *run) isResult(call *graph.Call, o *graph.Operand) bool {
-	isRead := func(o *graph.Operand) bool { return r.plan.Reads(o) }
-	return isRead(o) || !slices.ContainsFunc(call.Operands(), isRead)
-}
-
-// fetcher returns a function that copies bytes of an operand from the device.
-func (r *run) fetcher(device backend.Backend, o *graph.Operand) inspect.Fetch {
-	return func(to []byte, start int) error {
-		return tile.Download(device, backend.Span(r.guarded(o), start, len(to)), to)
-	}
 }

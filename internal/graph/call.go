@@ -1,10 +1,12 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"gpuarr/internal/kernel"
+	"gpuarr/internal/layout"
 )
 
 // Call is one launch of a user's kernel. A kernel may touch any element, so its
@@ -12,7 +14,7 @@ import (
 type Call struct {
 	Function *kernel.Function
 	Geometry kernel.Geometry
-	// Args has an item for each parameter: an *Operand, or what backend.Programmable.Launch takes.
+	// Args are those of backend.Programmable.Launch, with an *Operand for each array.
 	Args  []any
 	Label string // tells the call from its variants
 	Batch bool   // its arrays are some rows of larger ones
@@ -21,11 +23,22 @@ type Call struct {
 	Repeats int
 	// Variants should leave the same results as this call. They are run for their Outcome alone.
 	Variants  []*Call
-	Tolerance Tolerance // of their results
+	Checks    []Check
+	Tolerance Tolerance // of the variants' results, and of the checks
+	Flops     float64   // in one launch, if the user has said
 	// Report, if set, is told how the call went. An error ends the run.
 	Report func(Outcome) error
 
 	done bool
+}
+
+// Check says that the launch should leave one array as another is, which the kernel does not see.
+type Check struct{ Got, Want *Operand }
+
+// Expect adds a Check.
+func (c *Call) Expect(got *Operand, want Array) {
+	p := kernel.Param{Name: got.Param.Name + " as expected", Kind: kernel.KindPointer, ReadOnly: true}
+	c.Checks = append(c.Checks, Check{got, &Operand{Call: c, Param: p, Initial: want}})
 }
 
 // Tolerance lets an element a stand for b if abs(a - b) <= Absolute + Relative * abs(b).
@@ -34,8 +47,10 @@ type Tolerance struct{ Relative, Absolute *float64 }
 
 // Outcome is what became of a Call that ran.
 type Outcome struct {
-	Times   []time.Duration
-	Differs string // where a variant's results are not those of the first call; "" if they are
+	Times, ColdTimes []time.Duration
+	Rating           kernel.Rating
+	Wrong            string // what the first Check to fail found; "" if none did
+	Differs          string // where a variant's results are not those of the first call; "" if they are
 }
 
 // Operand is Storage on the device for an array of a Call. It holds Initial, in
@@ -56,20 +71,64 @@ func (o *Operand) Size() int { return Bytes(o.Initial) }
 // Result returns the array as the launch leaves it.
 func (o *Operand) Result() Array { return Dense(o, o.Initial.DType(), o.Initial.Shape()) }
 
-// Operands returns the call's arrays, each once.
-func (c *Call) Operands() (all []*Operand) {
-	for _, arg := range c.Args {
-		if o, ok := arg.(*Operand); ok && !slices.Contains(all, o) {
-			all = append(all, o)
+// Arguments returns the arrays that the kernel sees, each once.
+func (c *Call) Arguments() (all []*Operand) {
+	seen := map[*Operand]bool{}
+	kernel.MapArrays(c.Args, func(arg any) any {
+		if o, ok := arg.(*Operand); ok && !seen[o] {
+			all, seen[o] = append(all, o), true
 		}
+		return arg
+	})
+	return all
+}
+
+// Operands returns all the arrays that the call has on the device.
+func (c *Call) Operands() []*Operand {
+	all := c.Arguments()
+	for _, check := range c.Checks {
+		all = append(all, check.Want)
 	}
 	return all
 }
 
 // Operand returns the array of a parameter that has one.
 func (c *Call) Operand(param string) *Operand {
-	all := c.Operands()
+	all := c.Arguments()
 	return all[slices.IndexFunc(all, func(o *Operand) bool { return o.Param.Name == param })]
+}
+
+// Results returns the arrays of a parameter: those that the kernel can write, if it has any such. They are all of one shape and dtype.
+func (c *Call) Results(param string) ([]*Operand, error) {
+	own := slices.DeleteFunc(c.Arguments(), func(o *Operand) bool { return o.Param.Name != param })
+	if slices.ContainsFunc(own, func(o *Operand) bool { return o.Param.Writable() }) {
+		own = slices.DeleteFunc(own, func(o *Operand) bool { return !o.Param.Writable() })
+	}
+	if len(own) == 0 {
+		return nil, fmt.Errorf("%s has no array of its own", param)
+	}
+	for _, o := range own {
+		if a, b := own[0].Initial, o.Initial; a.DType() != b.DType() || !slices.Equal(a.Shape(), b.Shape()) {
+			return nil, fmt.Errorf("the arrays of %s do not stack: %v %v and %v %v", param, a.DType(), a.Shape(), b.DType(), b.Shape())
+		}
+	}
+	return own, nil
+}
+
+// Result returns a parameter's array as the launch leaves it, or a stack of its Results if it has several.
+func (c *Call) Result(param string) (Array, error) {
+	own, err := c.Results(param)
+	if err != nil {
+		return nil, err
+	}
+	if len(own) == 1 {
+		return own[0].Result(), nil
+	}
+	rows := make([]Array, len(own))
+	for i, o := range own {
+		rows[i] = Dense(o, o.Initial.DType(), slices.Concat(layout.Shape{1}, o.Initial.Shape()))
+	}
+	return Splice(0, rows...), nil
 }
 
 // unfilled returns the Operands of the call and of its variants, unless it has run.

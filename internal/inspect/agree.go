@@ -155,7 +155,7 @@ func (c *column) typicalMagnitude(from Fetch) (float64, error) {
 func (c *column) defaultRelative() float64 {
 	size := c.Component().Size
 	switch {
-	case isInteger(c.DType):
+	case isInteger(c.DType), !c.isNumber():
 		return 0
 	case size <= 2:
 		return 1e-2
@@ -178,6 +178,8 @@ func (c *column) format(b []byte) string {
 	b = b[:c.Size]
 	part := c.Component()
 	switch {
+	case c.DType == dtype.Bool:
+		return map[bool]string{true: "True", false: "False"}[b[0] != 0]
 	case !c.isNumber():
 		return fmt.Sprintf("%#.16x", b)
 	case c.Kind == dtype.KindInt:

@@ -59,7 +59,7 @@ func TestArraysAgreeElementByElement(t *testing.T) {
 		{"int64", dtype.Int64, []int64{1<<62 + 1}, []int64{1 << 62}, usual, "flat index 0: 4611686018427387905, not 4611686018427387904"},
 		{"int8 by atol", dtype.Int8, []int8{-1, 127}, []int8{0, -128}, graph.Tolerance{Absolute: new(1.0)}, "flat index 1: 127, not -128"},
 		{"uint8 by atol", dtype.Uint8, []uint8{4, 255}, []uint8{5, 0}, graph.Tolerance{Absolute: new(1.0)}, "flat index 1: 255, not 0"},
-		{"bool", dtype.Bool, []bool{true, true}, []bool{true, false}, loose, "flat index 1: 0x01, not 0x00"},
+		{"bool", dtype.Bool, []bool{true, true}, []bool{true, false}, loose, "flat index 1: True, not False"},
 		{"a record's rounding and padding", record, []item{{1, 7, [2]float64{1, 1 + 1e-12}, 1e20}}, []item{{1, 0, [2]float64{1, 1}, 1e20}}, usual, ""},
 		{"a record's small field", record, []item{{1, 0, [2]float64{1, 2}, 1e20}}, []item{{1, 0, [2]float64{1, 1}, 1e20}}, usual, "flat index 0: 2, not 1"},
 	} {

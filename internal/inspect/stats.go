@@ -78,32 +78,41 @@ func (compute Compute) statsOfRows(a graph.Array, axes, most int, visit func(int
 	if summarise == nil {
 		return notNumeric(t)
 	}
-	var mutex sync.Mutex
-	open, next := map[int]*tally{}, 0
-	add := func(row int, part *tally) (err error) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if open[row] == nil {
-			open[row] = part
-		} else {
-			open[row].merge(part)
-		}
-		for ; err == nil && open[next] != nil && open[next].seen() == length; next++ {
-			err = visit(next, open[next].report(t))
-			delete(open, next)
-		}
-		return err
-	}
 	blocks := &blockwise{name: "stats of the values", recordSize: maxWhole, summarise: func(record []byte, _ int, inputs [][]byte) {
 		*recordAs[summary](record) = summarise(inputs[0])
 	}}
-	err := compute.records(blocks, []graph.Array{a}, axes, most, rows > mostOpen, func(record []byte, first int) error {
-		return add(first/length, recordAs[summary](record).tally())
+	inOrder, visited := rows > mostOpen, 0
+	open := make([]lockedTally, min(rows, mostOpen))
+	finishRow := func() error {
+		finished := open[visited%mostOpen].tally
+		open[visited%mostOpen].tally = tally{}
+		visited++
+		return visit(visited-1, finished.report(t))
+	}
+	err := compute.records(blocks, []graph.Array{a}, axes, most, inOrder, func(record []byte, first int) error {
+		row := &open[first/length%mostOpen]
+		row.add(recordAs[summary](record).tally())
+		if inOrder && row.seen() == length {
+			return finishRow()
+		}
+		return nil
 	})
-	for length == 0 && next < rows && err == nil {
-		err = add(next, new(tally))
+	for visited < rows && err == nil {
+		err = finishRow()
 	}
 	return err
+}
+
+// lockedTally has a lock of its own, since one for all rows would hold up the workers.
+type lockedTally struct {
+	tally
+	mutex sync.Mutex
+}
+
+func (t *lockedTally) add(part *tally) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.merge(part)
 }
 
 func (t *tally) report(of dtype.DType) Stats {

@@ -62,4 +62,13 @@ type Binary struct {
 	PTX     string // from CUDA's compiler, for one source
 	Kernels []Signature
 	Log     string // the compiler's warnings
+	// Warnings are gpuarr's own, about what was left out.
+	Warnings []string
+}
+
+// Rating is what a device tells of itself and of a launch. What it does not tell is zero.
+type Rating struct {
+	Bandwidth float64 // of its memory at best, in bytes a second
+	Flops     float64 // in float32 at best, without tensor cores
+	Occupancy float64 // the share of a compute unit's threads that the launch can keep resident
 }

@@ -16,6 +16,8 @@ import (
 // Request is the launch that a user asks for. Either Global or Groups is set, and the rest may be.
 type Request struct {
 	Global, Groups, Local, Offset []int
+	Cluster                       []int
+	Cooperative                   bool
 	Shared                        int // bytes of CUDA's dynamic shared memory
 	LocalArguments                int // bytes in all Local arguments
 }
@@ -25,6 +27,8 @@ type Geometry struct {
 	Dims                  int
 	Groups, Local, Offset [3]int
 	Shared                int
+	Cluster               [3]int // the groups in one; zero if there are no clusters
+	Cooperative           bool   // all groups run at once, so that they can wait for one another
 }
 
 // Line returns the geometry of some groups along one axis.
@@ -100,11 +104,37 @@ func (f *Function) Fit(r Request) (g Geometry, warning string, err error) {
 		}
 		g.Groups[axis] = layout.CeilDiv(count[axis], g.Local[axis])
 	}
+	g.Cooperative = r.Cooperative || f.SyncsGrid
+	if f.Axes > 1 && g.Dims == 1 && warning == "" {
+		warning = fmt.Sprintf("%s uses an index along axis %c, but the launch has only x; give --global X,Y, with Y as 1 if that is meant", f.Name, "xyz"[f.Axes-1])
+	}
+	if err := g.fitClusters(r, f.Cluster); err != nil {
+		return g, "", err
+	}
 	return g, warning, f.check(g, r.Shared+r.LocalArguments)
 }
 
+// fitClusters takes the cluster that is asked for, or the one that the kernel requires. Only a count of items is rounded up to whole clusters.
+func (g *Geometry) fitClusters(r Request, required [3]int) error {
+	g.Cluster = required
+	if r.Cluster != nil {
+		g.Cluster = padded(r.Cluster, 1)
+	}
+	if required[0] > 0 && g.Cluster != required {
+		return fmt.Errorf("the kernel requires clusters of %s, not %s", Extent(required[:]), Extent(g.Cluster[:]))
+	}
+	for axis := 0; axis < 3 && g.Cluster[0] > 0; axis++ {
+		whole := layout.RoundUp(g.Groups[axis], g.Cluster[axis])
+		if whole != g.Groups[axis] && (r.Groups != nil || axis >= g.Dims) {
+			return fmt.Errorf("a grid of %s does not divide into clusters of %s", Extent(g.Groups[:]), Extent(g.Cluster[:]))
+		}
+		g.Groups[axis] = whole
+	}
+	return nil
+}
+
 func (r Request) check(exact bool) error {
-	for _, sizes := range [][]int{r.Global, r.Groups, r.Local, r.Offset} {
+	for _, sizes := range [][]int{r.Global, r.Groups, r.Local, r.Offset, r.Cluster} {
 		switch {
 		case len(sizes) > 3 || sizes != nil && len(sizes) == 0:
 			return fmt.Errorf("a launch has 1 to 3 dimensions, not %d", len(sizes))
@@ -116,6 +146,9 @@ func (r Request) check(exact bool) error {
 	}
 	if slices.Contains(r.Local, 0) {
 		return errors.New("a group needs at least one item")
+	}
+	if slices.Contains(r.Cluster, 0) {
+		return errors.New("a cluster needs at least one block")
 	}
 	if !exact && slices.ContainsFunc(r.Offset, func(n int) bool { return n > 0 }) {
 		return errs.WithHint(errors.New("--offset shifts get_global_id, which only OpenCL C has"), "pass the offset as a parameter")

@@ -21,14 +21,14 @@ func Members(source, name string) []Member {
 	all, bodies := declarations(tokens), macros(tokens)
 	for range 16 { // typedefs of typedefs
 		name = name[strings.LastIndex(name, " ")+1:]
-		defines := func(d declaration) bool { return !d.function && slices.Contains(d.names, name) }
-		i := slices.IndexFunc(all, func(d declaration) bool { return defines(d) && has(d.tokens, "{") && has(d.head(), "struct") })
+		defines := func(d *declaration) bool { return !d.function && slices.Contains(d.names, name) }
+		i := slices.IndexFunc(all, func(d *declaration) bool { return defines(d) && at(d.tokens, d.rest) == "{" && has(d.head(), "struct") })
 		if i >= 0 {
 			open := len(all[i].head())
 			return members(all[i].tokens[open+1 : max(closing(all[i].tokens, open), open+1)])
 		}
 		alias := words(bodies[name])
-		i = slices.IndexFunc(all, func(d declaration) bool { return defines(d) && d.tokens[0].text == "typedef" })
+		i = slices.IndexFunc(all, func(d *declaration) bool { return defines(d) && d.tokens[0].text == "typedef" })
 		if i >= 0 {
 			alias = slices.DeleteFunc(words(all[i].tokens), func(word string) bool { return word == name })
 		}

@@ -24,7 +24,7 @@ func Outlines(source string) (all []Outline) {
 	marks := standingFor(macros(tokens), "__global__", "__kernel", "kernel", "KERNEL")
 	for _, d := range declarations(tokens) {
 		head := d.head()
-		if !d.function || !has(head, marks...) {
+		if !d.function || !marks.in(head) {
 			continue
 		}
 		for open := 1; open < len(head); open++ {
@@ -32,7 +32,7 @@ func Outlines(source string) (all []Outline) {
 				continue
 			}
 			end := closing(head, open)
-			if name := head[open-1].text; !isAttribute(name) {
+			if name := head[open-1].text; name == d.name() {
 				all = append(all, Outline{name, outlineParams(source, head[open+1:max(end, open+1)])})
 				break
 			}

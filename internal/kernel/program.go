@@ -56,6 +56,8 @@ type Program struct {
 	Options  []string // passed to the compiler as they are
 	// Name is the kernel that is wanted, or "". A template is compiled only if it is named here.
 	Name string
+	// Whole asks for the other kernels too, which a whole program is otherwise compiled without.
+	Whole bool
 	// Strict has floats round as NumPy's do: no fused multiply-add, and exact division and square root.
 	Strict bool
 	// Generated marks gpuarr's own source, which is compiled as it is and whose signatures are known.

@@ -132,18 +132,41 @@ func (t token) directive() (name string, rest []token) {
 	return "", nil
 }
 
+// nesting is 1 for a bracket that opens, -1 for one that closes, and otherwise 0.
+func (t token) nesting() int {
+	switch t.text {
+	case "(", "[", "{":
+		return 1
+	case ")", "]", "}":
+		return -1
+	}
+	return 0
+}
+
+// at returns the text of a token, or "" if there is none at that position.
+func at(tokens []token, i int) string {
+	if i < 0 || i >= len(tokens) {
+		return ""
+	}
+	return tokens[i].text
+}
+
+func words(tokens []token) (all []string) {
+	for _, t := range tokens {
+		if t.kind == tokenWord {
+			all = append(all, t.text)
+		}
+	}
+	return all
+}
+
 // closing returns the position of the bracket that closes tokens[open], or of the last token.
 func closing(tokens []token, open int) int {
 	depth := 0
 	for i := open; i < len(tokens); i++ {
-		switch tokens[i].text {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			depth--
-			if depth == 0 {
-				return i
-			}
+		depth += tokens[i].nesting()
+		if depth == 0 {
+			return i
 		}
 	}
 	return len(tokens) - 1
@@ -178,4 +201,16 @@ func mentions(tokens []token, words ...string) bool {
 		_, rest := t.directive()
 		return slices.Contains(words, t.text) || has(rest, words...)
 	})
+}
+
+// Words returns those of a source outside its comments and strings.
+func Words(source string) map[string]bool {
+	all := map[string]bool{}
+	for _, t := range scan(source) {
+		_, rest := t.directive()
+		for _, word := range words(append(rest, t)) {
+			all[word] = true
+		}
+	}
+	return all
 }

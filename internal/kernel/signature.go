@@ -20,6 +20,11 @@ const (
 	KindLocal   Kind = "local" // a pointer to group-local memory
 	KindImage   Kind = "image"
 	KindSampler Kind = "sampler"
+
+	KindTexture   Kind = "texture"
+	KindSurface   Kind = "surface"
+	KindTensorMap Kind = "tensormap"
+	KindVariable  Kind = "variable" // a Variable that holds its elements, and no address
 )
 
 // Param is a parameter of a kernel.
@@ -31,10 +36,28 @@ type Param struct {
 	// Texel is the last letter of the functions that use an image, as in read_imagef
 	// and write_imageui: 'f', 'i' or 'u'. It is zero if the source does not tell.
 	Texel byte
+	Fetch Fetch // of a texture or a surface
+}
+
+// Variable is a __constant__ or __device__ variable, which is bound like a parameter.
+type Variable struct {
+	Param
+	Symbol      string
+	Shape       []int // of an array
+	Constant    bool
+	Initialized bool
+	Used        bool // by the kernel
 }
 
 // IsArray reports whether the parameter takes an array.
-func (p Param) IsArray() bool { return p.Kind == KindPointer || p.Kind == KindImage }
+func (p Param) IsArray() bool {
+	return p.Kind != KindValue && p.Kind != KindLocal && p.Kind != KindSampler
+}
+
+// IsImage reports whether the device keeps a second copy of the parameter's array, in a layout of its own.
+func (p Param) IsImage() bool {
+	return p.Kind == KindImage || p.Kind == KindTexture || p.Kind == KindSurface
+}
 
 // Writable reports whether the kernel may change the parameter's array.
 func (p Param) Writable() bool { return p.IsArray() && !p.ReadOnly }
@@ -69,14 +92,37 @@ func (p Param) String() string { return p.Declaration() + " " + p.Name }
 // Signature is a kernel's name and parameters.
 type Signature struct {
 	Name   string // as the source spells it
-	Symbol string // as the driver knows it
+	Symbol string // as the driver knows it; "" for a kernel that does not compile
 	Params []Param
 	// Unusable says why the kernel cannot be given arguments, if it cannot.
 	Unusable string
 	// Sizes has the bytes of each parameter in the compiled code, or zero where it does not tell.
 	Sizes []int
 	// Required is the one group that the compiled code allows, where the driver would not say.
-	Required [3]int
+	Required  [3]int
+	Cluster   [3]int // the one that the compiled code requires
+	Variables []Variable
+	Axes      int  // how many of a launch's axes its source asks for an index along, if that is more than one
+	SyncsGrid bool // it needs a cooperative launch
+	Spills    *int // the bytes of registers that an item spills, if the compiler tells
+}
+
+// Bindable returns the parameters, and then the variables.
+func (s Signature) Bindable() []Param {
+	all := slices.Clone(s.Params)
+	for _, v := range s.Variables {
+		all = append(all, v.Param)
+	}
+	return all
+}
+
+// Variable returns the variable of a name, unless a parameter hides it.
+func (s Signature) Variable(name string) (Variable, bool) {
+	i := slices.IndexFunc(s.Bindable(), func(p Param) bool { return p.Name == name }) - len(s.Params)
+	if i < 0 {
+		return Variable{}, false
+	}
+	return s.Variables[i], true
 }
 
 // With returns the signature with other parameters, if they fit the compiled code.
@@ -86,7 +132,7 @@ func (s Signature) With(params []Param) (Signature, error) {
 	}
 	for i, p := range params {
 		size := 8
-		if p.Kind == KindValue {
+		if p.Kind != KindPointer && p.Type.Size > 0 && p.Kind != KindLocal {
 			size = p.Type.Size
 		}
 		if s.Sizes[i] != 0 && s.Sizes[i] != size {
@@ -105,10 +151,12 @@ func (s Signature) String() string {
 	return s.Name + "(" + strings.Join(params, ", ") + ")"
 }
 
-// Param returns the parameter of a name.
+// Param returns the parameter or the variable of a name.
 func (s Signature) Param(name string) (Param, bool) {
-	if i := slices.IndexFunc(s.Params, func(p Param) bool { return p.Name == name }); i >= 0 {
-		return s.Params[i], true
+	for _, p := range s.Bindable() {
+		if p.Name == name {
+			return p, true
+		}
 	}
 	return Param{}, false
 }
@@ -214,7 +262,7 @@ func parseParam(tokens []token, language Dialect) (Param, error) {
 	}
 	p.Name, p.Type.Name = words[len(words)-1], strings.Join(words[:len(words)-1], " ")
 	switch {
-	case stars > 1:
+	case stars > 2 || stars > 1 && language == OpenCL:
 		return p, errors.New("a pointer to a pointer cannot be bound")
 	case p.Type.Name == "sampler_t" && language == OpenCL:
 		p.Kind = KindSampler
@@ -224,7 +272,7 @@ func parseParam(tokens []token, language Dialect) (Param, error) {
 		return p, nil
 	case stars == 1 && local:
 		p.Kind = KindLocal
-	case stars == 1:
+	case stars > 0:
 		p.Kind = KindPointer
 	}
 	t, known := Named(p.Type.Name, language)
@@ -232,5 +280,16 @@ func parseParam(tokens []token, language Dialect) (Param, error) {
 		return p, fmt.Errorf("the size of %s is not known; void* takes any array", p.Type.Name)
 	}
 	p.Type = t
-	return p, nil
+	if stars == 2 {
+		p.Type = Pointer(t, p.ReadOnly)
+	}
+	return p.WithHandle(), nil
+}
+
+// WithHandle returns the parameter as one that takes an array, if its type is a texture, a surface or a tensor map.
+func (p Param) WithHandle() Param {
+	if p.Kind == KindValue && p.Type.Handle != "" {
+		p.Kind, p.ReadOnly = p.Type.Handle, p.Type.Handle != KindSurface
+	}
+	return p
 }

@@ -52,25 +52,9 @@ func TestLinesAreFoundWithoutMarks(t *testing.T) {
 	}
 }
 
-func TestHostCodeIsLeftOut(t *testing.T) {
-	const source = `#define MAKE(name) __global__ void name() {}
-const int used = 1, other = 2; int unused;
-struct Point { float x; }; struct Host { void f() {} };
-MAKE(made)
-struct Point *create() { return 0; }
-template <int N = 3> __global__ void k(Point *p) { p->x = used; }
-int main() { k<<<1, 1>>>(create()); }`
-	got := WithoutHostCode(source, "")
-	want := "#define MAKE(name) __global__ void name() {} const int used = 1, other = 2; struct Point { float x; }; MAKE(made) " +
-		"template <int N = 3> __global__ void k(Point *p) { p->x = used; }"
-	if strings.Join(strings.Fields(got), " ") != want || len(got) != len(source) {
-		t.Errorf("got:\n%s", got)
-	}
-}
-
 // A source is judged by its compiler, so nothing here may fail on one, or move its lines.
 func TestAnySourceIsScanned(t *testing.T) {
-	pieces := strings.Split("{ } ( ) [ ] < > ; , = \n \n# \" ' /* // \\ R\" define if endif include template struct typedef namespace extern __global__ x M 1", " ")
+	pieces := strings.Split("{ } ( ) [ ] < > ; , = \n \n# \" ' /* // \\ R\" define if endif include template struct typedef namespace extern __global__ __device__ x M 1 : operator enum else using std", " ")
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), " ")
 		Members(source, "x")
@@ -78,7 +62,17 @@ func TestAnySourceIsScanned(t *testing.T) {
 		Texel(source, "x", "x")
 		Assigned(source)
 		(&Program{}).unit(File{"k", source}, CUDA)
-		for _, got := range []string{WithoutHostCode(source, ""), WithoutMacroBodies(source)} {
+		Outlines(source)
+		Launches(source, "x")
+		TemplateHead(source, "x")
+		NoteAxes([]Signature{{Name: "x"}}, source)
+		NewSlice(source, "x", "").Source(func(string) bool { return true })
+		s := NewHostedSlice(source, "", "")
+		for line := range 3 {
+			s.Repair([]Message{{Text: `identifier "x" is undefined`, Places: []Place{{Line: line}}}}, true)
+		}
+		s.Causes()
+		for _, got := range []string{s.Text(), WithoutMacroBodies(source)} {
 			if len(got) != len(source) || strings.Count(got, "\n") != strings.Count(source, "\n") {
 				t.Fatalf("%q became %q", source, got)
 			}

@@ -17,8 +17,24 @@ type Type struct {
 	// Scalar is set if the type is a number, a vector, or a struct of one kind of number.
 	Scalar   dtype.DType
 	Lanes    int     // the numbers in a vector; one for a scalar and zero for a struct
-	Pointers bool    // it is an address or holds one, which only None can stand for
+	Pointers bool    // it is an address or a Handle, or holds one
 	Fields   []Field // of a struct, if they are known
+	// Target is what an address points to, if that is known.
+	Target      *Type
+	ConstTarget bool
+	// Handle is KindTexture, KindSurface or KindTensorMap for a type that stands for an array.
+	Handle Kind
+}
+
+// Pointer returns the type of an address.
+func Pointer(target Type, constant bool) Type {
+	return Type{Name: target.Name + "*", Size: 8, Pointers: true, Target: &target, ConstTarget: constant}
+}
+
+// Writes reports whether a value of the type lets a kernel change an array.
+func (t Type) Writes() bool {
+	return t.Target != nil && !t.ConstTarget || t.Handle == KindSurface ||
+		slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Writes() })
 }
 
 // Field is a member of a struct.
@@ -59,6 +75,9 @@ func (t Type) Slots() int {
 // DType returns the type of an array that holds t: its scalar, or else a record.
 // It reports false for void.
 func (t Type) DType() (dtype.DType, bool) {
+	if t.Handle != "" {
+		return dtype.DType{}, false
+	}
 	if t.Scalar.Size > 0 {
 		return t.Scalar, true
 	}
@@ -74,7 +93,10 @@ func (t Type) record() dtype.DType {
 			fields = nil
 			break
 		}
-		d, _ := f.Type.DType()
+		d, known := f.Type.DType()
+		if !known {
+			d = dtype.DType{Kind: dtype.KindVoid, Size: f.Type.Size}
+		}
 		shape := slices.DeleteFunc([]int{f.Count, f.Type.Slots()}, func(n int) bool { return n == 1 })
 		fields = append(fields, dtype.Field{Name: f.Name, Type: d, Shape: shape, Offset: f.Offset})
 		end = f.Offset + f.Count*f.Type.Size
@@ -97,6 +119,9 @@ var scalarNames = map[dtype.DType]string{
 	dtype.Int64:      "long longlong int64_t ptrdiff_t intptr_t ssize_t ga_long ga_ssize",
 	dtype.Uint64:     "ulong ulonglong uint64_t size_t uintptr_t ga_ulong ga_size",
 	dtype.Float16:    "half __half ga_half",
+	dtype.BFloat16:   "__nv_bfloat16 nv_bfloat16",
+	dtype.Float8E4M3: "__nv_fp8_e4m3",
+	dtype.Float8E5M2: "__nv_fp8_e5m2",
 	dtype.Float32:    "float ga_float",
 	dtype.Float64:    "double ga_double",
 	dtype.Complex64:  "cuComplex cuFloatComplex complex<float> ga_cfloat",
@@ -109,15 +134,11 @@ func Named(name string, language Dialect) (Type, bool) {
 	if name == "void" {
 		return Type{Name: name}, true
 	}
-	word := oneWord(name)
-	base, lanes := word, 1
-	if stem := strings.TrimRight(word, "0123456789"); stem != word {
-		base = stem
-		lanes, _ = strconv.Atoi(word[len(stem):])
-		if !slices.Contains([]int{1, 2, 3, 4, 8, 16}, lanes) {
-			return Type{}, false
-		}
+	if handle, ok := handles[name]; ok && language == CUDA {
+		handle.Name, handle.Pointers = name, true
+		return handle, true
 	}
+	base, lanes := vectorOf(oneWord(name))
 	for scalar, names := range scalarNames {
 		if slices.Contains(strings.Fields(names), base) {
 			t := Type{Name: name, Size: lanes * scalar.Size, Scalar: scalar, Lanes: lanes}
@@ -128,6 +149,28 @@ func Named(name string, language Dialect) (Type, bool) {
 		}
 	}
 	return Type{}, false
+}
+
+// handles are CUDA's types that stand for an array.
+var handles = map[string]Type{
+	"cudaTextureObject_t": {Size: 8, Handle: KindTexture}, "CUtexObject": {Size: 8, Handle: KindTexture},
+	"cudaSurfaceObject_t": {Size: 8, Handle: KindSurface}, "CUsurfObject": {Size: 8, Handle: KindSurface},
+	"CUtensorMap": {Size: 128, Handle: KindTensorMap}, "CUtensorMap_st": {Size: 128, Handle: KindTensorMap},
+}
+
+// vectorOf splits the name of a vector, such as float4, __nv_bfloat162 or __nv_fp8x4_e4m3. Any other name has one lane.
+func vectorOf(name string) (scalar string, lanes int) {
+	for _, lanes := range []int{16, 8, 4, 3, 2, 1} {
+		digits := strconv.Itoa(lanes)
+		if before, after, found := strings.Cut(name, "fp8x"+digits); found {
+			return before + "fp8" + after, lanes
+		}
+		stem, found := strings.CutSuffix(name, digits)
+		if found && !strings.HasSuffix(stem, "bfloat") && !strings.Contains(stem, "fp8") {
+			return stem, lanes
+		}
+	}
+	return name, 1
 }
 
 // oneWord turns C's ways to spell an integer type into OpenCL's: "long unsigned int" is "ulong".

@@ -29,8 +29,6 @@ type Unit struct {
 	Text string
 	// Open is set if the compiler must find some of the user's headers itself.
 	Open bool
-	// Ignored lists the headers that were taken for the host's and left out.
-	Ignored []string
 }
 
 // Units returns the sources for a compiler of CUDA or OpenCL.
@@ -192,52 +190,42 @@ func isGuarded(tokens []token) bool {
 
 // include writes what an #include stands for, or reports false to leave that to the compiler.
 func (w *unitWriter) include(from File, target []token, certain bool) bool {
-	var spelled string
-	for _, t := range target {
-		spelled += t.text
-	}
-	quoted := strings.HasPrefix(spelled, `"`)
-	if !quoted && !strings.HasPrefix(spelled, "<") || w.Len() > maxUnit {
+	name, quoted := includedName(target)
+	if name == "" || w.Len() > maxUnit {
 		w.Open = true
 		return false
 	}
-	name, folders := strings.Trim(spelled, `"<>`), w.program.Includes
 	if name == "cluda.h" && w.program.Dialect != CUDA && w.program.Dialect != OpenCL {
 		return true
 	}
-	if filepath.IsAbs(name) {
+	beside, folders := []string{filepath.Dir(from.Name)}, w.program.Includes
+	isOthers := isSystemHeader(name) || startsWithAny(name, deviceHeaders) || startsWithAny(name, libraryHeaders)
+	switch {
+	case filepath.IsAbs(name):
 		folders = []string{"/"}
-	} else if quoted {
-		folders = slices.Concat([]string{filepath.Dir(from.Name)}, folders, []string{"."})
+	case quoted:
+		folders = slices.Concat(beside, folders, []string{"."})
+	case !isOthers:
+		folders = slices.Concat(folders, beside) // as with the usual -I.
 	}
 	for _, folder := range folders {
 		path := filepath.Join(folder, name)
+		if isOthers && w.language == CUDA && isToolkit(folder) {
+			w.Open = w.Open || startsWithAny(name, deviceHeaders)
+			continue
+		}
 		if data, err := os.ReadFile(path); err == nil {
 			w.file(File{path, Text(data)}, certain)
 			return true
 		}
 	}
-	if w.language != CUDA || !isHostHeader(name, quoted) {
-		return false
-	}
-	if !slices.Contains(w.Ignored, name) {
-		w.Ignored = append(w.Ignored, name)
-	}
-	w.file(File{"<host headers>", prelude("host.h")}, certain)
-	w.file(File{"<host constants>", prelude("constants.h")}, certain)
-	return true
+	return false
 }
 
-// isHostHeader reports whether a header that is not the user's is of no use to NVRTC.
-func isHostHeader(name string, quoted bool) bool {
-	const (
-		// People write these in quotes as well.
-		usual = "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h device_launch_parameters.h device_functions.h " +
-			"vector_types.h cublas_v2.h stdio.h stdlib.h stdint.h string.h math.h float.h limits.h assert.h time.h"
-		forDevices = "cuda_ cuda/ cub/ nv/ cooperative_groups mma.h cuComplex.h math_constants.h curand_kernel.h thrust/complex.h"
-	)
-	if slices.Contains(strings.Fields(usual), name) {
-		return true
-	}
-	return !quoted && !slices.ContainsFunc(strings.Fields(forDevices), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+// isToolkit reports whether a folder holds CUDA's or the system's own headers, as one that a Makefile names often does.
+func isToolkit(folder string) bool {
+	return slices.ContainsFunc([]string{"cuda_runtime.h", "stdio.h", "cuda/std/version"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	})
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ import (
 // withOutputs tells an invocation its outputs, and returns with it each saved parameter and its path.
 func (k *Kernel) withOutputs(f *kernel.Function, in script.Invocation) (_ script.Invocation, saves []script.Binding, err error) {
 	outputs, writable := k.Outputs, script.Writable(f.Signature, in.Bindings)
-	// Timing needs no output, and a kernel that can write nothing has none.
-	if len(outputs) == 0 && k.Repeats == 0 && len(k.Sweeps) == 0 && len(writable) > 0 {
+	// Timing and checking need no output, and a kernel that can write nothing has none.
+	if len(outputs) == 0 && k.Repeats == 0 && len(k.Sweeps) == 0 && in.Expected == nil && len(writable) > 0 {
 		outputs = []string{store.StandardStream}
 	}
 	in.Outputs = nil
@@ -34,9 +35,15 @@ func (k *Kernel) withOutputs(f *kernel.Function, in script.Invocation) (_ script
 		}
 		in.Outputs, saves = append(in.Outputs, b.Name), append(saves, b)
 	}
-	// A run that is only timed still needs the arrays that it would have written.
+	for _, b := range in.Expected {
+		if _, err := script.Output(f.Signature, b.Name, in.Bindings); err != nil {
+			return in, nil, errs.WithHint(fmt.Errorf("--expect: the kernel has no array named %s", b.Name), "it is %v", f.Signature)
+		}
+		in.Outputs = append(in.Outputs, b.Name)
+	}
+	// A run that is only timed or checked still needs the arrays that it would have written.
 	if saves == nil {
-		in.Outputs = writable
+		in.Outputs = append(in.Outputs, writable...)
 	}
 	return in, saves, nil
 }
@@ -55,7 +62,11 @@ func (k *Kernel) call(f *kernel.Function, in script.Invocation) (c *graph.Call, 
 		k.host.Warn("warning: " + warning)
 	}
 	for _, b := range saves {
-		results = append(results, ops.Named{Array: c.Operand(b.Name).Result(), Name: b.Text})
+		result, err := c.Result(b.Name)
+		if err != nil {
+			return nil, nil, fmt.Errorf("-o: %w", err)
+		}
+		results = append(results, ops.Named{Array: result, Name: b.Text})
 	}
 	return c, results, nil
 }

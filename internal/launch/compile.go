@@ -3,6 +3,7 @@ package launch
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,9 @@ type Compiled struct {
 }
 
 // Compile compiles the program for Arch, or else for the job's device.
-func (k *Kernel) Compile() (c *Compiled, err error) {
+func (k *Kernel) Compile() (*Compiled, error) { return withLaunchedInstance(k, k.compile) }
+
+func (k *Kernel) compile() (c *Compiled, err error) {
 	c = &Compiled{language: kernel.CUDA, sources: k.Program.Files}
 	if k.Arch == "" {
 		built, err := k.build(nil)
@@ -46,9 +49,16 @@ func (k *Kernel) Compile() (c *Compiled, err error) {
 		if err != nil {
 			return nil, err
 		}
-		k.host.Warn(c.binary.Log)
+		k.warn(c.binary)
 	}
 	c.Kernels, err = k.kernels(c.binary, c.language, false)
+	for _, s := range c.Kernels {
+		if s.Symbol == "" && k.Program.Name != "" {
+			return nil, fmt.Errorf("%s: %s", s.Name, s.Unusable)
+		} else if s.Symbol == "" {
+			k.host.Warn(fmt.Sprintf("warning: %s: %s", s.Name, s.Unusable))
+		}
+	}
 	return c, err
 }
 

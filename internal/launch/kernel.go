@@ -30,13 +30,14 @@ type Kernel struct {
 
 	Repeats   int             // how many launches are timed
 	Sweeps    []string        // each NAME=A,B,...
-	Tolerance graph.Tolerance // between the outputs of a sweep's variants
+	Where     string          // an expression that a combination must satisfy, or ""
+	Tolerance graph.Tolerance // between the outputs of a sweep's variants, and for what is expected
 	// Report is given the timings, the fastest first, once they are all measured.
 	Report func([]*Trial) error
 
 	job   *engine.Job
 	host  *engine.Host
-	built map[string]backend.Program // by their defines
+	built map[string]func() (backend.Program, error) // by their names and defines
 	// sweptParams has a bit for each swept name that is a parameter, once that is known.
 	sweptParams uint
 	sweptKnown  bool
@@ -44,7 +45,7 @@ type Kernel struct {
 
 // Init ties the kernel to a job, and checks its defines and its folders of headers.
 func (k *Kernel) Init(j *engine.Job) error {
-	k.job, k.host, k.built = j, engine.NewHost(j), map[string]backend.Program{}
+	k.job, k.host, k.built = j, engine.NewHost(j), map[string]func() (backend.Program, error){}
 	k.Invocation.Host = k.host
 	for _, define := range k.Program.Defines {
 		head, _, _ := strings.Cut(define, "=")
@@ -83,36 +84,15 @@ func startDevice(j *engine.Job, p *kernel.Program) error {
 	return j.StartDevice(func() (engine.Choice, error) { return j.ForKernel(p) })
 }
 
-// build compiles the program, with more defines, for the job's device.
-func (k *Kernel) build(defines []string) (backend.Program, error) {
-	key := fmt.Sprintf("%q", defines)
-	if k.built[key] != nil {
-		return k.built[key], nil
-	}
-	device, err := k.job.Programmable(&k.Program)
-	if err != nil {
-		return nil, err
-	}
-	p := k.Program
-	p.Defines = slices.Concat(p.Defines, defines)
-	built, err := device.Build(&p)
-	if err != nil {
-		return nil, err
-	}
-	k.built[key] = built
-	k.host.Warn(built.Binary().Log)
-	return built, nil
-}
-
 // kernels returns the kernels of a binary that --name allows, with the parameters of --signature if that is given.
 func (k *Kernel) kernels(b *kernel.Binary, language kernel.Dialect, onlyOne bool) ([]kernel.Signature, error) {
 	p := &k.Program
 	found := kernel.Matching(b.Kernels, p.Name)
 	if len(found) == 0 && p.Dialect.IsSource() {
-		for _, name := range kernel.Templates(p.Units(language)[0].Text) {
-			if p.Name == "" || p.Name == name {
-				return nil, errs.WithHint(fmt.Errorf("%s: %s is a template", p.Label(), name), "name an instance: --name '%s<float>'", name)
-			}
+		source := p.Units(language)[0].Text
+		templates := slices.DeleteFunc(kernel.Templates(source), func(name string) bool { return p.Name != "" && p.Name != name })
+		if len(templates) > 0 {
+			return nil, newTemplateError(p.Label(), source, templates)
 		}
 	}
 	if len(b.Kernels) == 0 {
@@ -136,6 +116,10 @@ func (k *Kernel) kernels(b *kernel.Binary, language kernel.Dialect, onlyOne bool
 
 // function loads the kernel to run, compiled with more defines.
 func (k *Kernel) function(defines []string) (*kernel.Function, error) {
+	return withLaunchedInstance(k, func() (*kernel.Function, error) { return k.namedFunction(defines) })
+}
+
+func (k *Kernel) namedFunction(defines []string) (*kernel.Function, error) {
 	built, err := k.build(defines)
 	if err != nil {
 		return nil, err
@@ -145,6 +129,8 @@ func (k *Kernel) function(defines []string) (*kernel.Function, error) {
 		return nil, err
 	}
 	switch s := found[0]; {
+	case s.Symbol == "":
+		return nil, fmt.Errorf("%s: %s", s.Name, s.Unusable)
 	case s.Unusable != "":
 		return nil, errs.WithHint(fmt.Errorf("%s: %s", s.Name, s.Unusable), "--signature states a kernel's parameters")
 	case len(s.Params) != len(s.Sizes):

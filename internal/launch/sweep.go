@@ -45,6 +45,14 @@ func (k *Kernel) planVariants() ([]ops.Named, error) {
 		results []ops.Named
 		refusal error
 	)
+	if len(combinations) > 1 && k.Program.Dialect.IsSource() {
+		k.guessSweptParams(combinations[0])
+		lists := make([][]string, len(combinations))
+		for i, values := range combinations {
+			lists[i] = k.definesFor(withoutLaunchParts(values), k.sweptParams)
+		}
+		defer k.buildAhead(lists)()
+	}
 	report := &timing{report: k.Report}
 	for _, values := range combinations {
 		var label []string
@@ -57,10 +65,11 @@ func (k *Kernel) planVariants() ([]ops.Named, error) {
 			report.skip(strings.Join(label, " "), err)
 			continue
 		}
-		c.Label, c.Repeats = strings.Join(label, " "), k.Repeats
+		c.Label, c.Repeats, c.Tolerance = strings.Join(label, " "), k.Repeats, k.Tolerance
 		if len(values) > 0 {
 			c.Repeats = cmp.Or(c.Repeats, sweepRepeats)
 		}
+		c.Report = func(outcome graph.Outcome) error { return wrongResult("", outcome.Wrong) }
 		if c.Repeats > 0 {
 			report.watch(c)
 		}
@@ -73,7 +82,6 @@ func (k *Kernel) planVariants() ([]ops.Named, error) {
 	if first == nil {
 		return nil, refusal
 	}
-	first.Tolerance = k.Tolerance
 	k.job.Calls = append(k.job.Calls, first)
 	return results, nil
 }
@@ -101,7 +109,40 @@ func (k *Kernel) combinations() ([][]script.Binding, error) {
 		}
 		all = longer
 	}
-	return all, nil
+	return k.allowed(all)
+}
+
+// allowed returns the combinations that satisfy Where.
+func (k *Kernel) allowed(all [][]script.Binding) (kept [][]script.Binding, err error) {
+	if k.Where == "" {
+		return all, nil
+	}
+	for _, values := range all {
+		in := k.Invocation
+		in.Constants, in.Bindings = slices.Concat(in.Constants, values), without(in.Bindings, values)
+		holds, err := in.Holds(k.Where)
+		if err != nil {
+			return nil, fmt.Errorf("--where: %w", err)
+		}
+		if holds {
+			kept = append(kept, values)
+		}
+	}
+	if kept == nil {
+		return nil, fmt.Errorf("--where %s leaves none of the %d combinations", k.Where, len(all))
+	}
+	return kept, nil
+}
+
+// without returns the bindings whose names are not among some others'.
+func without(bindings, others []script.Binding) []script.Binding {
+	return slices.DeleteFunc(slices.Clone(bindings), func(b script.Binding) bool {
+		return slices.ContainsFunc(others, func(other script.Binding) bool { return other.Name == b.Name })
+	})
+}
+
+func withoutLaunchParts(values []script.Binding) []script.Binding {
+	return slices.DeleteFunc(slices.Clone(values), func(v script.Binding) bool { return launchPart(&script.Invocation{}, v.Name) != nil })
 }
 
 // launchPart returns the part of an invocation that a swept name stands for, or nil.
@@ -112,7 +153,7 @@ func launchPart(in *script.Invocation, name string) *string {
 // uses reports whether sweeping a name could change anything.
 func (k *Kernel) uses(name string) bool {
 	in := k.Invocation
-	texts := []string{in.Global, in.Local, in.Grid, in.Offset, in.Shared, k.Signature}
+	texts := []string{in.Global, in.Local, in.Grid, in.Offset, in.Shared, in.Cluster, k.Signature}
 	for _, text := range k.Sweeps {
 		_, values, _ := strings.Cut(text, "=")
 		texts = append(texts, values)
@@ -132,24 +173,19 @@ func (k *Kernel) uses(name string) bool {
 func (k *Kernel) callWith(values []script.Binding) (*graph.Call, []ops.Named, error) {
 	in := k.Invocation
 	in.Constants = slices.Concat(in.Constants, values)
-	var named []script.Binding
 	for _, v := range values {
 		if part := launchPart(&in, v.Name); part != nil {
 			*part = v.Text
-		} else {
-			named = append(named, v)
 		}
 	}
 	if in.Global != "" && in.Grid != "" {
 		return nil, nil, errs.Usagef("give one of global and grid")
 	}
-	f, bound, err := k.functionWith(named)
+	f, bound, err := k.functionWith(withoutLaunchParts(values))
 	if err != nil {
 		return nil, nil, err
 	}
-	in.Bindings = slices.Concat(bound, slices.DeleteFunc(slices.Clone(in.Bindings), func(b script.Binding) bool {
-		return slices.ContainsFunc(bound, func(swept script.Binding) bool { return swept.Name == b.Name })
-	}))
+	in.Bindings = slices.Concat(bound, without(in.Bindings, bound))
 	return k.call(f, in)
 }
 
@@ -164,12 +200,7 @@ func (k *Kernel) functionWith(values []script.Binding) (*kernel.Function, []scri
 	slices.SortStableFunc(subsets, func(a, b uint) int { return bits.OnesCount(a) - bits.OnesCount(b) })
 	var refusal error
 	for _, subset := range slices.Concat([]uint{k.sweptParams}, slices.DeleteFunc(subsets, func(s uint) bool { return s == k.sweptParams })) {
-		var defines []string
-		for i, v := range values {
-			if subset>>i&1 == 0 && k.Program.Dialect.IsSource() {
-				defines = append(defines, v.Name+"="+v.Text)
-			}
-		}
+		defines := k.definesFor(values, subset)
 		f, err := k.function(defines)
 		if err != nil {
 			refusal = cmp.Or(refusal, err)
@@ -188,4 +219,26 @@ func (k *Kernel) functionWith(values []script.Binding) (*kernel.Function, []scri
 		}
 	}
 	return nil, nil, cmp.Or(refusal, errors.New("a swept name is both a macro and a parameter"))
+}
+
+// definesFor returns the swept values that are macros, given a bit for each that is a parameter.
+func (k *Kernel) definesFor(values []script.Binding, params uint) (defines []string) {
+	for i, v := range values {
+		if params>>i&1 == 0 && k.Program.Dialect.IsSource() {
+			defines = append(defines, v.Name+"="+v.Text)
+		}
+	}
+	return defines
+}
+
+// guessSweptParams reads from the source which swept names look like parameters, so that compiling can start on all combinations at once.
+func (k *Kernel) guessSweptParams(values []script.Binding) {
+	for _, outline := range kernel.Outlines(k.Program.Files[0].Text) {
+		for i, v := range withoutLaunchParts(values) {
+			isParam := slices.ContainsFunc(outline.Params, func(p kernel.OutlinedParam) bool { return p.Name == v.Name })
+			if isParam && (k.Program.Name == "" || outline.Name == kernel.BaseName(k.Program.Name)) {
+				k.sweptParams |= 1 << i
+			}
+		}
+	}
 }

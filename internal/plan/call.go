@@ -65,7 +65,7 @@ func (p *planner) reserve() error {
 					o.Name(), units.Format(o.Size()), units.Format(p.capacity.Largest)), "%s", hint)
 			}
 			// An image is a second copy, and so is what a timed launch starts again from.
-			if o.Image != nil {
+			if o.Param.IsImage() {
 				extra += o.Size()
 			}
 			if l.Call.Repeats > 0 && o.Param.Writable() {

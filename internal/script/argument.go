@@ -14,25 +14,27 @@ import (
 )
 
 // argument returns what a parameter gets for a value: an item of graph.Call.Args.
-func (in *interpreter) argument(v Value, p kernel.Param) any {
-	v = in.prepared(v, p)
-	a, isArray := contentOf(v)
+func (b *binder) argument(v Value, p kernel.Param) any {
+	v = b.interpreter().prepared(v, p)
+	a, isArray := v.(*array)
 	bytes, isRecord := v.(record)
 	count, isLocal := v.(localArray)
 	sampler, isSampler := v.(kernel.Sampler)
 	switch {
 	case isRecord:
 		return []byte(bytes)
-	case p.Kind == kernel.KindValue:
-		return encode(v, p.Type)
+	case p.Kind == kernel.KindValue, p.Kind == p.Type.Handle:
+		return b.value(v, p)
 	case p.Kind == kernel.KindPointer && isNone(v):
 		return kernel.Null{}
+	case p.Kind == kernel.KindPointer && p.Type.Pointers && (!isArray || p.Type.Fields == nil):
+		return b.table(v, p)
 	case p.Kind == kernel.KindPointer && isArray:
-		a = native(a)
-		check(checkElements(a, p))
-		return &graph.Operand{Param: p, Initial: a}
+		return b.pointer(a, p)
 	case p.Kind == kernel.KindImage && isArray:
-		return &graph.Operand{Param: p, Initial: native(a), Image: imageOf(native(a), p)}
+		o := b.operand(a, p)
+		o.Image = imageOf(o.Initial, p)
+		return o
 	case p.Kind == kernel.KindLocal && isLocal:
 		return kernel.Local(max(int(count), 1) * max(p.Type.Size, 1))
 	case p.Kind == kernel.KindSampler && isSampler:
@@ -44,6 +46,32 @@ func (in *interpreter) argument(v Value, p kernel.Param) any {
 	}
 	fail("%v takes %s, not %s", p, wanted[p.Kind], describe(v))
 	return nil
+}
+
+// operand returns the storage on the device for an array.
+func (b *binder) operand(a *array, p kernel.Param) *graph.Operand {
+	o := &graph.Operand{Param: p, Initial: native(a.content())}
+	b.arrays[o] = a
+	return o
+}
+
+// pointer is operand for an array that must hold what a parameter points to.
+func (b *binder) pointer(a *array, p kernel.Param) *graph.Operand {
+	o := b.operand(a, p)
+	o.Initial = elementsFor(o.Initial, p)
+	return o
+}
+
+// elementsFor returns an array in native byte order, and fails unless it holds what a parameter points to.
+// A .npy file has no name for bfloat16 or float8, so plain bytes of their width are taken for them.
+func elementsFor(a graph.Array, p kernel.Param) graph.Array {
+	a = native(a)
+	_, isMinifloat := p.Type.Scalar.Minifloat()
+	if have := a.DType(); isMinifloat && have == (dtype.DType{Kind: dtype.KindVoid, Size: p.Type.Scalar.Size}) {
+		a = must(ops.Reinterpret(a, p.Type.Scalar))
+	}
+	check(checkElements(a, p))
+	return a
 }
 
 // native returns an array in native byte order, the fields of records too.
@@ -61,8 +89,8 @@ func checkElements(a graph.Array, p kernel.Param) error {
 	case t.Size == 0:
 		return nil
 	case t.Pointers:
-		return fmt.Errorf("%s holds pointers, which no file can supply", t.Name)
-	case have.Kind == dtype.KindVoid && t.Lanes != 1:
+		return errs.WithHint(fmt.Errorf("%s holds pointers, which no file can supply", t.Name), "give a tuple of its members, with an array for each pointer")
+	case have.Kind == dtype.KindVoid && have.Name == "" && t.Lanes != 1:
 		if have.Size != t.Size {
 			return fmt.Errorf("its records have %d bytes, but %s has %d%s", have.Size, t.Name, t.Size, layoutOf(t))
 		}
@@ -102,24 +130,24 @@ type record []byte
 
 // prepared reads now what a parameter takes by value from an array.
 func (in *interpreter) prepared(v Value, p kernel.Param) Value {
-	if p.Kind != kernel.KindValue {
-		return v
-	}
 	switch v := v.(type) {
 	case tuple, *list, span:
-		items := tuple(in.items(v))
+		items := slices.Clone(in.items(v))
 		for i, item := range items {
-			if isScalar(item) {
-				items[i] = in.plain(item)
-			}
+			items[i] = in.prepared(in.loaded(item), kernel.Param{Kind: kernel.KindVariable}) // an array within stays one
 		}
-		return items
+		if _, isList := v.(*list); isList {
+			return &list{items: items}
+		}
+		return tuple(items)
 	case *array:
-		if v.scalar && v.dtype().IsNumeric() {
+		if v.scalar && v.dtype().IsNumeric() && (p.Kind == kernel.KindValue || p.Kind == kernel.KindVariable) {
 			return in.plain(v)
 		}
-		a := native(v.content())
-		check(checkElements(a, p))
+		if p.Kind != kernel.KindValue || isAccessor(p.Type) {
+			return v
+		}
+		a := elementsFor(v.content(), p)
 		if graph.Bytes(a) != p.Type.Size {
 			fail("%v takes one value, not an array of shape %v", p, a.Shape())
 		}
@@ -147,11 +175,16 @@ func imageOf(a graph.Array, p kernel.Param) *kernel.Image {
 		fail("shape %v is no %s: that takes %d axes, none empty, and perhaps one more of 1, 2 or 4 channels", shape, p.Type.Name, dims)
 	}
 	image.Size = layout.Shape.Reversed(shape[:dims])
-	// Reading an image with the functions for another kind of texel gives garbage and no error.
-	image.Normalized = p.Texel == 'f' && isInteger(t) && t.Size <= 2
-	if p.Texel != 0 && p.Texel != byte(t.Kind) && !image.Normalized {
+	image.Normalized = isNormalized(t, p)
+	return image
+}
+
+// isNormalized reports whether a kernel reads integer texels as floats. It fails for texels of another kind, which would give garbage and no error.
+func isNormalized(t dtype.DType, p kernel.Param) bool {
+	normalized := p.Texel == 'f' && isInteger(t) && t.Size <= 2
+	if p.Texel != 0 && p.Texel != byte(t.Kind) && !normalized {
 		takes := map[byte]string{'f': "floats, or integers of 8 or 16 bits", 'i': "signed integers", 'u': "unsigned integers"}
 		fail("it is %v, but the kernel uses %s as an image of %s", t, p.Name, takes[p.Texel])
 	}
-	return image
+	return normalized
 }

@@ -48,6 +48,8 @@ type environment struct {
 	element func(name string) dtype.DType
 	// unbound returns the value of a name that has no binding, or nil.
 	unbound func(name string) Value
+	// keepsList, if it is set, reports whether a name takes a list as it is, and not as an array.
+	keepsList func(name string) bool
 }
 
 // bindingError says which binding a failure is in, once, however many others led to it.
@@ -101,7 +103,7 @@ func (e *environment) lookup(name string) (v Value) {
 		in.element = cmp.Or(e.element(name), in.element)
 		err := in.evaluate(b.Text, syntax.Expression, func(result Value) {
 			v = result
-			if isList(v) && e.element(name).Size > 0 {
+			if isList(v) && e.element(name).Size > 0 && (e.keepsList == nil || !e.keepsList(name)) {
 				v = in.newArray(in.convert(v, in.element))
 			} else if isScalar(v) && e.element(name).Size == 0 {
 				v = in.plain(v)

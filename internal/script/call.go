@@ -168,7 +168,7 @@ func toFunction(v Value) *function {
 }
 
 func (in *interpreter) call(n *syntax.Node) Value {
-	callee := in.eval(n.Args[0])
+	callee := in.callee(n.Args[0])
 	var given []Value
 	for _, arg := range n.Args[1:] {
 		switch arg.Kind {

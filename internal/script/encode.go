@@ -5,57 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"sort"
 
 	"github.com/x448/float16"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/kernel"
-	"gpuarr/internal/units"
 )
-
-// encode returns the bytes of a value of a C type. A vector, a struct or an array
-// within one takes a tuple with an item for each of its parts.
-func encode(v Value, t kernel.Type) []byte {
-	data := make([]byte, t.Size)
-	if isNone(v) && t.Pointers {
-		return data
-	}
-	if t.Lanes == 1 {
-		if items, ok := sequence(v); ok && len(items) == 1 {
-			v = items[0]
-		}
-		return must(encodeNumber(v, t.Scalar))
-	}
-	fields := t.Fields
-	for i := range t.Lanes {
-		fields = append(fields, kernel.Field{Offset: i * t.Scalar.Size, Count: 1, Type: kernel.Number(t.Name, t.Scalar)})
-	}
-	if z, ok := v.(complex128); ok {
-		v = tuple{real(z), imag(z)}
-	}
-	if len(fields) == 0 {
-		fail("%s cannot be typed out; give a .npy file with one record of %d bytes", t.Name, t.Size)
-	}
-	items := parts(v, len(fields), t.Name)
-	for i, f := range fields {
-		elements := []Value{items[i]}
-		if f.Count != 1 {
-			elements = parts(items[i], f.Count, f.Name)
-		}
-		for j, element := range elements {
-			copy(data[f.Offset+j*f.Type.Size:], encode(element, f.Type))
-		}
-	}
-	return data
-}
-
-func parts(v Value, count int, of string) []Value {
-	items, ok := sequence(v)
-	if !ok || len(items) != count {
-		fail("%s takes a tuple of %s", of, units.Count(count, "item", "items"))
-	}
-	return items
-}
 
 // encodeNumber returns a number as a native type, if it is in that type's range. Floats are rounded once.
 func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
@@ -63,9 +18,12 @@ func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
 		v = n
 	}
 	z, isNumber := toComplex(v)
+	_, isMinifloat := t.Minifloat()
 	switch _, isComplex := v.(complex128); {
 	case !isNumber:
 		return nil, fmt.Errorf("%s is not a number", describe(v))
+	case isMinifloat && !isComplex:
+		return encodeMinifloat(real(z), t)
 	case !t.IsNumeric():
 		return nil, fmt.Errorf("%v holds no number", t)
 	case t.Kind == dtype.KindComplex:
@@ -120,4 +78,26 @@ func encodeFloat(v Value, f float64, t dtype.DType) ([]byte, error) {
 		return nil, fmt.Errorf("%.40s is too large for %v", fmt.Sprint(v), t)
 	}
 	return binary.LittleEndian.AppendUint64(nil, word)[:t.Size], nil
+}
+
+// encodeMinifloat rounds to the nearest, and to the even one of two. The magnitudes are in the order of their bits.
+func encodeMinifloat(f float64, t dtype.DType) ([]byte, error) {
+	m, _ := t.Minifloat()
+	sign, size := 1<<(m.Exponent+m.Fraction), math.Abs(f)
+	bits := sort.Search(sign, func(bits int) bool { return !(m.Value(bits) < size) })
+	if bits > 0 && m.Value(bits) != size {
+		below, above := size-m.Value(bits-1), m.Value(bits)-size
+		if below < above && !math.IsInf(above, 0) || below == above && bits%2 == 1 {
+			bits--
+		}
+	}
+	switch rounded := m.Value(bits); {
+	case math.IsNaN(f):
+		bits = sign - 1
+	case math.IsNaN(rounded) || math.IsInf(rounded, 0) != math.IsInf(f, 0):
+		return nil, fmt.Errorf("%v is too large for %v", f, t)
+	case math.Signbit(f):
+		bits |= sign
+	}
+	return binary.LittleEndian.AppendUint16(nil, uint16(bits))[:t.Size], nil
 }

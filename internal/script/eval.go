@@ -28,9 +28,10 @@ type interpreter struct {
 	imported, starred bool
 
 	// For the arguments of a kernel: lookup returns the value of a name, or nil, and
-	// element is the type of an array that is made without a dtype.
-	lookup  func(name string) Value
-	element dtype.DType
+	// element is the type of an array that is made without a dtype. With likeEval, min and its kin stay NumPy's.
+	lookup   func(name string) Value
+	element  dtype.DType
+	likeEval bool
 }
 
 // guard runs f, and gives any fault the place where it was raised.

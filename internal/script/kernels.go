@@ -10,6 +10,7 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/kernel"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
 )
 
 // kernelFunctions are gpuarr's additions to the language.
@@ -22,8 +23,13 @@ func kernelFunctions() []entry {
 			return localArray(shape.Size())
 		}},
 		{"sampler", "filter? address? normalized?", 0, sampler},
+		{"texture", "array filter? address? normalized? channels?", 0, newTexture},
+		{"tensormap", "array box swizzle=0", 0, newTensorMap},
 	}
 }
+
+// defaultSampler takes the nearest texel, and clamps to the edge.
+var defaultSampler = kernel.Sampler{Address: 1}
 
 func sampler(_ *interpreter, args []Value) Value {
 	choose := func(what string, v Value, omitted int, choices []string) int {
@@ -37,7 +43,7 @@ func sampler(_ *interpreter, args []Value) Value {
 		}
 		return i
 	}
-	s := kernel.Sampler{Linear: choose("filter", args[0], 0, []string{"nearest", "linear"}) == 1, Address: choose("address", args[1], 1, kernel.AddressModes)}
+	s := kernel.Sampler{Linear: choose("filter", args[0], 0, []string{"nearest", "linear"}) == 1, Address: choose("address", args[1], defaultSampler.Address, kernel.AddressModes)}
 	var isBool bool
 	s.Normalized, isBool = args[2].(bool)
 	if !isBool && !isNone(args[2]) {
@@ -63,14 +69,15 @@ func loadKernel(in *interpreter, args []Value) Value {
 		fail("only a script can load a kernel")
 	}
 	f := must(in.host.Kernel(texts(args[0]), strings.Join(texts(args[1]), ""), texts(args[2])))
+	preset := map[string]bool{}
 	return entry{f.Name, "*arguments global_size? local_size? grid? shared? **named", 0, func(in *interpreter, a []Value) Value {
-		in.launch(f, a)
+		in.launch(f, a, preset)
 		return none{}
 	}}.function()
 }
 
 // launch calls a kernel. Its arrays then hold what it leaves on the device, even those that it only reads, so that they stay there.
-func (in *interpreter) launch(f *kernel.Function, args []Value) {
+func (in *interpreter) launch(f *kernel.Function, args []Value, preset map[string]bool) {
 	given, positional := map[string]Value{}, args[0].(tuple)
 	if len(positional) > len(f.Params) {
 		check(withSignature(errors.New("too many arguments"), f.Signature))
@@ -78,9 +85,15 @@ func (in *interpreter) launch(f *kernel.Function, args []Value) {
 	for i, v := range positional {
 		given[f.Params[i].Name] = v
 	}
+	options := map[string]Value{"cluster": none{}, "cooperative": false}
 	for _, v := range args[5].(tuple) {
 		k := v.(keyword)
-		if _, known := f.Param(k.name); !known || given[k.name] != nil {
+		_, known := f.Param(k.name)
+		if !known && options[k.name] != nil {
+			options[k.name] = k.value
+			continue
+		}
+		if !known || given[k.name] != nil {
 			check(withSignature(fmt.Errorf("%s is no parameter, or is given twice", k.name), f.Signature))
 		}
 		given[k.name] = k.value
@@ -91,26 +104,28 @@ func (in *interpreter) launch(f *kernel.Function, args []Value) {
 		}
 		return layout.Shape(in.ints(v)).String()
 	}
-	for _, p := range f.Params {
+	for _, p := range f.Bindable() {
 		if v, ok := given[p.Name]; ok {
-			given[p.Name] = in.prepared(in.loaded(v), p)
+			given[p.Name], preset[p.Name] = in.prepared(in.loaded(v), p), true
 		}
 	}
-	c, warning, err := Invocation{given: given, Global: sizes(args[1]), Local: sizes(args[2]), Grid: sizes(args[3]), Shared: sizes(args[4])}.Call(f)
+	b := Invocation{
+		Global: sizes(args[1]), Local: sizes(args[2]), Grid: sizes(args[3]), Shared: sizes(args[4]),
+		Cluster: sizes(options["cluster"]), Cooperative: in.truth(options["cooperative"]),
+		Host: in.host, given: given, inScript: true, preset: preset,
+	}.binder(f)
+	c, warning, err := b.call()
 	check(err)
 	if warning != "" {
 		in.host.Warn("warning: " + warning)
 	}
-	arrays := map[*graph.Operand]*array{}
-	for i, arg := range c.Args {
-		if o, ok := arg.(*graph.Operand); ok {
-			c.Args[i] = shareOperand(o, given[o.Param.Name].(*array), c.Args[:i], arrays)
-		}
-	}
-	for _, o := range c.Operands() {
-		switch a := arrays[o]; {
+	for _, o := range c.Arguments() {
+		switch a := b.arrays[o]; {
+		case a == nil || o.Param.Kind == kernel.KindVariable && (!o.Param.Writable() || a.scalar):
+		case o.Param.Kind == kernel.KindVariable:
+			in.write(a, filledPart(o.Result(), a))
 		case o.Param.Writable():
-			in.write(a, o.Result())
+			in.write(a, must(ops.Reinterpret(o.Result(), native(a.content()).DType())))
 		case a.view.IsWhole(a.memory.content.Shape()) && a.dtype() == o.Initial.DType():
 			a.memory.set(o.Result())
 		}
@@ -118,19 +133,22 @@ func (in *interpreter) launch(f *kernel.Function, args []Value) {
 	in.calls = append(in.calls, c)
 }
 
-// shareOperand returns the operand for an array, which is an earlier one if the same array is passed twice.
-func shareOperand(o *graph.Operand, a *array, earlier []any, arrays map[*graph.Operand]*array) *graph.Operand {
+// sharedInScript returns the operand for an array, which is an earlier one if the same array is passed twice.
+func (b *binder) sharedInScript(o *graph.Operand, earlier []*graph.Operand) *graph.Operand {
+	if o.Param.Kind == kernel.KindVariable {
+		return o
+	}
+	a := b.arrays[o]
 	low, high := a.strides().Extent()
-	for _, arg := range earlier {
-		other, ok := arg.(*graph.Operand)
-		if !ok {
+	for _, other := range earlier {
+		theirs := b.arrays[other]
+		if other.Param.Kind == kernel.KindVariable || a.memory != theirs.memory || !o.Param.Writable() && !other.Param.Writable() {
 			continue
 		}
-		b := arrays[other]
-		if start, end := b.strides().Extent(); a.memory != b.memory || !o.Param.Writable() && !other.Param.Writable() || start >= high || low >= end {
+		if start, end := theirs.strides().Extent(); start >= high || low >= end {
 			continue
 		}
-		if fmt.Sprint(a.strides()) != fmt.Sprint(b.strides()) || o.Image != nil || other.Image != nil {
+		if fmt.Sprint(a.strides()) != fmt.Sprint(theirs.strides()) || o.Param.IsImage() || other.Param.IsImage() {
 			fail("%s and %s overlap, and the kernel may write to one; pass a .copy()", other.Param.Name, o.Param.Name)
 		}
 		if o.Param.Writable() {
@@ -138,6 +156,5 @@ func shareOperand(o *graph.Operand, a *array, earlier []any, arrays map[*graph.O
 		}
 		return other
 	}
-	arrays[o] = a
 	return o
 }

@@ -24,9 +24,22 @@ func (in *interpreter) name(n *syntax.Node) Value {
 		if v := in.lookup(name); v != nil {
 			return v
 		}
-		if f := tables().arguments[name]; f != nil {
-			return f
-		}
+	}
+	return in.builtin(name)
+}
+
+// callee evaluates what is called. A binding is never a function, so a parameter named local or len does not hide one.
+func (in *interpreter) callee(n *syntax.Node) Value {
+	if in.lookup != nil && n.Kind == syntax.Name && in.scopeOf(n).values[n.Slot] == nil {
+		in.at = n.Position
+		return in.builtin(n.Text)
+	}
+	return in.eval(n)
+}
+
+func (in *interpreter) builtin(name string) Value {
+	if f := tables().arguments[name]; f != nil && in.lookup != nil && !in.likeEval {
+		return f
 	}
 	switch {
 	case name == "np":

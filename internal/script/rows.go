@@ -43,11 +43,8 @@ func (in Invocation) ByRows(f *kernel.Function) (*Rows, error) {
 			return nil, withSignature(fmt.Errorf("--whole: no array is named %s", name), f.Signature)
 		}
 	}
-	for _, p := range f.Params {
-		if !p.IsArray() {
-			continue
-		}
-		if err := attempt(func() { r.add(b.lookup(p.Name), p) }); err != nil {
+	for _, p := range f.Bindable() {
+		if err := attempt(func() { r.addParam(b, p) }); err != nil {
 			return nil, withSignature(err, f.Signature)
 		}
 	}
@@ -57,21 +54,59 @@ func (in Invocation) ByRows(f *kernel.Function) (*Rows, error) {
 	return r, nil
 }
 
+// addParam notes the array of a parameter or a variable, if it has one. Only that of a pointer or an OpenCL image is cut.
+func (r *Rows) addParam(b *binder, p kernel.Param) {
+	variable, isVariable := b.function.Variable(p.Name)
+	if isVariable && !b.isBound(p.Name) && !slices.Contains(b.Outputs, p.Name) || !p.IsArray() && !p.Type.Pointers {
+		return
+	}
+	var v Value
+	if b.isBound(p.Name) || !isVariable {
+		v = b.lookup(p.Name)
+	}
+	_, isArray := unwrapped(v).(*array)
+	switch {
+	case p.Kind == kernel.KindVariable:
+		whole := zerosFor(variable)
+		if v != nil {
+			whole = b.contents(v, variable)
+		}
+		r.addWhole(whole, p)
+	case isArray && (isVariable || p.Type.Handle != ""):
+		r.in.given[p.Name] = v
+		r.addWhole(native(unwrapped(v).(*array).content()), p)
+	case !isArray && p.Type.Pointers && !isNone(v):
+		fail("--by-rows cannot cut the arrays within %s", p.Name)
+	default:
+		r.add(v, p)
+	}
+}
+
+func (r *Rows) addWhole(a graph.Array, p kernel.Param) {
+	r.host.kept = append(r.host.kept, a)
+	r.Whole, r.Bytes = append(r.Whole, ops.Named{Array: a, Name: p.Name}), r.Bytes+copiesOf(p)*graph.Bytes(a)
+}
+
+// copiesOf returns how many the device has of a parameter's array.
+func copiesOf(p kernel.Param) int {
+	if p.IsImage() {
+		return 2
+	}
+	return 1
+}
+
 func (r *Rows) add(v Value, p kernel.Param) {
 	r.in.given[p.Name] = v
 	content, isArray := contentOf(v)
 	if !isArray {
 		return
 	}
-	a, copies := ops.Named{Array: native(content), Name: p.Name}, 1
-	if p.Kind == kernel.KindImage {
-		copies = 2
-	}
-	r.host.kept = append(r.host.kept, a.Array)
+	a := ops.Named{Array: native(content), Name: p.Name}
 	if slices.Contains(r.in.Whole, p.Name) {
-		r.Whole, r.Bytes = append(r.Whole, a), r.Bytes+copies*graph.Bytes(a)
+		r.addWhole(a.Array, p)
 		return
 	}
+	r.host.kept = append(r.host.kept, a.Array)
 	shape := a.Shape()
 	uncut := "--whole " + p.Name + " gives every batch all of it"
 	switch {
@@ -84,7 +119,7 @@ func (r *Rows) add(v Value, p kernel.Param) {
 	if p.Kind == kernel.KindPointer && row%max(p.Type.Size, 1) != 0 && checkElements(a.Array, p) == nil {
 		failWithHint(uncut, "--by-rows: a row of %s, which has shape %v, is not a whole number of %s", p.Name, shape, p.Type.Name)
 	}
-	r.Cut, r.Count, r.RowBytes = append(r.Cut, a), shape[0], r.RowBytes+copies*row
+	r.Cut, r.Count, r.RowBytes = append(r.Cut, a), shape[0], r.RowBytes+copiesOf(p)*row
 }
 
 // Unit returns the number of rows that a batch of about some length should be a multiple of.
@@ -128,22 +163,25 @@ func (r *Rows) Bind(rows int) (warning string, err error) {
 // Call returns the call for a batch whose length has been bound, over the arrays that are now in Cut and Whole.
 func (r *Rows) Call(start, rows int) *graph.Call {
 	c := *r.calls[rows]
-	c.Args, c.Batch = slices.Clone(c.Args), true
-	for i, p := range r.function.Params {
-		if r.in.isMap && p.Name == kernel.MapFirst {
-			c.Args[i], _ = graph.Known(graph.Int(start*r.in.perRow), 1)
-		}
-		bound, isArray := c.Args[i].(*graph.Operand)
+	c.Batch = true
+	c.Args = kernel.MapArrays(c.Args, func(arg any) any {
+		bound, isArray := arg.(*graph.Operand)
 		if !isArray {
-			continue
+			return arg
 		}
-		o, named := *bound, func(a ops.Named) bool { return a.Name == p.Name }
+		o, named := *bound, func(a ops.Named) bool { return a.Name == bound.Param.Name }
 		if at := slices.IndexFunc(r.Cut, named); at >= 0 {
 			o.Initial = r.Cut[at].View(graph.Band(r.Cut[at].Shape(), 0, start, rows))
 		} else {
 			o.Initial = r.Whole[slices.IndexFunc(r.Whole, named)].Array
 		}
-		o.Call, c.Args[i] = &c, &o
+		o.Call = &c
+		return &o
+	})
+	for i, p := range r.function.Params {
+		if r.in.isMap && p.Name == kernel.MapFirst {
+			c.Args[i], _ = graph.Known(graph.Int(start*r.in.perRow), 1)
+		}
 	}
 	return &c
 }

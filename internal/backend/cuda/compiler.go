@@ -93,12 +93,13 @@ func (c compiler) Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binar
 	b := &kernel.Binary{}
 	outputs := make([]output, len(units))
 	for i, u := range units {
-		var kernels []kernel.Signature
-		outputs[i], kernels, err = n.compileUnit(p, u, options, n.headers())
-		if err != nil {
+		build := newBuild(n, p, u, options)
+		if err := build.run(); err != nil {
 			return nil, err
 		}
-		b.Kernels, b.Log = append(b.Kernels, kernels...), strings.TrimSpace(b.Log+"\n"+outputs[i].log)
+		outputs[i] = build.out
+		b.Kernels, b.Warnings = append(b.Kernels, build.kernels()...), append(b.Warnings, build.warnings()...)
+		b.Log = strings.TrimSpace(b.Log + "\n" + build.out.log)
 	}
 	if len(units) > 1 {
 		b.Code, err = c.driver.link(p, outputs)
@@ -135,88 +136,22 @@ func compileOptions(p *kernel.Program, target string, linked bool) []string {
 	if linked && !given("-rdc", "--relocatable-device-code") {
 		options = append(options, "--relocatable-device-code=true")
 	}
+	if !p.Generated && !given("-Xptxas", "--ptxas-options") && strings.HasPrefix(target, "sm_") {
+		options = append(options, reportSpills)
+	}
 	if p.Strict && !given("-fmad", "--fmad") {
 		options = append(options, "--fmad=false")
 	}
 	return append(options, p.Options...)
 }
 
-// compileUnit compiles one source, and then again with debugging information, which holds the signatures.
-func (n *nvrtc) compileUnit(p *kernel.Program, u kernel.Unit, options, headers []string) (output, []kernel.Signature, error) {
-	options = slices.Clone(options)
-	for _, dir := range slices.Concat(p.Folders(u), headers) {
-		options = append(options, "--include-path="+dir)
-	}
-	instance := p.Instance()
-	base, _, _ := strings.Cut(instance, "<")
-	if len(p.Files) > 1 && !kernel.Mentions(u.Text, strings.TrimSpace(base[strings.LastIndex(base, ":")+1:])) {
-		instance = ""
-	}
-	source := u.Text
-	out, err := n.compile(u.Name, source, instance, options...)
-	if err != nil && p.Dialect == kernel.CUDA && hasHostCode(u) {
-		source = kernel.WithoutHostCode(source, instance)
-		out, err = n.compile(u.Name, source, instance, options...)
-	}
-	if err != nil {
-		return out, nil, withCompileHint(err, out.log, u, headers)
-	}
-	kernels := entries(out.ptx)
-	if p.Generated {
-		return out, kernels, nil
-	}
-	// NVRTC 12.0 fails, noisily, to describe a call within a function that a macro defines.
-	attempts := []string{source, kernel.WithoutMacroBodies(source)}
-	if n.version == 12000 {
-		slices.Reverse(attempts)
-	}
-	for _, attempt := range slices.Compact(attempts) {
-		var debug output
-		debug, err = n.compile(u.Name, attempt, instance, forDebugging(options)...)
-		if err == nil {
-			err = reflect(kernels, debug.ptx)
-			break
-		}
-	}
-	for i := range kernels {
-		if err != nil {
-			kernels[i].Unusable = "the compiler did not describe its parameters"
-		}
-		if kernels[i].Symbol == out.lowered {
-			kernels[i].Name = instance
-		}
-	}
-	return out, kernels, nil
-}
-
-// hasHostCode reports whether a source that NVRTC refused is a program, and not just a kernel with a mistake.
-func hasHostCode(u kernel.Unit) bool {
-	return len(u.Ignored) > 0 || strings.Contains(u.Text, "<<<") || kernel.Mentions(u.Text, "main", "cudaMalloc", "cudaError_t", "cudaStream_t")
-}
-
 // forDebugging asks for debugging information in PTX, which spares the time of making machine code.
 func forDebugging(options []string) []string {
 	debug := []string{"--device-debug"}
 	for _, o := range options {
-		if name, _, _ := strings.Cut(strings.TrimLeft(o, "-"), "="); !slices.Contains([]string{"G", "device-debug", "lineinfo", "generate-line-info", "dopt"}, name) {
+		if name, _, _ := strings.Cut(strings.TrimLeft(o, "-"), "="); !slices.Contains([]string{"G", "device-debug", "lineinfo", "generate-line-info", "dopt", "ptxas-options"}, name) {
 			debug = append(debug, strings.Replace(o, "=sm_", "=compute_", 1))
 		}
 	}
 	return debug
-}
-
-func withCompileHint(err error, log string, u kernel.Unit, headers []string) error {
-	missing := strings.Contains(log, "open source file")
-	switch {
-	case missing && headers == nil:
-		return errs.WithHint(err, "-I adds a folder of headers; CUDA's own were not found: install the toolkit, "+
-			"conda's cuda-cudart-dev, or pip's nvidia-cuda-runtime-cu12 and nvidia-cuda-cccl-cu12")
-	case missing:
-		return errs.WithHint(err, "-I adds a folder of headers; CUDA's own were looked for in %s", headers[0])
-	case strings.Contains(log, "is undefined") && len(u.Ignored) > 0:
-		return errs.WithHint(err, "functions without __device__ were left out as the host's, and so were these headers: %s", strings.Join(u.Ignored, ", "))
-	case strings.Contains(log, "is undefined") && hasHostCode(u):
-		return errs.WithHint(err, "functions without __device__ were left out as the host's")
-	}
-	return err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -21,7 +20,7 @@ func inspect(p *kernel.Program) (b *kernel.Binary, err error) {
 	b = &kernel.Binary{Code: []byte(p.Files[0].Text)}
 	if p.Dialect == kernel.PTX {
 		b.PTX = strings.TrimPrefix(p.Files[0].Text, "\ufeff")
-		b.Code, b.Kernels = []byte(b.PTX), entries(b.PTX)
+		b.Code, b.Kernels = []byte(b.PTX), parsePTX(b.PTX).entries()
 		return b, nil
 	}
 	b.Kernels, err = cubinEntries(b.Code)
@@ -34,31 +33,6 @@ func inspect(p *kernel.Program) (b *kernel.Binary, err error) {
 func signatureOf(symbol string) kernel.Signature {
 	name := demangle.Filter(symbol, demangle.NoParams)
 	return kernel.Signature{Name: strings.ReplaceAll(name, "(anonymous namespace)::", ""), Symbol: symbol}
-}
-
-// entries lists the kernels of PTX, with the size of each parameter.
-func entries(ptx string) (kernels []kernel.Signature) {
-	var (
-		comment  = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)`)
-		entry    = regexp.MustCompile(`\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?([^{;]*)\{`)
-		param    = regexp.MustCompile(`\.[busf](\d+)\b[^,\[]*(?:\[(\d+)\])?`)
-		required = regexp.MustCompile(`\.reqntid\s+(\d+)(?:\s*,\s*(\d+))?(?:\s*,\s*(\d+))?`)
-	)
-	atLeastOne := func(digits string) int {
-		n, _ := strconv.Atoi(digits)
-		return max(n, 1)
-	}
-	for _, m := range entry.FindAllStringSubmatch(comment.ReplaceAllString(ptx, ""), -1) {
-		s := signatureOf(m[1])
-		for _, p := range param.FindAllStringSubmatch(m[2], -1) {
-			s.Sizes = append(s.Sizes, atLeastOne(p[1])/8*atLeastOne(p[2]))
-		}
-		if r := required.FindStringSubmatch(m[3]); r != nil {
-			s.Required = [3]int{atLeastOne(r[1]), atLeastOne(r[2]), atLeastOne(r[3])}
-		}
-		kernels = append(kernels, s)
-	}
-	return kernels
 }
 
 // cubinEntries does the same for a cubin. The driver is given no length with
@@ -125,5 +99,11 @@ func parameterSizes(attributes []byte) (sizes []int) {
 	return sizes
 }
 
-// plainName is the same for a kernel in every compilation, which the symbol of one in an anonymous namespace is not.
-func plainName(symbol string) string { return demangle.Filter(symbol) }
+// plainName is the same for a symbol in every compilation, which one that is static or in an anonymous namespace is not.
+func plainName(symbol string) string {
+	name := demangle.Filter(symbol)
+	if strings.HasPrefix(name, "_INTERNAL_") {
+		name = regexp.MustCompile(`^\w+::`).ReplaceAllString(name, "")
+	}
+	return name
+}

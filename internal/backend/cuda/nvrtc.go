@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -120,12 +118,23 @@ type output struct {
 	ptx, log string
 	cubin    []byte
 	lowered  string // the symbol of the template's instance
+
+	spills  map[string]int // by symbol
+	skipped []string       // the unknown headers that were included and not found
 }
 
 // compile runs NVRTC. instance names a template to instantiate, or is "".
 func (n *nvrtc) compile(name, source, instance string, options ...string) (out output, err error) {
-	var p nvrtcProgram
-	if err := n.check(n.api.CreateProgram(&p, source, name, 0, nil, nil)); err != nil {
+	var (
+		p            nvrtcProgram
+		pinner       runtime.Pinner
+		names, texts []string
+	)
+	defer pinner.Unpin()
+	for header, text := range kernel.StandardHeaders(source) {
+		names, texts = append(names, header), append(texts, text)
+	}
+	if err := n.check(n.api.CreateProgram(&p, source, name, int32(len(names)), dylib.CStrings(&pinner, texts), dylib.CStrings(&pinner, names))); err != nil {
 		return out, err
 	}
 	defer n.api.DestroyProgram(&p)
@@ -134,8 +143,6 @@ func (n *nvrtc) compile(name, source, instance string, options ...string) (out o
 			return out, err
 		}
 	}
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
 	failure := n.check(n.api.CompileProgram(p, int32(len(options)), dylib.CStrings(&pinner, options)))
 	fetch := func(getSize func(nvrtcProgram, *int) nvrtcResult, get func(nvrtcProgram, *byte) nvrtcResult) []byte {
 		var size int
@@ -147,7 +154,7 @@ func (n *nvrtc) compile(name, source, instance string, options ...string) (out o
 		err = cmp.Or(err, n.check(get(p, &data[0])))
 		return data
 	}
-	out.log = filterLog(dylib.Text(fetch(n.api.GetProgramLogSize, n.api.GetProgramLog)))
+	out.readLog(dylib.Text(fetch(n.api.GetProgramLogSize, n.api.GetProgramLog)))
 	if failure != nil {
 		return out, &kernel.CompileError{Label: name, Log: cmp.Or(out.log, failure.Error())}
 	}
@@ -158,12 +165,4 @@ func (n *nvrtc) compile(name, source, instance string, options ...string) (out o
 		out.lowered = dylib.GoString(symbol)
 	}
 	return out, err
-}
-
-// filterLog drops the messages that a user can do nothing about: libcu++ defines some of the host's macros again.
-func filterLog(log string) string {
-	messages := slices.DeleteFunc(strings.Split(log, "\n\n"), func(message string) bool {
-		return strings.HasPrefix(message, "Remark:") || strings.Contains(message, "redefinition of macro") && strings.Contains(message, "<host ")
-	})
-	return strings.TrimSpace(strings.Join(messages, "\n\n"))
 }

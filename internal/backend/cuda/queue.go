@@ -20,6 +20,7 @@ type queue struct {
 	stream stream
 	marks  [2]event // the start and end of a timing
 	pinned []*byte
+	gate   *uint32 // see TimeHeld
 }
 
 func (d *driver) NewQueue() (gpu.Queue, error) {
@@ -95,7 +96,13 @@ func (q *queue) Dispatch(f gpu.Function, g kernel.Geometry, args []any) error {
 		pinner.Pin(&value[0])
 		params[i] = unsafe.Pointer(&value[0])
 	}
+	if err := q.checkCooperation(f.(function), g); err != nil {
+		return err
+	}
 	return q.do("launching a kernel", func() result {
+		if g.Cooperative || g.Cluster[0] > 0 {
+			return q.launchWithAttributes(f.(function), g, params)
+		}
 		return cu.LaunchKernel(f.(function), uint32(g.Groups[0]), uint32(g.Groups[1]), uint32(g.Groups[2]),
 			uint32(g.Local[0]), uint32(g.Local[1]), uint32(g.Local[2]), uint32(g.Shared), q.stream, unsafe.SliceData(params), 0)
 	})
@@ -105,11 +112,16 @@ func (q *queue) Wait() error {
 	return q.do("running on the GPU", func() result { return cu.StreamSynchronize(q.stream) })
 }
 
-func (q *queue) Time(enqueue func() error) (time.Duration, error) {
+func (q *queue) Time(enqueue func() error) (time.Duration, error) { return q.time(enqueue, func() {}) }
+
+// time calls queued once all its commands are in the stream.
+func (q *queue) time(enqueue func() error, queued func()) (time.Duration, error) {
 	mark := func(i int) error {
 		return q.do("timing", func() result { return cu.EventRecord(q.marks[i], q.stream) })
 	}
-	if err := cmp.Or(mark(0), enqueue(), mark(1), q.Wait()); err != nil {
+	failure := cmp.Or(mark(0), enqueue(), mark(1))
+	queued()
+	if err := cmp.Or(failure, q.Wait()); err != nil {
 		return 0, err
 	}
 	var ms float32

@@ -16,19 +16,16 @@ import (
 	"gpuarr/internal/kernel"
 )
 
-// reflect gives kernels their parameters, from the DWARF in the PTX of a debug build.
+// reflect gives kernels their parameters, from the DWARF in the PTX of a debug build, and returns the variables by plainName.
 // That is the compiler's own account, after macros, typedefs, namespaces and templates.
-func reflect(kernels []kernel.Signature, ptx string) error {
-	if len(kernels) == 0 {
-		return nil
-	}
+func reflect(kernels []kernel.Signature, ptx string) (map[string]kernel.Variable, error) {
 	data, err := dwarf.New(section(ptx, ".debug_abbrev"), nil, nil, section(ptx, ".debug_info"), nil, nil, nil, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	d := debugInfo{entries: map[dwarf.Offset]*entry{}, functions: map[string]*entry{}}
+	d := debugInfo{entries: map[dwarf.Offset]*entry{}, functions: map[string]*entry{}, variables: map[string]*entry{}}
 	if err := d.read(data.Reader(), &entry{}); err != nil {
-		return err
+		return nil, err
 	}
 	for i, k := range kernels {
 		params, err := d.params(d.functions[plainName(k.Symbol)])
@@ -39,7 +36,13 @@ func reflect(kernels []kernel.Signature, ptx string) error {
 			kernels[i].Unusable = err.Error()
 		}
 	}
-	return nil
+	variables := map[string]kernel.Variable{}
+	for name, e := range d.variables {
+		if v, settable := d.variable(e); settable {
+			variables[name] = v
+		}
+	}
+	return variables, nil
 }
 
 // section assembles a section that PTX spells as lines like ".b8 1,2". A label is an address, which no type needs.
@@ -82,8 +85,10 @@ func (e *entry) number(attribute dwarf.Attr) int {
 }
 
 type debugInfo struct {
-	entries   map[dwarf.Offset]*entry
-	functions map[string]*entry // by plainName
+	entries map[dwarf.Offset]*entry
+	// These are by plainName.
+	functions, variables map[string]*entry
+	indirections         int // the pointers that led to the type being converted
 }
 
 func (d debugInfo) read(r *dwarf.Reader, parent *entry) error {
@@ -95,9 +100,12 @@ func (d debugInfo) read(r *dwarf.Reader, parent *entry) error {
 		}
 		e := &entry{Entry: next}
 		d.entries[e.Offset], parent.children = e, append(parent.children, e)
-		if e.Tag == dwarf.TagSubprogram && e.Val(dwarf.AttrLowpc) != nil {
-			symbol, _ := cmp.Or(e.Val(mipsLinkageName), e.Val(dwarf.AttrLinkageName), e.Val(dwarf.AttrName)).(string)
+		symbol, _ := cmp.Or(e.Val(mipsLinkageName), e.Val(dwarf.AttrLinkageName), e.Val(dwarf.AttrName)).(string)
+		switch {
+		case e.Tag == dwarf.TagSubprogram && e.Val(dwarf.AttrLowpc) != nil:
 			d.functions[plainName(symbol)] = e
+		case e.Tag == dwarf.TagVariable && parent.Entry != nil && (parent.Tag == dwarf.TagCompileUnit || parent.Tag == dwarf.TagNamespace):
+			d.variables[plainName(symbol)] = e
 		}
 		if e.Children {
 			if err := d.read(r, e); err != nil {
@@ -137,27 +145,59 @@ func (d debugInfo) params(function *entry) (params []kernel.Param, err error) {
 		if e.Tag != dwarf.TagFormalParameter {
 			continue
 		}
-		p, t := kernel.Param{Name: e.name(), Kind: kernel.KindValue}, d.typeOf(e)
+		p := d.param(e)
 		if _, taken := (kernel.Signature{Params: params}).Param(p.Name); p.Name == "" || taken {
 			p.Name = fmt.Sprint(cmp.Or(p.Name, "arg"), len(params))
-		}
-		if bare, _, _ := d.bare(t); bare != nil && (bare.Tag == dwarf.TagPointerType || bare.Tag == dwarf.TagReferenceType) {
-			p.Kind, t = kernel.KindPointer, d.typeOf(bare)
-			if name, shared := strings.CutPrefix(p.Name, "ga_shared_"); shared {
-				p.Kind, p.Name = kernel.KindLocal, name
-			}
-		}
-		count := 0
-		p.Type, count, p.ReadOnly = d.elements(t)
-		if count > 1 { // a pointer to rows: float x[][16]
-			p.Type = kernel.Struct(fmt.Sprintf("%s[%d]", p.Type.Name, count), count*p.Type.Size, []kernel.Field{{Name: "row", Count: count, Type: p.Type}})
-		}
-		if p.Type.Pointers && p.Kind != kernel.KindValue && p.Type.Fields == nil {
-			return nil, fmt.Errorf("%s is a pointer to pointers, which no array can stand for", p.Name)
 		}
 		params = append(params, p)
 	}
 	return params, nil
+}
+
+func (d debugInfo) param(e *entry) kernel.Param {
+	p, t := kernel.Param{Name: e.name(), Kind: kernel.KindValue}, d.typeOf(e)
+	if bare, _, _ := d.bare(t); bare != nil && (bare.Tag == dwarf.TagPointerType || bare.Tag == dwarf.TagReferenceType) {
+		p.Kind, t = kernel.KindPointer, d.typeOf(bare)
+		if name, shared := strings.CutPrefix(p.Name, "ga_shared_"); shared {
+			p.Kind, p.Name = kernel.KindLocal, name
+		}
+	}
+	p.Type, p.ReadOnly = d.whole(t)
+	if p.Kind == kernel.KindPointer && p.Type.Target != nil {
+		p.ReadOnly = p.Type.ConstTarget
+	}
+	return p.WithHandle()
+}
+
+// whole returns a type, with an array as a struct of one member.
+func (d debugInfo) whole(e *entry) (t kernel.Type, constant bool) {
+	t, count, constant := d.elements(e)
+	if count > 1 { // as in a pointer to rows: float x[][16]
+		t = kernel.Struct(fmt.Sprintf("%s[%d]", t.Name, count), count*t.Size, []kernel.Field{{Name: "row", Count: count, Type: t}})
+	}
+	return t, constant
+}
+
+// variable reports false for one that is const, as the compiler may have used its value already.
+func (d debugInfo) variable(e *entry) (v kernel.Variable, settable bool) {
+	element, _, constant := d.elements(d.typeOf(e))
+	v.Param = d.param(e)
+	v.Name = kernel.BaseName(v.Name)
+	if element.Pointers {
+		return v, !constant
+	}
+	v.Kind, v.Type = kernel.KindVariable, element
+	for t, _, _ := d.bare(d.typeOf(e)); t != nil && t.Tag == dwarf.TagArrayType; t, _, _ = d.bare(d.typeOf(t)) {
+		for _, axis := range t.children {
+			v.Shape = append(v.Shape, axis.length())
+		}
+	}
+	return v, !constant && element.Size > 0
+}
+
+// length returns that of an array's axis.
+func (e *entry) length() int {
+	return cmp.Or(e.number(dwarf.AttrCount), e.number(dwarf.AttrUpperBound)+1)
 }
 
 // elements returns the type of an array's elements and their number, or any other type and one.
@@ -168,7 +208,7 @@ func (d debugInfo) elements(t *entry) (element kernel.Type, count int, constant 
 	}
 	element, count, inner := d.elements(d.typeOf(bare))
 	for _, axis := range bare.children {
-		count *= cmp.Or(axis.number(dwarf.AttrCount), axis.number(dwarf.AttrUpperBound)+1)
+		count *= axis.length()
 	}
 	return element, count, constant || inner
 }
@@ -179,11 +219,18 @@ func (d debugInfo) convert(t *entry, names []string) kernel.Type {
 	}
 	name, size := cmp.Or(append(names, "struct")...), t.number(dwarf.AttrByteSize)
 	if t.Tag == dwarf.TagPointerType {
-		return kernel.Type{Name: "void*", Size: 8, Pointers: true}
+		// A struct may point to its own kind.
+		if d.indirections++; d.indirections > 2 {
+			return kernel.Type{Name: "void*", Size: 8, Pointers: true}
+		}
+		return kernel.Pointer(d.whole(d.typeOf(t)))
+	}
+	if strings.Contains(t.name(), "TextureReference<") {
+		names = []string{"cudaTextureObject_t"}
 	}
 	for _, alias := range names {
 		// A user's own typedef may take a well-known name for something else, so only the libraries' count.
-		ours := strings.HasPrefix(alias, "ga_") || strings.HasPrefix(alias, "cu") || alias == t.name() && t.Tag != dwarf.TagBaseType
+		ours := strings.HasPrefix(alias, "ga_") || strings.HasPrefix(strings.ToLower(alias), "cu") || alias == t.name() && t.Tag != dwarf.TagBaseType
 		if known, ok := kernel.Named(alias[strings.LastIndex(alias, ":")+1:], kernel.CUDA); ok && ours && (known.Size == size || size == 0) {
 			known.Name = name
 			return known
@@ -204,7 +251,7 @@ func (d debugInfo) convert(t *entry, names []string) kernel.Type {
 			return kernel.Number(name, dtype.DType{Kind: dtype.KindUint, Size: size})
 		}
 		return kernel.Number(name, dtype.DType{Kind: dtype.KindInt, Size: size})
-	case !strings.HasPrefix(t.name(), "__nv_"): // bfloat16 and fp8 are not the integers that they are kept in
+	case !strings.HasPrefix(t.name(), "__nv_"): // the toolkit's small floats are not the integers that they are kept in
 		return kernel.Struct(name, size, d.fields(t, 0))
 	}
 	return kernel.Type{Name: name, Size: size}

@@ -28,8 +28,8 @@ const (
 
 const (
 	defaultCacheSize = 256 * units.MiB
-	// cacheFormat changes whenever an entry would be read differently or should be made differently.
-	cacheFormat = "1"
+	// cacheFormat changes whenever an entry would be read differently or should be made differently, as with other stand-ins for headers.
+	cacheFormat = "2"
 	entrySuffix = ".kernel"
 	partPrefix  = "part-"
 )
@@ -157,7 +157,7 @@ func findEntry(identity string, p *kernel.Program, sources []kernel.Unit) cacheE
 		return cacheEntry{}
 	}
 	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %q %q %q %v", cacheFormat, identity, p.Dialect, p.Options, p.Instance(), p.Strict)
+	fmt.Fprintf(key, "%q %q %q %q %q %v %v", cacheFormat, identity, p.Dialect, p.Options, p.Name, p.Whole, p.Strict)
 	for _, u := range sources {
 		fmt.Fprintf(key, " %d %s", len(u.Text), u.Text)
 	}

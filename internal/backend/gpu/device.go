@@ -22,6 +22,7 @@ type Device struct {
 	tilings  tilingCache
 	programs []Module      // all that are loaded, under builtins.mu
 	guards   atomic.Uint64 // counts guarded buffers
+	filler   Memory        // see flushCache
 }
 
 // More streams than this gain nothing, as the bus is already full.
@@ -123,6 +124,9 @@ func (d *Device) Close() error {
 	}
 	for _, module := range d.programs {
 		err = cmp.Or(err, module.Close())
+	}
+	if d.filler != nil {
+		err = cmp.Or(err, d.filler.Free())
 	}
 	return cmp.Or(err, d.driver.Close())
 }
