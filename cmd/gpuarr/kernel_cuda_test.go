@@ -11,10 +11,10 @@ import (
 func TestKernelVariables(t *testing.T) {
 	onDevices(t, "cuda", func(l *lab) {
 		const smooth = "kernel whole/sample.cu --name smooth 'in=[0, 1, 2, 3]' n=4 "
-		l.gives(array("f4", []float32{1, 1, 3, 6}), smooth+"'weights=[1, 2]' --time 3 2>/dev/null")
+		l.gives(array("f4", []float32{1, 1, 3, 6}), smooth+"'weights=[1, 2]' --time 3 -o -")
 		l.gives(array("f4", []float32{5, 6, 7, 8}), smooth+"'weights=[0, 0, 1]' bias=5")
-		l.gives(array("u4", []uint32{8}, []int{}...), smooth+"weights=0 launched=7 -o launched=-")
-		l.gives(array("i4", []int32{1, 2, 3, 14}, 2, 2), smooth+"weights=0 -o seen=- --time 3 2>/dev/null")
+		l.gives(array("u4", []uint32{8}, []int{}...), smooth+"out=in weights=0 launched=7 -o launched=-")
+		l.gives(array("i4", []int32{1, 2, 3, 14}, 2, 2), smooth+"out=in weights=0 -o seen=- --time 3")
 		_, stderr := l.run(smooth + "-o out.npy")
 		l.says(stderr, "warning", "weights", "reads as zeros")
 		l.refuses(smooth+"'weights=ones(6)'", "6 elements", "room for 5")
@@ -41,7 +41,7 @@ func TestKernelPointersWithinArguments(t *testing.T) {
 		l.gives(array("f4", []float32{0, 0, 3, 4, 10, 12}, 3, 2), rows+"'rows=[array([1, 2]), array([3, 4]), array([5, 6])]' 'lengths=[2, 2, 2]'")
 		l.gives(array("f4", []float32{7, 10, 15, 22}, 2, 2), `kernel whole/lesson.cu --name multiply 'A=(2, 2, load("a.npy"))' B=A `+
 			"'C=(2, 2, zeros((2, 2)))' --grid 1 --block 2,2 -o C=- 2>/dev/null")
-		l.gives(array("f4", []float32{0, 2, 3, 0}, 2, 2), "kernel whole/extension.cu --name 'gate<float>' 'input=[[-1, 2], [3, -4]]' --grid 1,2 --block 32")
+		l.gives(array("f4", []float32{0, 2, 3, 0}, 2, 2), "kernel whole/extension.cu --name 'gate<float>' 'input=[[-1, 2], [3, -4]]' --grid 1,2 --block 32 -o output=-")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestKernelNarrowFloats(t *testing.T) {
 func TestKernelGridsThatCooperate(t *testing.T) {
 	onDevices(t, "cuda", func(l *lab) {
 		const reverse = "kernel whole/sample.cu --name reverse n=x.size "
-		l.gives(array("i4", table(4096, func(i int) int32 { return int32(4095 - i) })), reverse+"'x=arange(4096)'")
+		l.gives(array("i4", table(4096, func(i int) int32 { return int32(4095 - i) })), reverse+"'x=arange(4096, dtype=int32)'")
 		l.refuses(reverse+"'x=zeros(2**24)'", "must fit on the GPU at once")
 		l.gives(array("f8", []float64{64, 64}), "kernel whole/sample.cu --name total 'in=ones(128)' 'out=zeros(2)' --grid 2 --block 64 --shared 512")
 	})
@@ -71,7 +71,8 @@ func TestKernelHopper(t *testing.T) {
 		l.write("x.npy", array("f4", multiples(16*64, 1), 16, 64))
 		const copyBoxes = `kernel whole/model.cu --name copy_boxes 'to=tensormap(zeros((16, 64), float32), box=(8, 32))' --grid 2,2 --block 1 `
 		l.gives(l.read("x.npy"), copyBoxes+`'from=tensormap(load("x.npy"), box=(8, 32))' -o to=-`)
-		l.refuses(copyBoxes+`'from=tensormap(load("x.npy"), box=(8, 3))'`, "multiples of 16 bytes")
+		_, stderr, _ := l.call(copyBoxes + `'from=tensormap(load("x.npy"), box=(8, 3))' -o to=to.npy`)
+		l.says(stderr, "multiples of 16 bytes")
 	})
 }
 

@@ -53,6 +53,7 @@ func moduleGroups() []group {
 		{"copy", copyModule},
 		{"scipy.special", specialFunctions},
 		{"math", mathModule},
+		{"ml_dtypes", minifloatTypes},
 		{"random", randomModule},
 		{"sys", sysModule},
 		{"time", timeModule},

@@ -21,6 +21,9 @@ func numpyConstant(name string) Value {
 	if v, ok := constants()[name]; ok {
 		return v
 	}
+	if f := libraryOf("ml_dtypes").functions[name]; f != nil {
+		return f
+	}
 	// Codes such as f4 are strings in NumPy, and would hide a mistyped name here.
 	if t, err := dtype.Parse(name); err == nil && len(name) > 3 && t.IsNumeric() && name != "float" && name != "complex" {
 		return scalarType{t}
@@ -34,4 +37,12 @@ func numpyNames() []string {
 		names = append(names, t.String())
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return numpyModule.find(name) == nil })
+}
+
+// minifloatTypes are the names of ml_dtypes, which need no import either.
+func minifloatTypes() (all []entry) {
+	for _, t := range []dtype.DType{dtype.BFloat16, dtype.Float8E4M3, dtype.Float8E5M2} {
+		all = append(all, entry{t.Name, "", property, func(*interpreter, []Value) Value { return scalarType{t} }})
+	}
+	return all
 }

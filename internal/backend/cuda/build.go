@@ -168,6 +168,9 @@ func (b *build) kernels() []kernel.Signature {
 			delete(variables, symbol)
 		}
 	}
+	kernels = slices.DeleteFunc(kernels, func(k kernel.Signature) bool {
+		return strings.HasPrefix(k.Name, "cub::") && !words[kernel.BaseName(k.Name)] // its headers bring an empty one
+	})
 	for i := range kernels {
 		k := &kernels[i]
 		module.complete(k, variables)
