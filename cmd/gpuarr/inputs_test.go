@@ -34,7 +34,7 @@ func TestAForeignExtensionGetsOneWarning(t *testing.T) {
 	l := onCPU(t)
 	want := l.matrix(3, 2)
 	for line, warnings := range map[string]int{
-		"transpose a.npy -o t.H5": 1, "copy a.npy a.npy.gz": 1, "copy a.npy -o a.h5:x": 1, "zeros 2 -o z.csv": 1, "eval x+1 x=a.npy -o e.mat": 1,
+		"transpose a.npy -o t.H5": 1, "copy a.npy a.npy.gz": 1, "copy a.npy -o a.h5:x": 1, "zeros 2 -o z.txt": 1, "eval x+1 x=a.npy -o e.mat": 1,
 		"split a.npy --size 1 -o 'p{}.tif'": 1, "concatenate a.npy a.npy -o c.parquet": 1, "copy a.npy -o s.pt --shard 0/1": 1,
 		"copy a.npy -o plain": 0, "copy a.npy -o v1.2": 0, "copy a.npy -o a.h5.npy": 0, "copy a.npy -o m.npz:x.json": 0, "tofile a.npy -o a.txt": 0,
 	} {

@@ -15,14 +15,15 @@ var layers = map[string]int{
 	"kernel": 2, "expr": 2, "libm": 2,
 	"backend": 3, "npy": 3, "random": 3,
 	"graph": 4, "pretty": 4, "npz": 4, "safetensors": 4, "backend/cpu": 4, "backend/gpu": 4,
-	"format": 5, "ops": 5, "tile": 5, "backend/cuda": 5, "backend/opencl": 5, "backend/conformance": 5,
-	"plan": 6, "store": 6,
-	"inspect": 7, "shard": 7,
-	"exec":   8,
-	"engine": 9,
-	"script": 10,
-	"launch": 11, "bench": 11,
-	"cli": 12,
+	"chunk": 5, "csv": 5, "picture": 5, "ops": 5, "tile": 5, "backend/cuda": 5, "backend/opencl": 5, "backend/conformance": 5,
+	"plan": 6, "zarr": 6,
+	"format": 7, "inspect": 7,
+	"store": 8,
+	"exec":  9, "shard": 9,
+	"engine": 10,
+	"script": 11,
+	"launch": 12, "bench": 12,
+	"cli": 13,
 }
 
 func TestPackagesImportOnlyFromLowerLayers(t *testing.T) {

@@ -25,7 +25,7 @@ A member whose finite values become infinite or NaN gets a warning with their co
 		Args: takes(2, 2),
 	}
 	output := outputFlag(command)
-	from := addFromFlag(command)
+	from, conversion := addFromFlag(command), addMemberFlags(command)
 	return asJob(command, func(j *engine.Job, args []string) error {
 		to, err := parseDType("DTYPE", args[1])
 		if err != nil {
@@ -46,7 +46,8 @@ A member whose finite values become infinite or NaN gets a warning with their co
 			return ops.AsType(member, to)
 		}
 		check := &overflowCheck{job: j, to: to, from: from}
-		err = j.Convert(args[0], *output, engine.Conversion{One: one, Each: each, Watch: check.watch})
+		conversion.One, conversion.Each, conversion.Watch = one, each, check.watch
+		err = j.Convert(args[0], *output, *conversion)
 		j.BeforeCommit = append(j.BeforeCommit, check.report)
 		return err
 	})

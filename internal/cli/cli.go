@@ -30,6 +30,11 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
+// failures are those of a command that goes on to its next input after one.
+type failures []error
+
+func (f failures) Error() string { return errors.Join(f...).Error() }
+
 // failsWithTwo marks a command that answers "no" with status 1, so its errors give status 2.
 const failsWithTwo = "fails with 2"
 
@@ -74,6 +79,12 @@ func Abandon() {
 
 // report prints an error, and a hint where there is one.
 func report(command *cobra.Command, err error) {
+	if several := (failures{}); errors.As(err, &several) {
+		for _, err := range several {
+			report(command, err)
+		}
+		return
+	}
 	prefix, hint := strings.ReplaceAll(command.CommandPath(), " ", ": "), errs.Hint(err)
 	if errs.IsUsage(err) {
 		hint = cmp.Or(hint, fmt.Sprintf("see '%s --help'", command.CommandPath()))

@@ -119,6 +119,10 @@ func completerFor(placeholder string) cobra.CompletionFunc {
 		return oneOf("slurm", "mpi", "check")
 	case "FORMAT":
 		return oneOf("text", "csv", "json")
+	case "CODEC":
+		return oneOf("zstd", "gzip", "none")
+	case "VERSION":
+		return oneOf("2", "3")
 	case "SHELL":
 		return oneOf("bash", "zsh", "fish", "powershell")
 	case "clear":

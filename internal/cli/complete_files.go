@@ -10,6 +10,7 @@ import (
 
 	"gpuarr/internal/pretty"
 	"gpuarr/internal/store"
+	"gpuarr/internal/zarr"
 )
 
 // completeArray offers an archive's members after its colon, and otherwise leaves files to the shell.
@@ -36,13 +37,16 @@ func onDisk(typed string) string {
 
 func memberNames(typed string) (names []string) {
 	name := store.InputName(onDisk(typed))
-	if !name.HasMember || !isRegular(name.Path) {
+	if !name.HasMember || !isRegular(name.Path) && !zarr.HasMetadata(name.Path) {
 		return nil
 	}
 	var inputs store.Inputs
 	defer inputs.Close()
+	if format, _ := inputs.FormatOf(name.Path); !format.IsArchive() {
+		return nil
+	}
 	listing, err := inputs.List(name.Path)
-	if err != nil || !listing.Whole {
+	if err != nil {
 		return nil
 	}
 	for _, m := range listing.Arrays() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gpuarr/internal/engine"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/host"
 	"gpuarr/internal/layout"
@@ -28,6 +29,8 @@ type described struct {
 	Bytes       int               `json:"nbytes"`
 	Compression string            `json:"compression,omitempty"`
 	Packed      int               `json:"compressed_bytes,omitempty"`
+	Chunks      layout.Shape      `json:"chunks,omitzero"`
+	Shards      layout.Shape      `json:"shards,omitzero"`
 	Unreadable  string            `json:"unreadable,omitempty"`
 	Metadata    map[string]string `json:"metadata,omitempty"`
 }
@@ -55,11 +58,8 @@ func infoCommand() *cobra.Command {
 			return err
 		}
 		// As with ls, one bad file does not hide the rest.
-		for _, err := range l.failures {
-			report(command, err)
-		}
 		if len(l.failures) > 0 {
-			return exitStatus(exitFailure)
+			return l.failures
 		}
 		return nil
 	}
@@ -71,12 +71,12 @@ type lister struct {
 	*table
 	elements, bytes int
 	notes           strings.Builder
-	failures        []error
+	failures        failures
 }
 
 // list adds the arrays of one input. It fails only if they cannot be printed.
 func (l *lister) list(name string) error {
-	var inputs store.Inputs
+	inputs := store.Inputs{HeadersOnly: true, Threads: engine.Threads(0)}
 	defer inputs.Close()
 	listing, err := inputs.List(name)
 	if err != nil {
@@ -91,6 +91,12 @@ func (l *lister) list(name string) error {
 		}
 		d := describeMember(store.InputName(name), listing.Format, m)
 		d.Metadata, metadata = metadata, nil // once for each archive, as it can be long
+		if len(m.Metadata) > 0 {
+			merged := map[string]string{}
+			maps.Copy(merged, d.Metadata)
+			maps.Copy(merged, m.Metadata)
+			d.Metadata = merged
+		}
 		l.bytes += d.Bytes
 		if m.Unreadable == nil {
 			l.elements += d.Shape.Size()
@@ -102,10 +108,14 @@ func (l *lister) list(name string) error {
 	if listing.Whole && len(listing.Members) == 0 {
 		fmt.Fprintf(&l.notes, "%s has no members\n", pretty.Escape(name, ""))
 	}
-	if listing.Whole && len(listing.Metadata) > 0 {
+	metadata = listing.Metadata
+	if !listing.Whole {
+		metadata = listing.Members[0].Metadata
+	}
+	if len(metadata) > 0 {
 		fmt.Fprintf(&l.notes, "metadata of %s:\n", pretty.Escape(name, ""))
-		for _, key := range slices.Sorted(maps.Keys(listing.Metadata)) {
-			fmt.Fprintf(&l.notes, "  %s: %s\n", shortened(key), shortened(listing.Metadata[key]))
+		for _, key := range slices.Sorted(maps.Keys(metadata)) {
+			fmt.Fprintf(&l.notes, "  %s: %s\n", shortened(key), shortened(metadata[key]))
 		}
 	}
 	return nil
@@ -136,7 +146,7 @@ func describeMember(name store.Name, format store.Format, m *store.Member) descr
 	if format.IsArchive() {
 		name.Member, name.HasMember, d.Member = m.Key, true, &m.Key
 	}
-	d.Path = name.String()
+	d.Path, d.Chunks, d.Shards = name.String(), m.ChunkShape, m.ShardShape
 	if m.Compression != "" {
 		d.Compression, d.Packed = m.Compression, m.StoredSize
 	}
@@ -151,8 +161,13 @@ func describeMember(name store.Name, format store.Format, m *store.Member) descr
 
 func (d described) cells() []string {
 	note := ""
-	if d.Compression != "" {
+	switch {
+	case d.Shards != nil:
+		note = fmt.Sprintf("%s chunks of %v in shards of %v", d.Compression, d.Chunks, d.Shards)
+	case d.Chunks != nil:
+		note = fmt.Sprintf("%s chunks of %v", d.Compression, d.Chunks)
+	case d.Compression != "":
 		note = d.Compression + " to " + units.Format(d.Packed)
 	}
-	return []string{d.Path, d.DType, d.Shape.String(), d.Order, units.Format(d.Bytes), note}
+	return []string{d.Path, d.DType, d.Shape.String(), d.Order, units.Format(d.Bytes), strings.TrimSpace(note)}
 }

@@ -24,6 +24,7 @@ func asJob(command *cobra.Command, build func(j *engine.Job, args []string) erro
 	f.register(command.Flags())
 	if command.Flags().Lookup("output") != nil {
 		command.Flags().BoolVar(&f.Compress, "compress", false, "deflate what is written to a .npz")
+		addZarrFlags(command.Flags(), &f.Zarr)
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		started := time.Now()

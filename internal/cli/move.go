@@ -92,14 +92,22 @@ func copyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "copy IN [OUT]",
 		Short: "Copy an array, in C order unless --order says otherwise, or convert a whole archive",
+		Long: `Copy an array, in C order unless --order says otherwise, or convert a whole archive.
+
+The output's extension gives its format: .npy, .npz, .safetensors, .csv, .tsv, .png or .zarr,
+or .safetensors.index.json for a sharded checkpoint. FILE:x,y picks columns of a CSV file.`,
 		Example: `  gpuarr copy fortran.npy c.npy
   gpuarr copy c.npy --order F -o fortran.npy
   gpuarr copy data.npz:labels labels.npy
-  gpuarr copy weights.npz model.safetensors`,
+  gpuarr copy weights.npz model.safetensors
+  gpuarr copy prices.csv:open,close --dtype float32 -o prices.npy
+  gpuarr copy images.npy images.zarr --chunks 1,-1,-1,-1
+  gpuarr copy model.safetensors model.safetensors.index.json --max-shard-size 2G`,
 		Args: takes(1, 2),
 	}
 	output := outputFlag(command)
 	salvage := command.Flags().Bool("salvage", false, "copy the whole rows and members of a truncated input, instead of refusing it")
+	table, conversion := addTableFlags(command), addMemberFlags(command)
 	return asJob(command, func(j *engine.Job, args []string) error {
 		j.Inputs.Salvage = *salvage
 		if len(args) == 2 {
@@ -108,15 +116,20 @@ func copyCommand() *cobra.Command {
 			}
 			*output = intoFolder(args[0], args[1])
 		}
+		if err := table.apply(j, args[0]); err != nil {
+			return err
+		}
 		same := func(a graph.Array) (graph.Array, error) { return a, nil }
-		return j.Convert(args[0], *output, engine.Conversion{One: same, Each: same})
+		conversion.One, conversion.Each = same, same
+		return j.Convert(args[0], *output, *conversion)
 	})
 }
 
-// intoFolder returns out or, if that is a folder, the name that the input has in it.
+// intoFolder returns out or, if that is a folder and not named as a Zarr store, the name that the input has in it.
 func intoFolder(in, out string) string {
 	name := store.InputName(in)
-	if info, err := os.Stat(out); err != nil || !info.IsDir() || in == store.StandardStream {
+	_, format := store.OutputName(out)
+	if info, err := os.Stat(out); err != nil || !info.IsDir() || format.IsFolder || in == store.StandardStream {
 		return out
 	}
 	if name.HasMember {

@@ -16,7 +16,7 @@ import (
 func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gpuarr COMMAND",
-		Short: "Look into, re-lay out and compute with .npy, .npz and .safetensors files, on the CPU, CUDA or OpenCL",
+		Short: "Look into, re-lay out and compute with arrays in .npy, .npz, .safetensors, Zarr, CSV and PNG files, on the CPU, CUDA or OpenCL",
 		Long: `An input is a path, - for standard input, or ARCHIVE:MEMBER. The output goes to -o PATH,
 or else to standard output. Results are NumPy's, and a file appears whole or not at all.`,
 		Example: `  gpuarr info model.safetensors

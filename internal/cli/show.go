@@ -2,11 +2,15 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image"
 	"image/png"
+	"math"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +30,7 @@ type showFlags struct {
 	format, png string
 	image       bool
 	size        int
+	scale       inspect.Scale
 }
 
 const defaultPNGSize = 2048
@@ -43,7 +48,8 @@ With NO_COLOR set, --image draws in shades of the text's own colour.`,
   gpuarr show data.npz:x '0, :5'
   gpuarr show table.npy --format csv > table.csv
   gpuarr show images.npy 7 --image
-  gpuarr show attention.npy --png attention.png`,
+  gpuarr show attention.npy --png attention.png
+  gpuarr show attention.npy --png mask.png --grey --range 0,1`,
 		Args: takes(1, 2),
 	}
 	f, flags := showFlags{size: defaultPNGSize}, command.Flags()
@@ -51,6 +57,8 @@ With NO_COLOR set, --image draws in shades of the text's own colour.`,
 	flags.StringVar(&f.png, "png", "", "save a picture as `FILE`")
 	flags.BoolVar(&f.image, "image", false, "draw a picture in the terminal")
 	flags.Var(parsed(&f.size, parseCount), "size", "average a PNG down to at most `N` pixels a side")
+	flags.BoolVar(&f.scale.Grey, "grey", false, "draw a matrix from black to white")
+	optional(flags, parsed(&f.scale.Range, parseRange), "range", "fix the values `LOW,HIGH` at the ends of a picture's scale")
 	from := addFromFlag(command)
 	return asLook(command, func(j *engine.Job, compute inspect.Compute, args []string) error {
 		switch {
@@ -60,6 +68,8 @@ With NO_COLOR set, --image draws in shades of the text's own colour.`,
 			return errs.Usagef("the output's name is empty")
 		case f.image && f.png != "" || flags.Changed("format") && (f.image || f.png != ""):
 			return errs.Usagef("give only one of --format, --png and --image")
+		case (f.scale.Grey || f.scale.Range != nil) && !f.image && f.png == "":
+			return errs.Usagef("--grey and --range need --png or --image")
 		}
 		selected, err := from.selection(args[1:])
 		if err != nil {
@@ -78,6 +88,16 @@ With NO_COLOR set, --image draws in shades of the text's own colour.`,
 		}
 		return about(in.Data.Name(), show(j, compute, a, f))
 	})
+}
+
+func parseRange(text string) ([]float64, error) {
+	first, second, _ := strings.Cut(text, ",")
+	low, badLow := strconv.ParseFloat(strings.TrimSpace(first), 64)
+	high, badHigh := strconv.ParseFloat(strings.TrimSpace(second), 64)
+	if badLow != nil || badHigh != nil || !(low < high) || math.IsInf(low, 0) || math.IsInf(high, 0) {
+		return nil, errors.New("it must be two finite numbers, the lower first, as in 0,255")
+	}
+	return []float64{low, high}, nil
 }
 
 // pictureMemory is how much a picture may take, beside the tiles that pass through it.
@@ -100,7 +120,7 @@ func show(j *engine.Job, compute inspect.Compute, a graph.Array, f showFlags) (e
 		}
 		terminal.Columns, terminal.Lines = out.size()
 		var p *inspect.Picture
-		p, err = compute.Draw(a, terminal.Bounds(), pictureMemory(j))
+		p, err = compute.Draw(a, terminal.Bounds(), f.scale, pictureMemory(j))
 		if err == nil {
 			text = terminal.Render(p)
 		}
@@ -124,7 +144,7 @@ func show(j *engine.Job, compute inspect.Compute, a graph.Array, f showFlags) (e
 func showPNG(j *engine.Job, compute inspect.Compute, a graph.Array, input string, f showFlags) error {
 	memory := pictureMemory(j)
 	j.Memory = max(j.Memory/2, engine.MinBudget)
-	p, err := compute.Draw(a, image.Pt(f.size, f.size), memory)
+	p, err := compute.Draw(a, image.Pt(f.size, f.size), f.scale, memory)
 	if err != nil {
 		return about(input, err)
 	}

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -30,11 +32,22 @@ func statsCommand() *cobra.Command {
 an array, how many are NaN or infinite, and a histogram. The array is read once.
 
 With --axis there is a row for each index along that axis, and for a whole archive one
-for each member that holds numbers. Complex numbers count by their magnitude.`,
+for each member that holds numbers. With --each all the arguments are inputs, and each
+has a row, or one for each member. Complex numbers count by their magnitude.`,
 		Example: `  gpuarr stats weights.npy
   gpuarr stats images.npy --axis -1
-  gpuarr stats model.safetensors --json`,
-		Args: takes(1, 2),
+  gpuarr stats model.safetensors --json
+  gpuarr stats part-*.npy --each`,
+	}
+	each := command.Flags().Bool("each", false, "print a row for each of many inputs")
+	command.Args = func(command *cobra.Command, args []string) error {
+		if *each {
+			return takes(1, math.MaxInt)(command, args)
+		}
+		if len(args) > 1 && store.HoldsArrays(args[len(args)-1]) {
+			return errs.WithHint(errs.Usagef("unexpected argument %q", args[len(args)-1]), "--each gives a row for each of many files")
+		}
+		return takes(1, 2)(command, args)
 	}
 	axis := axisFlag(command, "print a row for each index along axis `N`")
 	command.Flags().Lookup("axis").DefValue = ""
@@ -42,6 +55,12 @@ for each member that holds numbers. Complex numbers count by their magnitude.`,
 	from := addFromFlag(command)
 	return asLook(command, func(j *engine.Job, compute inspect.Compute, args []string) error {
 		j.Memory = max(j.Memory, inspect.MinMemory)
+		along := command.Flags().Changed("axis")
+		if *each && along {
+			return errs.Usagef("give only one of --each and --axis")
+		} else if *each {
+			return statsOfEach(j, compute, args, from, *asJSON)
+		}
 		selected, err := from.selection(args[1:])
 		if err != nil {
 			return err
@@ -50,7 +69,6 @@ for each member that holds numbers. Complex numbers count by their magnitude.`,
 		if err != nil {
 			return err
 		}
-		along := command.Flags().Changed("axis")
 		if len(listing.Arrays()) > 1 && !along && len(args) == 1 {
 			return statsOfMembers(j, compute, listing.Arrays(), from, *asJSON)
 		}
@@ -133,8 +151,49 @@ func statsAlong(j *engine.Job, compute inspect.Compute, a graph.Array, axis int,
 
 func statsOfMembers(j *engine.Job, compute inspect.Compute, members []*store.Member, from *fromFlag, asJSON bool) error {
 	t := newStatsTable(asJSON, "l", "MEMBER")
+	if err := t.addMembers(j, compute, members, from, func(m *store.Member) string { return m.Key }); err != nil {
+		return err
+	}
+	if t.rows == 0 {
+		return errs.WithHint(errors.New("no member holds numbers"), "'gpuarr info' lists their dtypes")
+	}
+	return t.close()
+}
+
+// statsOfEach prints a row for each input, or for each member of one. As with info, a bad file does not hide the rest.
+func statsOfEach(j *engine.Job, compute inspect.Compute, names []string, from *fromFlag, asJSON bool) error {
+	isStandard := func(name string) bool { return store.InputName(name).Path == store.StandardStream }
+	if first := slices.IndexFunc(names, isStandard); first >= 0 && slices.ContainsFunc(names[first+1:], isStandard) {
+		return errs.Usagef("standard input is named twice, but can be read only once")
+	}
+	t := newStatsTable(asJSON, "l", "PATH")
+	var failed failures
+	for _, name := range names {
+		before := t.rows
+		listing, err := j.Inputs.List(name)
+		if err == nil {
+			err = t.addMembers(j, compute, listing.Arrays(), from, (*store.Member).Name)
+		}
+		if err == nil && t.rows == before {
+			err = fmt.Errorf("%s holds no numbers", name)
+		}
+		if errors.Is(err, errExplained) {
+			return err
+		} else if err != nil {
+			failed = append(failed, err)
+		}
+		j.Inputs.Close()
+	}
+	if err := t.close(); err != nil || failed == nil {
+		return err
+	}
+	return failed
+}
+
+// addMembers adds a row for each member that holds numbers.
+func (t *table) addMembers(j *engine.Job, compute inspect.Compute, members []*store.Member, from *fromFlag, label func(*store.Member) string) error {
 	for _, m := range members {
-		if m.Unreadable != nil && !m.IsDamaged() {
+		if m.Unreadable != nil && !m.IsDamaged() && len(members) > 1 {
 			continue
 		}
 		in, err := j.Inputs.OpenMember(m)
@@ -142,18 +201,15 @@ func statsOfMembers(j *engine.Job, compute inspect.Compute, members []*store.Mem
 			return err
 		}
 		s, err := compute.Stats(from.name(in))
+		if err == nil && len(members) == 1 {
+			err = j.Inputs.Finish()
+		}
 		if err == nil {
-			err = t.addStats(m.Key, statsRow{Path: m.Name(), Stats: s})
+			err = t.addStats(label(m), statsRow{Path: m.Name(), Stats: s})
 		}
 		if err != nil && !errors.Is(err, inspect.ErrNotNumeric) {
 			return err
 		}
 	}
-	if err := j.Inputs.Finish(); err != nil {
-		return err
-	}
-	if t.rows == 0 {
-		return errs.WithHint(errors.New("no member holds numbers"), "'gpuarr info' lists their dtypes")
-	}
-	return t.close()
+	return j.Inputs.Finish()
 }

@@ -19,6 +19,7 @@ import (
 	"gpuarr/internal/shard"
 	"gpuarr/internal/store"
 	"gpuarr/internal/units"
+	"gpuarr/internal/zarr"
 )
 
 // MinBudget is the least memory that a plan can work in.
@@ -31,9 +32,10 @@ type Options struct {
 	Order   string // of the outputs: "C", "F", or "A" to follow the first input
 	// Memory and DeviceMemory are budgets in bytes. Zero leaves them to what is free.
 	Memory, DeviceMemory int
-	TempDir              string // for scratch files
-	Sync, Compress       bool   // see store.Outputs
-	Explain              bool   // print the plans, and run only those that the graph depends on
+	TempDir              string       // for scratch files
+	Sync, Compress       bool         // see store.Outputs
+	Zarr                 zarr.Options // likewise
+	Explain              bool         // print the plans, and run only those that the graph depends on
 
 	// Shard is set if this process is one of many that write the output. With CheckShards it only lists the missing parts.
 	Shard       *shard.Task
@@ -88,7 +90,7 @@ type Job struct {
 func New(options Options) *Job {
 	j := &Job{Options: options}
 	j.Backend.Threads = Threads(j.Backend.Threads)
-	j.Inputs.ScratchDir = j.TempDir
+	j.Inputs.ScratchDir, j.Inputs.Threads, j.Outputs.Zarr = j.TempDir, j.Backend.Threads, j.Zarr
 	j.Outputs.Inputs, j.Outputs.Sync, j.Outputs.Compress = &j.Inputs, j.Sync, j.Compress
 	if j.Memory > 0 {
 		host.LimitGarbage(j.Memory)
@@ -122,7 +124,7 @@ func (j *Job) Run(build func() error) error {
 		}
 		return err
 	}
-	for _, message := range j.warnings {
+	for _, message := range slices.Concat(j.warnings, j.Outputs.Warnings) {
 		store.Warn(message)
 	}
 	return nil
@@ -191,6 +193,10 @@ func (j *Job) perform(work plan.Work, run bool) error {
 	j.limits = j.Limits()
 	if taken := j.Inputs.Budget.Taken(); taken > 0 {
 		j.limits.Memory = max(j.Memory-taken, min(j.Memory, units.MiB))
+	}
+	j.limits.LeastForChunks, j.limits.MostForChunks = j.Inputs.ChunkDemand(j.limits.Threads)
+	if j.Inputs.Budget == nil && j.limits.LeastForChunks > j.limits.Memory/2 {
+		j.Inputs.ChunkReserve = j.limits.Cache() / 2 // a default budget is no reason to refuse a large chunk
 	}
 	p, err := j.executor.Plan(work, j.limits)
 	if err == nil && j.moveToGPU(p) {

@@ -18,16 +18,33 @@ import (
 func (j *Job) Fortran() bool { return j.Order == "F" || j.Order == "A" && j.Inputs.FirstIsFortran() }
 
 // Save adds an output: a file of one array, or "archive:member".
-func (j *Job) Save(name string, a graph.Array) error {
-	_, f := store.OutputName(name)
-	if j.Outputs.Compress && !f.Compresses {
+func (j *Job) Save(name string, a graph.Array) error { return j.saveFrom(name, a, nil) }
+
+// checkFlags refuses those that are for another format than the output's.
+func (j *Job) checkFlags(f store.Format) error {
+	switch {
+	case j.Outputs.Compress && !f.Compresses:
 		return errs.Usagef("--compress needs a .npz as the output")
+	case !j.Zarr.IsZero() && !f.IsFolder:
+		return errs.Usagef("--chunks, --shards, --codec and --zarr-format need a .zarr as the output")
+	}
+	return nil
+}
+
+// saveFrom is Save for a copy of some member, which may be nil.
+func (j *Job) saveFrom(name string, a graph.Array, from *store.Member) error {
+	_, f := store.OutputName(name)
+	if err := j.checkFlags(f); err != nil {
+		return err
 	}
 	if extension := store.ForeignExtension(name); extension != "" && !slices.Contains(j.foreignExtensions, extension) {
 		j.foreignExtensions = append(j.foreignExtensions, extension)
 		j.WarnLater(fmt.Sprintf("%s is in .npy format despite its name: gpuarr does not write %s files", name, extension))
 	}
-	return j.saveWith(j.Outputs.Add, name, f, a, j.Fortran())
+	add := func(name string, header npy.Header) (*store.Output, error) {
+		return j.Outputs.AddFrom(name, header, from)
+	}
+	return j.saveWith(add, name, f, a, j.Fortran())
 }
 
 // SaveRaw adds an output that is an array's bytes and nothing else.
@@ -81,7 +98,7 @@ func (j *Job) saveWith(add addOutput, name string, f store.Format, a graph.Array
 		// It has one storage order. Only an outright --order F is worth refusing.
 		fortran = j.Order == "F"
 	}
-	if name == "" && !f.IsArchive() {
+	if name == "" && !f.IsArchive() && !f.IsFolder {
 		return errs.Usagef("the output's name is empty")
 	}
 	file, err := add(name, npy.Header{DType: a.DType(), Shape: a.Shape(), Fortran: fortran})

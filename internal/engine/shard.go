@@ -17,7 +17,7 @@ import (
 )
 
 // ErrNothingToShard refuses to shard a command that saves no array.
-var ErrNothingToShard = errs.Usagef("--shard: this command makes no new .npy file")
+var ErrNothingToShard = errs.Usagef("--shard: this command makes no new .npy file or Zarr store")
 
 // takeOwnGPU spreads the tasks of a host over its devices, if the choice names only a driver.
 func (j *Job) takeOwnGPU() {
@@ -89,7 +89,12 @@ func (j *Job) shared() (*shard.Job, error) {
 	}
 	whole := &shard.Job{Name: output.Name(), Array: j.saved[0].Array, Recipe: j.Recipe}
 	var err error
-	whole.Path, whole.Header, err = output.Destination()
+	whole.Tree, err = output.SharedTree()
+	if whole.Tree != nil {
+		whole.Path, whole.Header = whole.Tree.Path, whole.Tree.Files[whole.Tree.MainFile()]
+	} else if err == nil {
+		whole.Path, whole.Header, err = output.Destination()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,9 @@ func (r *run) passes(passes plan.Passes) (err error) {
 		// An empty array has no tile but still needs its header.
 		total += max(pass.Grid.Count(), 1)
 		active[i].Pass, active[i].end = pass, total
+		for _, input := range pass.Revisits {
+			input.(*store.Input).ExpectRevisits()
+		}
 		if pass.ReadsInOrder {
 			active[i].reading = newSequencer()
 		}

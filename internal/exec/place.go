@@ -28,6 +28,7 @@ func (r *run) prepare(scratchDir func() string) error {
 	if err := r.trim(r.plan); err != nil {
 		return err
 	}
+	r.Inputs.LimitChunks(r.plan.ChunkMemory, r.plan.Threads, scratchDir)
 	if r.slots == nil {
 		r.slots = map[*plan.Slot]*place{}
 	}
@@ -85,13 +86,16 @@ func scratchPlace(s *store.Scratch) place {
 }
 
 func (r *run) openFile(p *place, s graph.Storage) (err error) {
-	mapped := r.plan.Access[s] == plan.Mapped
+	mapped, chunked := r.plan.Access[s] == plan.Mapped, r.plan.Access[s] == plan.Chunked
 	switch s := s.(type) {
 	case *store.Input:
 		p.Read = s.ReadAt
-		if mapped {
+		switch {
+		case mapped:
 			p.mapping, err = s.Map()
-		} else if !s.Sequential() {
+		case chunked:
+			p.ReadRuns = s.ReadRuns
+		case !s.Sequential():
 			p.Prefetch = s.Prefetch
 		}
 	case *store.Scratch:
@@ -99,6 +103,9 @@ func (r *run) openFile(p *place, s graph.Storage) (err error) {
 	case *store.Output:
 		// Unless it is mapped it is opened by its first tile, as there may be thousands.
 		p.output, p.Write = s, s.WriteAt
+		if chunked {
+			p.WriteRuns = s.WriteRuns
+		}
 		if mapped {
 			err = s.Open()
 		}

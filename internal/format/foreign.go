@@ -1,21 +1,22 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"gpuarr/internal/errs"
 	"gpuarr/internal/npy"
-	"gpuarr/internal/units"
 )
 
 const (
 	torchHint  = "gpuarr never loads a pickle, which can run any code; where you trust it, use torch.load and safetensors.torch.save_file"
 	pickleHint = "gpuarr never loads a pickle, which can run any code; where you trust it, load it in Python and use np.save"
-	textHint   = "in Python, np.save('a.npy', np.loadtxt(path, delimiter=',')) converts a table of numbers"
 )
 
 // foreignFormats are what people mistake for arrays, each known by some bytes at an offset.
@@ -23,8 +24,6 @@ var foreignFormats = []struct {
 	at                int
 	magic, what, hint string
 }{
-	{0, "version https://git-lfs", "a Git LFS pointer, not the file itself", "fetch the content with 'git lfs pull'"},
-	{0, "/annex/objects/", "a git-annex pointer, not the file itself", "fetch the content with 'git annex get'"},
 	{0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "a PyTorch checkpoint, which is a pickle", torchHint},
 	{0, "MATLAB 7.3", "a MATLAB 7.3 file, which is HDF5", "read it with h5py and use np.save"},
 	{0, "MATLAB ", "a MATLAB .mat file", "read it with scipy.io.loadmat and use np.savez"},
@@ -42,8 +41,6 @@ var foreignFormats = []struct {
 	{0, "CDF\x02", "a NetCDF file", ""},
 	{0, "PAR1", "a Parquet table", ""},
 	{0, "ARROW1", "an Arrow table", ""},
-	{0, "SIMPLE  =", "a FITS file", ""},
-	{0, "\x89PNG", "a PNG image", ""},
 	{0, "\xff\xd8\xff", "a JPEG image", ""},
 	{0, "II*\x00", "a TIFF image", ""},
 	{0, "MM\x00*", "a TIFF image", ""},
@@ -58,46 +55,49 @@ func notArrays(what, hint string) error {
 	return errs.WithHint(err, "%s", hint)
 }
 
-// Unrecognized reads the start of a file that no format recognises, and returns an error that says what it is.
-func Unrecognized(r io.Reader) error {
-	head, err := io.ReadAll(io.LimitReader(r, units.KiB))
-	if err != nil {
-		return err
+// Unrecognized returns an error that says what a file is, given the start of it that no format recognises.
+func Unrecognized(head []byte) error {
+	if text, ok := asText(head); ok {
+		return foreignText(text)
 	}
 	for _, f := range foreignFormats {
-		if len(head) > f.at && strings.HasPrefix(string(head[f.at:]), f.magic) {
+		if len(head) > f.at && bytes.HasPrefix(head[f.at:], []byte(f.magic)) {
 			return notArrays("is "+f.what, f.hint)
 		}
 	}
-	text := strings.ToLower(strings.TrimSpace(strings.TrimPrefix(string(head), "\ufeff")))
+	if IsPickle(head) {
+		return notArrays("is a Python pickle", pickleHint)
+	}
+	if _, ok := asText(bytes.ReplaceAll(head, []byte{0}, nil)); ok && bytes.Count(head, []byte{0}) == len(head)/2 && len(head) > 8 {
+		return notArrays("seems to be text in UTF-16 without a byte order mark", "save it as UTF-8")
+	}
+	return notArrays(fmt.Sprintf("starts with %q", head[:min(len(head), 8)]), "fromfile reads bytes that have no header")
+}
+
+// foreignText says what a text is, if it is known to be no table.
+func foreignText(head []byte) error {
+	text := strings.TrimSpace(string(head))
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.EqualFold(text[:min(len(text), len(prefix))], prefix) })
+	}
+	opened := strings.TrimLeft(text, "[{ \t\r\n")
 	switch {
 	case len(head) == 0:
 		return notArrays("is empty", "")
-	case IsPickle(head) || strings.HasPrefix(text, "cnumpy.") || strings.HasPrefix(text, "(dp") || strings.HasPrefix(text, "(lp"):
+	case starts("version https://git-lfs"):
+		return notArrays("is a Git LFS pointer, not the file itself", "fetch the content with 'git lfs pull'")
+	case starts("/annex/objects/"):
+		return notArrays("is a git-annex pointer, not the file itself", "fetch the content with 'git annex get'")
+	case starts("SIMPLE  ="):
+		return notArrays("is a FITS file", "")
+	case starts("cnumpy.", "(dp0", "(lp0", "(dp1", "(lp1"):
 		return notArrays("is a Python pickle", pickleHint)
-	case strings.HasPrefix(string(head), "\xff\xfe") && isText(strings.ReplaceAll(string(head[2:]), "\x00", "")):
-		return notArrays("is text in UTF-16", textHint)
-	case !isText(string(head)):
-		return notArrays(fmt.Sprintf("starts with %q", head[:min(len(head), 8)]), "fromfile reads bytes that have no header")
-	case strings.HasPrefix(text, "<!doctype html") || strings.HasPrefix(text, "<html"):
+	case starts("<!doctype html", "<html"):
 		return notArrays("is a web page", "a download that fails, or follows a link to a page about the file, saves one")
-	case strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["):
+	case starts("{", "[") && (opened == "" || strings.ContainsAny(opened[:1], `"]}-0123456789`)): // and not "[s],[V]"
 		return notArrays("is text that looks like JSON", "")
-	case isTable(text):
-		return notArrays("is text that looks like CSV", textHint)
 	}
-	return notArrays("is text", "")
-}
-
-// isTable reports whether at least half of the lines have several cells, or a number. The rest may be a title or notes.
-func isTable(text string) bool {
-	rows, lines := 0, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
-	for _, line := range lines {
-		if strings.ContainsAny(line, ",;\t") || strings.Trim(line, "0123456789+-.e ") == "" {
-			rows++
-		}
-	}
-	return rows > 0 && 2*rows >= len(lines)
+	return nil
 }
 
 // IsPickle reports whether some bytes start as a binary pickle does.
@@ -105,8 +105,15 @@ func IsPickle(head []byte) bool {
 	return len(head) > 2 && head[0] == 0x80 && 2 <= head[1] && head[1] <= 5
 }
 
-// isText allows a few bytes that are not UTF-8: an old encoding, or a character that was cut in two.
-func isText(head string) bool {
-	binary := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
-	return !strings.ContainsFunc(head, binary) && strings.Count(string([]rune(head)), string(utf8.RuneError)) <= len(head)/8
+// Decoded returns the text of a file as UTF-8. A byte order mark says how it is encoded, and without one its bytes are kept.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// asText decodes the start of a file, and reports whether it is text. That may have a few
+// bytes that are not UTF-8: an old encoding, or a character that was cut in two.
+func asText(head []byte) (text []byte, ok bool) {
+	text, _ = io.ReadAll(Decoded(bytes.NewReader(head))) // what cannot be decoded is replaced
+	isBinary := func(r rune) bool { return r < ' ' && (r < '\t' || r > '\r') }
+	return text, !bytes.ContainsFunc(text, isBinary) && len(text)-len(bytes.ToValidUTF8(text, nil)) <= len(text)/8
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // NPY is NumPy's file of one array. An output gets it if its extension names no format.
-var NPY = &Format{Codec: npyCodec{}, Name: "npy", Appendable: true}
+var NPY = &Format{Codec: npyCodec{}, Name: "npy"}
 
 type npyCodec struct{}
 

@@ -13,7 +13,7 @@ import (
 )
 
 // NPZ is NumPy's zip archive of .npy files.
-var NPZ = &Format{Codec: npzCodec{}, Name: "npz", NeedsSeek: true, Compresses: true}
+var NPZ = &Format{Codec: npzCodec{}, Name: "npz", Archive: true, NeedsSeek: true, Compresses: true}
 
 type npzCodec struct{}
 
@@ -85,9 +85,7 @@ func loadEntry(m *Member, in *Input, e *npz.Entry) error {
 	start, err := e.Start()
 	m.Start, m.Missing = start+skip, max(skip+m.Header.Bytes()-e.Size, 0)
 	if e.Method != npz.Stored {
-		m.Chunks = func() Chunks {
-			return streamChunks(m.Header, skip, func() (io.ReadCloser, error) { return e.Open(in) })
-		}
+		m.Stream = &Stream{Open: func() (io.ReadCloser, error) { return e.Open(in) }, Skip: skip, Size: m.Header.Bytes()}
 	} else if !e.Cut {
 		m.Verify = func() error { return e.Verify(in, start) }
 	}
@@ -116,7 +114,7 @@ func (npzCodec) NewPart(key string, header npy.Header, compress bool) (*Part, er
 	p := &Part{Prefix: prefix, Record: e}
 	if compress {
 		e.Method, p.Prefix = npz.Deflated, nil
-		p.Encode = func(w io.Writer) io.Writer {
+		p.Encode = func(w io.Writer, _ int) io.Writer {
 			deflater := npz.NewDeflater(w, e)
 			_, _ = deflater.Write(prefix) // Close reports any failure
 			return deflater
@@ -140,3 +138,5 @@ func (npzCodec) Frame(parts []*Part, metadata map[string]string) ([][]byte, []by
 	heads, tail := archive.Frame()
 	return heads, tail, nil
 }
+
+func (npzCodec) Rename(any, string) any { return nil }

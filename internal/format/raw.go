@@ -94,7 +94,7 @@ func (raw Raw) fit(in *Input) (npy.Header, error) {
 		return h, nil
 	}
 	err := raw.misfit(fmt.Sprint(size), step)
-	if unknown >= 0 && unknown == fastestFirst(h)[len(h.Shape)-1] {
+	if unknown == slowestAxis(h) {
 		h.Shape[unknown]++ // the last row is cut
 	}
 	if size < h.Bytes() {
@@ -132,4 +132,12 @@ func (raw Raw) withRows(err error, in *Input, h npy.Header, found int) error {
 		flags += " --order F"
 	}
 	return errs.WithHint(err, "check the dtype, the shape and the offset; %s", in.Recovery("fromfile", "", flags+" -o salvaged.npy"))
+}
+
+// slowestAxis returns the one whose neighbours lie furthest apart, or 0 if there is none.
+func slowestAxis(h npy.Header) int {
+	if h.Fortran {
+		return max(len(h.Shape)-1, 0)
+	}
+	return 0
 }

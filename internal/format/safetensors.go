@@ -12,7 +12,7 @@ import (
 )
 
 // Safetensors is an archive of a JSON header and then the tensors' bytes, end to end.
-var Safetensors = &Format{Codec: tensorCodec{}, Name: "safetensors", NativeCOrder: true}
+var Safetensors = &Format{Codec: tensorCodec{}, Name: "safetensors", Archive: true, NativeCOrder: true}
 
 type tensorCodec struct{}
 
@@ -64,4 +64,10 @@ func (tensorCodec) Frame(parts []*Part, metadata map[string]string) (heads [][]b
 	heads = make([][]byte, len(parts)+1)
 	heads[0], err = header.Encode()
 	return heads[:len(parts)], heads[len(parts)], err
+}
+
+func (tensorCodec) Rename(record any, key string) any {
+	tensor := *record.(*safetensors.Tensor)
+	tensor.Name = key
+	return &tensor
 }

@@ -40,6 +40,13 @@ type File interface {
 	Mappable() bool
 }
 
+// Chunked is a File that may be stored as a grid of boxes, each of which is decoded or encoded whole.
+type Chunked interface {
+	File
+	// Chunks returns the shape of the array and the layout of one decoded chunk, if it has any.
+	Chunks() (shape layout.Shape, chunk layout.Layout, ok bool)
+}
+
 // TileMapper is a File that, if it is Mappable, can map a stretch of itself while a function looks at it.
 type TileMapper interface {
 	File

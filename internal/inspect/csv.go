@@ -1,163 +1,22 @@
 package inspect
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/hex"
-	"fmt"
 	"io"
-	"math"
-	"strconv"
-	"strings"
-	"unicode"
+	"runtime"
 
-	"gpuarr/internal/dtype"
+	"gpuarr/internal/csv"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/pretty"
 )
 
-// formatter appends the text of one element.
-type formatter func(text, element []byte) []byte
-
-// CSV writes every value. The last axis runs across and the others down; a vector is a column. Records
-// are a row each, under their fields' names. With escape set, control characters in strings are escaped.
+// CSV writes every value, as a .csv file has them. With escape set, control characters in strings are escaped.
 func (compute Compute) CSV(w io.Writer, a graph.Array, escape bool) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	t, shape, across := a.DType(), a.Shape(), 1
-	if t.IsRecord() {
-		var names []byte
-		columnNames(t, "", func(name string) { names = append(appendCell(names, name, escape), ',') })
-		_, _ = out.Write(append(bytes.TrimSuffix(names, []byte{','}), '\n')) // Flush reports it
-	} else if len(shape) > 1 {
-		across = shape[len(shape)-1]
-	}
-	format, done := csvFormatter(t, escape), 0
-	err := compute.each(a, func(element []byte) error {
-		end := byte(',')
-		done++
-		if done%across == 0 {
-			end = '\n'
-		}
-		_, err := out.Write(append(format(out.AvailableBuffer(), element), end))
+	out := csv.Style{Delimiter: ',', Escape: escape}.NewWriter(w, a.DType(), a.Shape(), runtime.GOMAXPROCS(0))
+	err := compute(a, &graph.Sink{Label: "the elements", Bytes: graph.Bytes(a), InOrder: true, Receive: func(p []byte, _ int) error {
+		_, err := out.Write(p)
 		return err
-	})
+	}})
 	if err != nil {
 		return err
 	}
-	return out.Flush()
-}
-
-// columnNames visits a name for each value in a record, such as "id", "xyz[2]" or "pose.angle".
-func columnNames(t dtype.DType, prefix string, visit func(string)) {
-	for _, f := range t.RecordFields() {
-		for i := range f.Count() {
-			name := prefix + f.Name
-			for _, at := range unravel(i, f.Shape) {
-				name += fmt.Sprintf("[%d]", at)
-			}
-			if f.Type.IsRecord() {
-				columnNames(f.Type, name+".", visit)
-			} else {
-				visit(name)
-			}
-		}
-	}
-}
-
-func csvFormatter(t dtype.DType, escape bool) formatter {
-	switch {
-	case t.IsRecord():
-		return recordFormatter(t, escape)
-	case t.Kind == dtype.KindBool:
-		return func(text, e []byte) []byte { return append(text, '0'+min(e[0], 1)) }
-	case t.Kind == dtype.KindBytes:
-		return func(text, e []byte) []byte { return appendCell(text, string(bytes.TrimRight(e, "\x00")), escape) }
-	case t.Kind == dtype.KindUnicode:
-		return func(text, e []byte) []byte { return appendCell(text, strings.ToValidUTF8(t.Text(e), "\ufffd"), escape) }
-	case t.Kind == dtype.KindComplex:
-		half := t.Component()
-		format := plainFormatter(half)
-		return func(text, e []byte) []byte {
-			text = format(append(text, '('), e[:half.Size])
-			if im := half.Float(e[half.Size:]); !math.Signbit(im) || math.IsNaN(im) {
-				text = append(text, '+')
-			}
-			return append(format(text, e[half.Size:]), "j)"...)
-		}
-	}
-	return plainFormatter(t)
-}
-
-func recordFormatter(t dtype.DType, escape bool) formatter {
-	fields := t.RecordFields()
-	formatters := make([]formatter, len(fields))
-	for i, f := range fields {
-		formatters[i] = csvFormatter(f.Type, escape)
-	}
-	return func(text, e []byte) []byte {
-		start := len(text)
-		for i, f := range fields {
-			for k := range f.Count() {
-				before := len(text)
-				text = formatters[i](text, e[f.Offset+k*f.Type.Size:][:f.Type.Size])
-				if len(text) > before {
-					text = append(text, ',')
-				}
-			}
-		}
-		return text[:max(len(text)-1, start)]
-	}
-}
-
-// plainFormatter formats real numbers, dates and opaque bytes, which need no escaping in any format.
-// A float has the digits of a double, so that it is exact for a reader that knows no other width.
-func plainFormatter(t dtype.DType) formatter {
-	switch {
-	case isFloat(t) && t.Size <= 8:
-		return func(text, e []byte) []byte { return appendFloat(text, t.Float(e)) }
-	case t.Kind == dtype.KindUint:
-		return func(text, e []byte) []byte { return strconv.AppendUint(text, t.Uint(e), 10) }
-	case t.Kind == dtype.KindInt || t.Kind == dtype.KindDuration:
-		return func(text, e []byte) []byte {
-			if t.IsTime() && t.Int(e) == dtype.NaT {
-				return append(text, "NaT"...)
-			}
-			return strconv.AppendInt(text, t.Int(e), 10)
-		}
-	case t.Kind == dtype.KindVoid:
-		return func(text, e []byte) []byte { return hex.AppendEncode(append(text, "0x"...), e) }
-	}
-	return func(text, e []byte) []byte { return append(text, pretty.Scalar(t, e)...) }
-}
-
-// appendFloat appends Python's repr of a float.
-func appendFloat(text []byte, v float64) []byte {
-	switch size := math.Abs(v); {
-	case !isFinite(v):
-		return append(text, strings.ToLower(strings.TrimPrefix(fmt.Sprint(v), "+"))...)
-	case size != 0 && (size < 1e-4 || size >= 1e16):
-		return strconv.AppendFloat(text, v, 'e', -1, 64)
-	case v == math.Trunc(v):
-		return strconv.AppendFloat(text, v, 'f', 1, 64)
-	}
-	return strconv.AppendFloat(text, v, 'f', -1, 64)
-}
-
-// appendCell appends a string. It is always quoted, as some spreadsheets also split cells at semicolons.
-// If a spreadsheet could take it for a formula an apostrophe goes first, as it does before an apostrophe, so that it can be undone.
-func appendCell(text []byte, cell string, escape bool) []byte {
-	text = append(text, '"')
-	for _, r := range cell {
-		if strings.ContainsRune("=+-@'\t\r＝＋－＠", r) {
-			text = append(text, '\'')
-			break
-		}
-		if unicode.IsGraphic(r) && !unicode.IsSpace(r) {
-			break
-		}
-	}
-	if escape {
-		cell = pretty.Escape(cell, "")
-	}
-	return append(append(text, strings.ReplaceAll(cell, `"`, `""`)...), '"')
+	return out.Close()
 }

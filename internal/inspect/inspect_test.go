@@ -234,17 +234,6 @@ func TestCompareAcrossDTypes(t *testing.T) {
 	}
 }
 
-func TestCSVCellsCannotBecomeFormulas(t *testing.T) {
-	for cell, want := range map[string]string{
-		"=1+1": `"'=1+1"`, "+1": `"'+1"`, "-1": `"'-1"`, "@a": `"'@a"`, "\t1": "\"'\t1\"", "\n =1": "\"'\n =1\"", "＝1": `"'＝1"`,
-		"'a": `"''a"`, `a";=1`: `"a"";=1"`, "a-b": `"a-b"`, "": `""`,
-	} {
-		if got := string(appendCell(nil, cell, false)); got != want {
-			t.Errorf("%q became %s, want %s", cell, got, want)
-		}
-	}
-}
-
 func TestTables(t *testing.T) {
 	for _, c := range []struct {
 		a         *graph.Source
@@ -298,11 +287,11 @@ func TestPictures(t *testing.T) {
 		"unit floats":  {array("f4", []float32{0, 0.2, 0.6}, 1, 1, 3), image.Pt(1, 1), []color.NRGBA{{0, 51, 153, 255}}},
 		"other floats": {array("f4", []float32{-2, 0, 3}, 1, 1, 3), image.Pt(1, 1), []color.NRGBA{{0, 102, 255, 255}}},
 	} {
-		if got := pixels(must(compute.Draw(c.a, c.bounds, 1<<20))); !reflect.DeepEqual(got, c.want) {
+		if got := pixels(must(compute.Draw(c.a, c.bounds, Scale{}, 1<<20))); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
-	text := Terminal{Columns: 1, Lines: 9, TrueColour: true}.Render(must(compute.Draw(array("u1", []byte{3, 7}, 2, 1), image.Pt(1, 2), 1<<20)))
+	text := Terminal{Columns: 1, Lines: 9, TrueColour: true}.Render(must(compute.Draw(array("u1", []byte{3, 7}, 2, 1), image.Pt(1, 2), Scale{}, 1<<20)))
 	if want := "\x1b[38;2;68;1;84m\x1b[48;2;253;231;37m▀\x1b[0m\n3 "; !strings.HasPrefix(text, want) || !strings.HasSuffix(text, " 7\n") {
 		t.Errorf("the terminal gets %q", text)
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"gpuarr/internal/csv"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -39,13 +40,13 @@ func (compute Compute) JSON(w io.Writer, a graph.Array) error {
 // nesting puts the brackets and commas of nested lists around elements that come one at a time.
 type nesting struct {
 	shape   layout.Shape
-	format  formatter
+	format  csv.Formatter
 	between string // two lists
 	done    int
 }
 
 // newNesting returns the nesting for a shape. If that is empty, its elements are the empty lists.
-func newNesting(shape layout.Shape, format formatter, between string) nesting {
+func newNesting(shape layout.Shape, format csv.Formatter, between string) nesting {
 	if empty := slices.Index(shape, 0); empty >= 0 {
 		shape, format = shape[:empty], func(text, _ []byte) []byte { return append(text, "[]"...) }
 	}
@@ -83,7 +84,7 @@ func (n *nesting) next(text, element []byte) []byte {
 	return text
 }
 
-func jsonFormatter(t dtype.DType) formatter {
+func jsonFormatter(t dtype.DType) csv.Formatter {
 	switch {
 	case t.IsRecord():
 		return objectFormatter(t)
@@ -106,7 +107,7 @@ func jsonFormatter(t dtype.DType) formatter {
 			return append(half(text, e[t.Size/2:]), ']')
 		}
 	}
-	plain, quoted := plainFormatter(t), t.Kind == dtype.KindDate || t.Kind == dtype.KindVoid && !isFloat(t)
+	plain, quoted := csv.PlainFormatter(t), t.Kind == dtype.KindDate || t.Kind == dtype.KindVoid && !isFloat(t)
 	return func(text, e []byte) []byte {
 		start := len(text)
 		text = plain(text, e)
@@ -125,7 +126,7 @@ func jsonFormatter(t dtype.DType) formatter {
 	}
 }
 
-func objectFormatter(t dtype.DType) formatter {
+func objectFormatter(t dtype.DType) csv.Formatter {
 	fields := t.RecordFields()
 	keys, nestings := make([][]byte, len(fields)), make([]nesting, len(fields))
 	for i, f := range fields {

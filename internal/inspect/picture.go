@@ -21,12 +21,20 @@ type Picture struct {
 	Channels int
 	// HasNaN and HasInf say which marks are in use.
 	HasNaN, HasInf bool
+	// Grey takes the place of the colour map.
+	Grey bool
 
 	width, height int
 	transposed    bool      // means and marks run down the columns
 	means         []float64 // of the finite values under each channel of each pixel; NaN if there are none
 	marks         []mark
 	opaque        float64 // the value of full alpha
+}
+
+// Scale says how values become colours. The zero value gives the colour map, over the range that the pixels have.
+type Scale struct {
+	Grey  bool
+	Range []float64 // the values at its two ends, or nil
 }
 
 // mark tells of the values under a pixel that are not finite.
@@ -46,7 +54,7 @@ var markColours = [...]color.NRGBA{markBelow: {0, 0, 0, 0xff}, markAbove: {0xff,
 
 // Draw makes a picture of a matrix, or of height x width x 3 or 4 colours. Other axes of length 1 are
 // ignored. One that is larger than some bounds, or than would fit some bytes of memory, is averaged down.
-func (compute Compute) Draw(a graph.Array, bounds image.Point, memory int) (*Picture, error) {
+func (compute Compute) Draw(a graph.Array, bounds image.Point, scale Scale, memory int) (*Picture, error) {
 	a = ops.Native(a)
 	decode := newDecoder(a.DType())
 	if decode == nil {
@@ -57,7 +65,10 @@ func (compute Compute) Draw(a graph.Array, bounds image.Point, memory int) (*Pic
 		return nil, err
 	}
 	shape := a.Shape()
-	p := &Picture{Channels: shape.Size() / shape[0] / shape[1]}
+	p := &Picture{Channels: shape.Size() / shape[0] / shape[1], Grey: scale.Grey}
+	if p.Grey && p.Channels > 1 {
+		return nil, fmt.Errorf("--grey is for a matrix, and shape %v has colours", shape)
+	}
 	side := int(math.Sqrt(float64(memory / (8*p.Channels + 2))))
 	p.width, p.height = fit(shape[1], shape[0], min(bounds.X, side), min(bounds.Y, side))
 	p.means, p.marks = make([]float64, 0, p.width*p.height*p.Channels), make([]mark, 0, p.width*p.height)
@@ -72,6 +83,9 @@ func (compute Compute) Draw(a graph.Array, bounds image.Point, memory int) (*Pic
 		return nil
 	})
 	p.chooseRange(a.DType())
+	if scale.Range != nil {
+		p.Low, p.High = scale.Range[0], scale.Range[1]
+	}
 	return p, err
 }
 
@@ -139,7 +153,13 @@ func (p *Picture) chooseRange(t dtype.DType) {
 }
 
 // ColorModel implements image.Image.
-func (*Picture) ColorModel() color.Model { return color.NRGBAModel }
+// A grey picture needs colours only to mark NaN.
+func (p *Picture) ColorModel() color.Model {
+	if p.Grey && !p.HasNaN {
+		return color.GrayModel
+	}
+	return color.NRGBAModel
+}
 
 // Bounds implements image.Image.
 func (p *Picture) Bounds() image.Rectangle { return image.Rect(0, 0, p.width, p.height) }
@@ -164,8 +184,7 @@ func (p *Picture) pixel(x, y int) color.NRGBA {
 	if m.share == math.MaxUint8 {
 		return markColours[m.kind]
 	}
-	level := func(share float64) uint8 { return uint8(min(max(share, 0), 1)*math.MaxUint8 + 0.5) }
-	c := shade(p.position(values[0]))
+	c := p.shade(p.position(values[0]))
 	if p.Channels > 1 {
 		c.R, c.G, c.B = level(p.position(values[0])), level(p.position(values[1])), level(p.position(values[2]))
 	}
@@ -178,6 +197,16 @@ func (p *Picture) pixel(x, y int) color.NRGBA {
 	// One NaN in a thousand values must still show, and one under every pixel must not hide the rest.
 	return blend(c, markColours[m.kind], 0.5+0.5*float64(m.share)/math.MaxUint8)
 }
+
+// shade returns the colour that lies some share of the way along the scale.
+func (p *Picture) shade(share float64) color.NRGBA {
+	if p.Grey {
+		return color.NRGBA{level(share), level(share), level(share), 0xff}
+	}
+	return shade(min(max(share, 0), 1))
+}
+
+func level(share float64) uint8 { return uint8(min(max(share, 0), 1)*math.MaxUint8 + 0.5) }
 
 // position returns how far a value is from Low to High.
 func (p *Picture) position(v float64) float64 {

@@ -55,7 +55,7 @@ func (t Terminal) legend(p *Picture) string {
 	swatch := func(c color.NRGBA) string { return t.code(38, c) + "█" + plainColours }
 	text := fmt.Sprintf("%.6g ", p.Low)
 	for i := range steps {
-		c := shade(float64(i) / (steps - 1))
+		c := p.shade(float64(i) / (steps - 1))
 		grey := uint8(i * 0xff / (steps - 1))
 		if p.Channels > 1 {
 			c = color.NRGBA{grey, grey, grey, 0xff}

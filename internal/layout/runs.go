@@ -69,3 +69,17 @@ func (r Runs) Each(chunk []byte, at int, visit func(piece []byte, offset int) er
 	}
 	return nil
 }
+
+// Layout returns the bytes of the runs as an array: in C order they come as they are packed.
+func (r Runs) Layout() Layout {
+	rank := len(r.outer) + 1
+	l := Layout{Shape: make(Shape, rank), Strides: make([]int, rank), Offset: r.first, Width: 1}
+	l.Shape[rank-1], l.Strides[rank-1] = r.Size, 1
+	for i, axis := range r.outer {
+		l.Shape[rank-2-i], l.Strides[rank-2-i] = axis.n, axis.stride
+	}
+	return l
+}
+
+// Run returns one run.
+func Run(offset, size int) Runs { return Runs{Size: size, Count: 1, first: offset} }

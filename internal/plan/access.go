@@ -26,10 +26,12 @@ const (
 	OnDevice
 	// Generated is a graph.Generator, whose bytes are made as they are read.
 	Generated
+	// Chunked is a file whose chunks are decoded or encoded as tiles need them.
+	Chunked
 )
 
 func (a Access) String() string {
-	return [...]string{"by position", "streamed", "mapped", "held in memory", "held in scratch", "held on the device", "generated"}[a]
+	return [...]string{"by position", "streamed", "mapped", "held in memory", "held in scratch", "held on the device", "generated", "in chunks"}[a]
 }
 
 // Resident reports whether the bytes lie in the process's address space.
@@ -44,7 +46,10 @@ func (p *Plan) cold(s graph.Storage) bool {
 
 // MaxGap returns the longest stretch of unwanted bytes that is cheaper to read than to skip.
 func (a Access) MaxGap() int {
-	if a.Resident() {
+	switch {
+	case a == Chunked:
+		return 0 // the gap may be other chunks
+	case a.Resident():
 		return 128
 	}
 	return 2 * units.KiB
@@ -103,6 +108,8 @@ func (p *planner) place() error {
 			spools = append(spools, Spool{file})
 		case file.Sequential():
 			p.Access[s] = Streamed
+		case isChunked(file):
+			p.Access[s] = Chunked
 		case reads == nil:
 			if len(p.work.Outputs) <= maxMappedOutputs {
 				p.tryMapping(file)

@@ -26,6 +26,9 @@ func (p *planner) throughBlocks(pass *Pass) (fill, drain Passes) {
 		return nil, nil
 	}
 	m, width := newModel(p.Plan, pass), float64(a.DType().Size)
+	if m.hasChunks() {
+		return nil, nil // those that wait in scratch serve as blocks
+	}
 	elements := math.Pow(float64(p.Share)/2/width, 2.0/3)
 	temp := &graph.Temp{Of: a, Label: "blocks of the result"}
 	fill, drain = inBlocks(pass, temp, m.grow(int(2*elements*width), 1, false).tile)

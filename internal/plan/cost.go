@@ -65,6 +65,7 @@ type model struct {
 	inputs    []graph.Array
 	target    layout.Layout
 	to        prices
+	toChunks  chunking
 	split     int // the axis along which there are many targets, or -1
 	effort    int // for each element
 	leaves    []leaf
@@ -77,6 +78,7 @@ type model struct {
 type leaf struct {
 	layout    layout.Layout
 	prices    prices
+	chunks    chunking
 	elements  int
 	input     int  // as in read
 	overlaps  bool // neighbouring tiles may need the same elements
@@ -94,6 +96,8 @@ func newModel(p *Plan, pass *Pass) *model {
 		piece := slices.Clone(m.shape)
 		piece[f.Axis] = layout.CeilDiv(piece[f.Axis], len(f.Ends))
 		to, m.target, m.split = Positioned, layout.Dense(piece, a.DType().Size), f.Axis
+	} else {
+		m.toChunks = p.chunking(pass.To, m.target)
 	}
 	m.grain, _ = graph.GrainOf(a)
 	m.effort = Effort(a) / m.shape.Size()
@@ -108,6 +112,7 @@ func newModel(p *Plan, pass *Pass) *model {
 		if access.onDisk() {
 			l.reach = r.reach
 		}
+		l.chunks = p.chunking(r.Data, r.Layout)
 		l.layout.Offset, m.local = 0, false
 		if len(m.leaves) < few {
 			l.elements = r.Shape().Size()
@@ -143,6 +148,9 @@ func (m *model) estimate(tile layout.Shape) estimate {
 		}
 		runs := part.Runs(l.prices.gap)
 		each := l.prices.of(runs, l.prices.read)
+		if l.chunks.bytes > 0 {
+			each = m.plan.chunkTime(l.chunks, part.Shape, readCost)
+		}
 		if l.scattered {
 			each *= float64(part.Shape.Size()) / float64(part.Distinct().Shape().Size())
 		}
@@ -157,7 +165,11 @@ func (m *model) estimate(tile layout.Shape) estimate {
 	}
 	var copies int
 	e.workspace, copies = m.footprint.Size(pieces)
-	each := m.to.of(clip(m.target, tile).Runs(0), m.to.write) + tileCost + float64(m.footprint.Mappings)*mapCost
+	each := m.to.of(clip(m.target, tile).Runs(0), m.to.write)
+	if m.toChunks.bytes > 0 {
+		each = m.plan.chunkTime(m.toChunks, tile, writeCost)
+	}
+	each += tileCost + float64(m.footprint.Mappings)*mapCost
 	if m.plan.Discrete {
 		each += deviceTileCost
 	}

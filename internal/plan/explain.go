@@ -20,6 +20,9 @@ func (p *Plan) String() string {
 	if p.Workspace > p.Memory {
 		b.WriteString("  that is over the budget, but no tile can be smaller\n")
 	}
+	if p.ChunkMemory > 0 {
+		fmt.Fprintf(&b, "  and up to %s for chunks\n", units.Format(p.ChunkMemory))
+	}
 	if p.OnDevice > 0 {
 		fmt.Fprintf(&b, "device memory: %s for whole arrays\n", units.Format(p.OnDevice))
 	}

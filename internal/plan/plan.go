@@ -23,6 +23,8 @@ type Limits struct {
 	// Cache tells how much of their files the page cache can hold, and Disk how much room there is for
 	// scratch. They are called only for arrays larger than the budget, and may be nil.
 	Cache, Disk func() int
+	// The chunks of the job's files need this much memory, and have no use for more than that much.
+	LeastForChunks, MostForChunks int
 }
 
 // Plan is the way to do some Work.
@@ -38,6 +40,8 @@ type Plan struct {
 	// Journal is nil, or scratch for putting them in order first.
 	Patches int
 	Journal graph.Storage
+	// ChunkMemory is for the chunks of files, while they are decoded or encoded and while they wait.
+	ChunkMemory int
 	// OnDevice is the device memory that whole arrays take.
 	OnDevice int
 	// Storages lists everything that is read or written, in order of first use.
@@ -72,6 +76,8 @@ type Pass struct {
 	Split *Split // may be nil
 	// A pipe at either end makes the tiles go in order there.
 	ReadsInOrder, WritesInOrder bool
+	// Revisits are the inputs whose chunks tiles come back to, after memory has had to let them go.
+	Revisits []graph.Storage
 
 	at        *layout.Layout // set if the pass writes only a part of its Storage
 	workspace int            // of a tile
@@ -92,6 +98,7 @@ func New(work Work, limits Limits) (*Plan, error) {
 		work: work, reads: map[graph.Storage]*reads{}, calls: map[*graph.Call]bool{}, mentions: map[graph.Storage]int{}, kept: map[graph.Storage]bool{},
 		required: map[graph.Storage]bool{},
 	}
+	p.allowForChunks()
 	p.offer = p.room()
 	p.Fusion = graph.FuseWithin(p.offer, work.roots(), work.Calls, work.Live)
 	roots := p.Fusion.Roots

@@ -12,10 +12,7 @@ import (
 
 // room returns what the rewrites of algorithms may count on: half of the memory that is not yet taken.
 func (p *planner) room() graph.Room {
-	held := p.work.Taken
-	for _, slot := range p.work.Held {
-		held.Add(slot, 1)
-	}
+	held := p.work.inUse()
 	onHost := max(p.Memory-held.Memory, min(p.Memory, leastSpare)) / 2
 	together, threads := onHost, max(p.Threads, 1)
 	onDevice := layout.MaxBytes

@@ -90,11 +90,16 @@ func (p *Plan) cutAll(passes Passes) Passes {
 		// Tiles in order keep few pieces open.
 		inOrder := pass.ReadsInOrder || pass.WritesInOrder || pass.Split != nil && len(pass.Split.Files) > maxOpenPieces
 		m := newModel(p, pass)
-		best := m.grow(p.Share, p.Workers*tilesPerWorker/len(passes), inOrder)
+		minTiles := p.Workers * tilesPerWorker / len(passes)
+		best := m.grow(p.Share, minTiles, inOrder)
+		if m.hasChunks() {
+			best = m.alongChunks(best, minTiles, inOrder)
+			pass.Revisits = m.revisits(pass.Array, best.tile)
+		}
 		pass.Grid = layout.Grid{Shape: m.shape, Tile: best.tile}
 		pass.workspace = best.workspace
-		// A Grained pass that needs more than a share has fewer workers, and the others need not.
-		if _, grained := graph.GrainOf(pass.Array); !grained || best.workspace <= p.Share {
+		// A pass that needs more than a share for its grains or chunks has fewer workers, and the others need not.
+		if _, grained := graph.GrainOf(pass.Array); !grained && !m.hasChunks() || best.workspace <= p.Share {
 			p.Workspace = max(p.Workspace, best.workspace)
 		}
 	}

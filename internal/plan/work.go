@@ -58,6 +58,15 @@ func (w Work) results() (arrays []graph.Array) {
 	return arrays
 }
 
+// inUse returns the memory that is taken, or held by earlier plans.
+func (w Work) inUse() Usage {
+	usage := w.Taken
+	for _, slot := range w.Held {
+		usage.Add(slot, 1)
+	}
+	return usage
+}
+
 // Usage is some bytes of the host's memory and of the device's.
 type Usage struct{ Memory, Device int }
 

@@ -17,6 +17,7 @@ import (
 // draft is an unfinished output: a folder of these files.
 //
 //	data      the output, at its full size from the start
+//	tree      the output instead, if that is a Zarr store
 //	begun-N   a run has cut the job into N parts
 //	done-I-N  part I of N is flushed to the data
 type draft struct {

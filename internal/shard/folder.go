@@ -33,6 +33,8 @@ type folder struct {
 	root   string
 	recipe string // the start of the names of the same command's entries, whatever its inputs were
 	job    string
+	// mainFile is set if the output is a Zarr store. It is the file in that which the receipt is for.
+	mainFile string
 }
 
 const (
@@ -98,7 +100,7 @@ func (f *folder) finished() bool {
 	if err != nil {
 		return false
 	}
-	info, err := sys.FreshStat(f.output)
+	info, err := sys.FreshStat(filepath.Join(f.output, f.mainFile))
 	return err == nil && receipt(info) == string(want)
 }
 
@@ -159,10 +161,13 @@ func (f *folder) begin(size int) error {
 	if err := f.create(); err != nil {
 		return err
 	}
-	tmp := f.tmp()
+	tmp, name := f.tmp(), rand.Text()
 	err := os.Mkdir(tmp, 0o700)
 	if err == nil {
-		err = createDraft(filepath.Join(tmp, rand.Text()), size)
+		err = createDraft(filepath.Join(tmp, name), size)
+	}
+	if err == nil && f.mainFile != "" {
+		err = os.Mkdir(filepath.Join(tmp, name, treeName), 0o777)
 	}
 	if err == nil {
 		// Unlike os.Rename, this may replace an empty folder.
@@ -179,13 +184,19 @@ func (f *folder) begin(size int) error {
 // receipt comes first, so that however this ends the job is finished or can still be.
 func (f *folder) publish(d *draft) error {
 	data := filepath.Join(d.dir, dataName)
-	info, err := sys.FreshStat(data)
+	return f.publishBy(data, func() error { return os.Rename(data, f.output) })
+}
+
+// publishBy is publish for a file or a store that some function gives the output's name.
+func (f *folder) publishBy(data string, rename func() error) error {
+	main := filepath.Join(data, f.mainFile)
+	info, err := sys.FreshStat(main)
 	if err != nil {
 		return err
 	}
-	awaitTick(Input{data, info}) // so that no later write to the output can match the receipt
-	if old, err := os.Stat(f.output); err == nil {
-		inherit(data, old)
+	awaitTick(Input{main, info}) // so that no later write to the output can match the receipt
+	if old, err := os.Stat(f.output); err == nil && old.IsDir() == (f.mainFile != "") {
+		store.Inherit(data, old)
 	}
 	tmp := f.tmp()
 	err = writeFlushed(tmp, receipt(info))
@@ -196,7 +207,7 @@ func (f *folder) publish(d *draft) error {
 		_ = os.Remove(tmp)
 		return err
 	}
-	if err := os.Rename(data, f.output); err != nil {
+	if err := rename(); err != nil {
 		return err
 	}
 	// A rename that a crash loses is only done again.
@@ -204,14 +215,6 @@ func (f *folder) publish(d *draft) error {
 	sys.FlushFolder(f.root)
 	f.remove(func(name string) bool { return name != f.job+receiptSuffix })
 	return nil
-}
-
-// inherit gives a file the owner and mode of the one it replaces, as far as that is allowed.
-func inherit(path string, old os.FileInfo) {
-	if id, ok := sys.Identify(old); ok && os.Chown(path, id.UID, id.GID) != nil {
-		_ = os.Chown(path, -1, id.GID)
-	}
-	_ = os.Chmod(path, old.Mode().Perm())
 }
 
 func writeFlushed(path, text string) error {

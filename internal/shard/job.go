@@ -19,6 +19,7 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/plan"
+	"gpuarr/internal/store"
 	"gpuarr/internal/sys"
 )
 
@@ -28,6 +29,8 @@ type Job struct {
 	Path   string // of the output, with links resolved
 	Header []byte
 	Array  graph.Array // whose elements follow the header in C order
+	// Tree is set if the output is a Zarr store. The Header is then its metadata.
+	Tree *store.SharedTree
 	// Recipe is the words that, with the inputs, decide the result.
 	Recipe []string
 	Inputs []Input
@@ -36,7 +39,13 @@ type Job struct {
 // Compute writes arrays to their files.
 type Compute func(...plan.Output) error
 
-func (j *Job) size() int { return len(j.Header) + graph.Bytes(j.Array) }
+// size returns that of the draft's data.
+func (j *Job) size() int {
+	if j.Tree != nil {
+		return max(j.files().Size(), 1) * minGrain
+	}
+	return len(j.Header) + graph.Bytes(j.Array)
+}
 
 // folder returns the job's view of the hidden folder beside its output.
 func (j *Job) folder() *folder {
@@ -44,7 +53,11 @@ func (j *Job) folder() *folder {
 	for i, in := range j.Inputs {
 		stamps[i] = stampOf(in.Info).String()
 	}
-	return newFolder(j.Path, hashOf(j.Recipe...), hashOf(append(stamps, string(j.Header))...))
+	f := newFolder(j.Path, hashOf(j.Recipe...), hashOf(append(stamps, string(j.Header))...))
+	if j.Tree != nil {
+		f.mainFile = j.Tree.MainFile()
+	}
+	return f
 }
 
 func hashOf(words ...string) string {
@@ -128,11 +141,17 @@ func (j *Job) attempt(f *folder, p Part, compute Compute, waiting func()) error 
 	if err != nil || len(missing(done, p.Count)) > 0 {
 		return j.failure(err)
 	}
+	if j.Tree != nil {
+		return j.failure(f.publishTree(d, j.size()))
+	}
 	return j.failure(f.publish(d))
 }
 
 // write fills some spans of the draft and flushes them.
 func (j *Job) write(d *draft, spans []span, compute Compute) error {
+	if j.Tree != nil {
+		return j.writeTree(d, spans, compute)
+	}
 	write := func(p []byte, offset int) error {
 		_, err := d.data.WriteAt(p, int64(offset))
 		return j.failure(err)
@@ -183,14 +202,30 @@ func (j *Job) outputs(spans []span, write func(p []byte, offset int) error) (lis
 func (j *Job) DryRun(p Part) (outputs []plan.Output, size, left int, err error) {
 	f, whole := j.folder(), p.span(j.size())
 	if f.finished() {
-		return nil, whole.end - whole.start, 0, nil
+		return nil, j.bytes(whole), 0, nil
 	}
 	_, done, err := f.progress(j.size())
 	spans := whole.without(done, j.size())
-	for _, s := range spans {
-		left += s.end - s.start
+	if j.Tree != nil {
+		outputs = j.treeOutputs(spans, "")
+	} else {
+		outputs = j.outputs(spans, func([]byte, int) error { return os.ErrInvalid })
 	}
-	return j.outputs(spans, func([]byte, int) error { return os.ErrInvalid }), whole.end - whole.start, left, errs.File(j.Name, err)
+	return outputs, j.bytes(whole), j.bytes(spans...), errs.File(j.Name, err)
+}
+
+// bytes returns how many of the output's some spans stand for.
+func (j *Job) bytes(spans ...span) (total int) {
+	if j.Tree != nil {
+		for _, out := range j.treeOutputs(spans, "") {
+			total += graph.Bytes(out.Array)
+		}
+		return total
+	}
+	for _, s := range spans {
+		total += s.end - s.start
+	}
+	return total
 }
 
 // Check returns an error unless the output is complete and current, and with it

@@ -133,7 +133,7 @@ func (a *Archive) readOld() error {
 		from.close()
 		return nil
 	}
-	a.old, err = openContainer(from, nil)
+	a.old, err = a.to.set.Inputs.openContainer(from, nil)
 	if err == nil && a.old.format != a.format {
 		err = fmt.Errorf("%s holds a .%s file, so a member cannot be added to it as to a .%s", from.name, a.old.format.Name, a.format.Name)
 	}
@@ -162,17 +162,6 @@ func (a *Archive) Add(key string, header npy.Header) (*Output, error) {
 	}
 	a.to.outputs = append(a.to.outputs, p.output)
 	return p.output, a.add(p)
-}
-
-// Carry adds a member of another archive of the same format as it is, though it may be unreadable.
-func (a *Archive) Carry(m *Member) error {
-	if m.in.format != a.format {
-		return errs.File(m.Name(), fmt.Errorf("only a .%s file can hold it: %w", m.in.format.Name, m.Unreadable))
-	}
-	if err := m.in.makeSeekable(); err != nil {
-		return err
-	}
-	return a.add(kept(m))
 }
 
 func (a *Archive) add(p *part) error {
@@ -207,7 +196,7 @@ func (p *part) copyKept(out *os.File, outName string) (err error) {
 	if err != nil {
 		return errs.File(m.Name(), err)
 	}
-	return m.in.copyTo(out, outName, []extent{{start, p.StoredSize}})
+	return m.stored().copyTo(out, outName, []extent{{start, p.StoredSize}})
 }
 
 // parts returns everything that the archive will hold. A new member takes the place of an old one of its name.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpuarr/internal/csv"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/format"
 )
@@ -18,6 +19,7 @@ type container struct {
 	*source
 	*format.Directory
 	format  Format
+	inputs  *Inputs
 	stream  io.Reader // what follows the header
 	members []*Member
 	byKey   map[string]*Member
@@ -27,47 +29,70 @@ type container struct {
 // Its Header and Unreadable are known once it is listed or opened.
 type Member struct {
 	*format.Member
-	in    *container
-	input *Input
-	kept  *format.Rows // set if only those are salvaged
+	in *container
+	// holder has its stored bytes, if those are in another file.
+	holder *container
+	input  *Input
+	kept   *format.Rows // set if only those are salvaged
 }
 
+// stored returns the container that has the member's bytes.
+func (m *Member) stored() *container { return cmp.Or(m.holder, m.in) }
+
 // openContainer lists the members of a source, and checks that it is long enough for them.
-func openContainer(s *source, f Format) (*container, error) {
-	c, err := readContainer(s, f)
+func (s *Inputs) openContainer(from *source, f Format) (*container, error) {
+	c, err := s.readContainer(from, f)
 	if err != nil {
 		return nil, err
 	}
 	return c, c.checkSize()
 }
 
-// readContainer lists the members of a source. If f is nil, its first bytes tell the format.
-func readContainer(s *source, f Format) (*container, error) {
+// recognize returns the format of a source, and a reader of it from the start.
+func (s *source) recognize() (Format, io.Reader, error) {
 	stream := s.reader()
-	if f == nil {
-		head, err := io.ReadAll(io.LimitReader(stream, format.HeadSize))
-		if err != nil {
-			return nil, errs.File(s.name, err)
+	if s.info.IsDir() {
+		if f := format.ByFolder(s.name); f != nil {
+			return f, stream, nil
 		}
-		f, stream = format.ByContent(s.name, head), io.MultiReader(bytes.NewReader(head), stream)
+		return nil, nil, directoryError(s.name)
 	}
+	f, head, err := format.ByContent(s.name, stream)
+	if f == nil && err == nil {
+		err = format.Unrecognized(head)
+	}
+	return f, io.MultiReader(bytes.NewReader(head), stream), errs.File(s.name, err)
+}
+
+// readContainer lists the members of a source. If f is nil, its content tells the format.
+func (s *Inputs) readContainer(from *source, f Format) (_ *container, err error) {
+	stream := from.reader()
 	if f == nil {
-		return nil, errs.File(s.name, format.Unrecognized(stream))
+		f, stream, err = from.recognize()
+	} else if from.info.IsDir() {
+		err = directoryError(from.name)
 	}
-	// To salvage a pipe, its length must be known.
-	if s.isPipe() && (f.NeedsSeek || s.salvage) {
-		if err := s.spool(stream, 0); err != nil {
-			return nil, err
-		}
-		stream = s.reader()
-	}
-	size, err := s.size()
 	if err != nil {
 		return nil, err
 	}
-	c := &container{source: s, format: f, stream: stream}
-	err = c.list(&format.Input{ReaderAt: s, Stream: stream, Size: size, Budget: s.budget, Peek: s.peek, Warn: s.warn, Recovery: s.recovery})
-	return c, errs.File(s.name, err)
+	// To salvage a pipe, its length must be known.
+	if from.isPipe() && (f.NeedsSeek || from.salvage) {
+		if err := from.spool(stream, 0); err != nil {
+			return nil, err
+		}
+		stream = from.reader()
+	}
+	in := &format.Input{ReaderAt: from, Stream: stream, Budget: from.budget, Peek: from.peek, Warn: from.warn, Recovery: from.recovery, Table: s.Table}
+	in.Text = func() (csv.Text, error) { return s.text(from) }
+	if from.isNamed() {
+		in.Path = from.name
+	}
+	in.Size, err = from.size()
+	if err != nil {
+		return nil, err
+	}
+	c := &container{source: from, format: f, inputs: s, stream: stream}
+	return c, errs.File(from.name, c.list(in))
 }
 
 func (c *container) list(in *format.Input) (err error) {
@@ -95,7 +120,7 @@ func (c *container) wrap(listed []*format.Member) []*Member {
 
 func (c *container) setMembers(members []*Member) {
 	c.members = members
-	if c.format.IsArchive() {
+	if c.format.IsArchive() || c.Pick != nil {
 		c.byKey = make(map[string]*Member, len(members))
 		for _, m := range members {
 			c.byKey[m.Key] = m
@@ -121,6 +146,11 @@ func (c *container) checkSize() error {
 // find returns the member that a name asks for.
 func (c *container) find(n Name) (*Member, error) {
 	switch {
+	case n.HasMember && c.Pick != nil:
+		if c.byKey[n.Member] == nil {
+			c.byKey[n.Member] = &Member{Member: c.Pick(n.Member), in: c}
+		}
+		return c.byKey[n.Member], nil
 	case n.HasMember && !c.format.IsArchive():
 		return nil, errs.WithHint(fmt.Errorf("%s holds one array, and no member %.60q", c.name, n.Member),
 			`a field of records is selected with: gpuarr index %s '"%s"'`, n.Path, n.Member)
@@ -189,7 +219,7 @@ func (c *container) sample(like string) string {
 
 // Name returns what messages call the member.
 func (m *Member) Name() string {
-	return Name{m.in.name, m.Key, m.in.format.IsArchive()}.String()
+	return Name{m.in.name, m.Key, m.in.format.IsArchive() || m.Key != ""}.String()
 }
 
 // isArray reports whether the member claims to be an array, readable or not.
@@ -199,7 +229,13 @@ func (m *Member) isArray() bool {
 
 // load completes the member unless that is done, and returns why it is unreadable.
 func (m *Member) load() error {
-	if m.Load != nil {
+	switch {
+	case m.Elsewhere != "":
+		err := m.findElsewhere()
+		m.Unreadable = err
+	case m.Unpack != nil:
+		m.Unreadable, m.Unpack = m.in.inputs.unpack(m, m.Unpack), nil
+	case m.Load != nil:
 		m.Unreadable, m.Load = m.Load(m.Member), nil
 		if m.Unreadable == nil && m.Missing > 0 {
 			m.Unreadable = m.salvageOrRefuse(m.Header.Bytes() - m.Missing)

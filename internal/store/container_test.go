@@ -30,7 +30,9 @@ func FuzzOpen(f *testing.F) {
 				continue
 			}
 			in := a.Data.(*Input)
-			if method := m.Compression; method != "bzip2" && in.Size() > 1100*len(content) || method == "" && in.start+in.Size() > len(content) {
+			// Pictures and tables have fuzz tests of their own.
+			isStored := m.Compression == "" && m.Chunks == nil && !listing.Format.IsTable()
+			if m.Compression == "deflate" && in.Size() > 1100*len(content) || isStored && in.start+in.Size() > len(content) {
 				t.Fatalf("a file of %d bytes passes for %d, from %d on", len(content), in.Size(), in.start)
 			}
 			_ = in.ReadAt(make([]byte, min(in.Size(), 1<<16)), 0) // it may be damaged

@@ -30,6 +30,7 @@ type draft struct {
 	growth  *Growth  // set if the output is appended
 
 	document *Document // set if it holds no arrays
+	tree     *tree     // set if it is a folder
 }
 
 // resolve finds where the output belongs and whether it can be written there. It changes nothing.
@@ -54,10 +55,13 @@ func (d *draft) resolve() (err error) {
 		return nil
 	case err != nil:
 		return errs.File(d.name, err)
-	case d.old.IsDir():
+	case d.old.IsDir() && d.tree == nil:
 		return errs.File(d.name, syscall.EISDIR)
 	}
-	d.direct = d.direct || !d.old.Mode().IsRegular()
+	if err := CheckReplaceable(d.path); err != nil {
+		return errs.File(d.name, err)
+	}
+	d.direct = d.direct || !d.old.Mode().IsRegular() && !d.old.IsDir()
 	// A rename would replace a read-only file, but its owner meant to keep it.
 	return errs.File(d.name, sys.CheckWritable(d.path))
 }
@@ -154,7 +158,7 @@ func (d *draft) discard() {
 	}
 	_ = d.close()
 	if d.staged != "" {
-		_ = os.Remove(d.staged) // or else with its staging folder
+		_ = os.RemoveAll(d.staged) // or else with its staging folder
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"testing"
 
+	"gpuarr/internal/csv"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/format"
 	"gpuarr/internal/layout"
@@ -26,13 +27,17 @@ type sample struct {
 	path     string
 }
 
-// forEachFormat runs a test on a file of each format in the table, compressed too where it can be, and on raw bytes.
+// forEachFormat runs a test on a file of each format in the table that holds an array by itself,
+// compressed too where it can be, and on raw bytes.
 func forEachFormat(t *testing.T, test func(*testing.T, sample)) {
 	// It takes several chunks and blocks, and a part of one.
-	s := sample{header: npy.Header{DType: dtype.Uint8, Shape: layout.Shape{1100, 1001}}}
+	s := sample{header: npy.Header{DType: dtype.Uint8, Shape: layout.Shape{600, 1001}}}
 	s.data = make([]byte, s.header.Bytes())
 	_, _ = rand.NewChaCha8([32]byte{}).Read(s.data)
 	for _, s.format = range append(slices.Clone(format.Table), Raw{Header: s.header}.Format()) {
+		if s.format.IsFolder || s.format == format.Checkpoint {
+			continue
+		}
 		for _, s.compress = range slices.Compact([]bool{false, s.format.Compresses}) {
 			t.Run(fmt.Sprintf("%s,compress=%v", s.format.Name, s.compress), func(t *testing.T) {
 				s.path = filepath.Join(t.TempDir(), "x."+s.format.Name)
@@ -93,7 +98,7 @@ func (s sample) open(inputs *Inputs, path, key string) (*Input, error) {
 
 // check reads the array from a path as a command would, and fails the test if that gives wrong elements without an error.
 func (s sample) check(t *testing.T, path, key string) error {
-	var inputs Inputs
+	inputs := Inputs{Table: csv.Options{DType: s.header.DType}}
 	defer inputs.Close()
 	in, err := s.open(&inputs, path, key)
 	if err != nil {
@@ -139,7 +144,7 @@ func TestEveryFormatReadsWhatItWrote(t *testing.T) {
 
 func TestEveryFormatRecognisesItsOwnFilesAlone(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, s sample) {
-		head := s.content(t)[:format.HeadSize]
+		head := s.content(t)[:format.TextHeadSize]
 		for _, f := range format.Table {
 			if got := f.Recognize(s.path, head); got != (f == s.format) {
 				t.Errorf("%s answers %v", f.Name, got)
@@ -150,6 +155,9 @@ func TestEveryFormatRecognisesItsOwnFilesAlone(t *testing.T) {
 
 func TestEveryFormatRefusesATruncatedFile(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, s sample) {
+		if s.format.IsText {
+			return // text does not say how long it is
+		}
 		content := s.content(t)
 		for _, size := range []int{0, 5, 20, len(content) / 3, len(content) - 100} {
 			must(t, os.WriteFile(s.path, content[:size], 0o600))
@@ -169,7 +177,7 @@ func TestEveryFormatSalvagesOnlyWholeRows(t *testing.T) {
 		inputs := Inputs{Salvage: true}
 		defer inputs.Close()
 		in, err := s.open(&inputs, s.path, "a")
-		if err != nil {
+		if err != nil || !in.strided() && !in.Sequential() {
 			return // a format need not salvage anything
 		}
 		got := make([]byte, in.Size())
@@ -180,17 +188,20 @@ func TestEveryFormatSalvagesOnlyWholeRows(t *testing.T) {
 	})
 }
 
-func TestEveryFormatIsEitherStridedOrChunked(t *testing.T) {
+func TestEveryFormatIsMappedOnlyWhereItsElementsLie(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, s sample) {
-		var inputs Inputs
+		inputs := Inputs{Table: csv.Options{DType: s.header.DType}}
 		defer inputs.Close()
 		in, err := s.open(&inputs, s.path, "a")
 		must(t, err)
-		switch shape := in.ChunkShape(); {
-		case shape == nil && (s.compress || in.Sequential() || !bytes.HasPrefix(s.content(t)[in.start:], s.data)):
-			t.Error("it has no chunks, yet its elements are not bytes in the file")
-		case shape != nil && (len(shape) != len(s.header.Shape) || shape.Size() == 0 || in.Mappable()):
-			t.Errorf("it has chunks of %v, and Mappable is %v", shape, in.Mappable())
+		if !in.Mappable() {
+			return
+		}
+		m, err := in.Map()
+		must(t, err)
+		defer m.Close()
+		if !bytes.Equal(m.Data, s.data) {
+			t.Error("the mapping does not show its elements")
 		}
 	})
 }
@@ -209,7 +220,7 @@ func TestEveryArchiveCarriesMembersAndMetadata(t *testing.T) {
 		archive, err := outputs.AddArchive(copied, s.format)
 		must(t, err)
 		archive.Metadata = map[string]string{"unit": "µm"}
-		must(t, archive.Carry(old.Members[1]))
+		must(t, archive.Carry("b", old.Members[1]))
 		must(t, outputs.Commit())
 		must(t, s.check(t, copied, "b"))
 		fresh, err := outputs.Inputs.List(copied)

@@ -32,7 +32,8 @@ type Growth struct {
 
 // Grow waits until no other run is appending to a file, and checks that it can grow.
 func (s *Outputs) Grow(name string) (*Growth, error) {
-	if _, f := OutputName(name); !f.Appendable {
+	// Any extension but an archive's gets a .npy file.
+	if n, f := OutputName(name); n.HasMember || f == format.NPZ || f == format.Safetensors {
 		return nil, errs.Usagef("%s: only a .npy file of its own can grow in place", name)
 	}
 	d, err := s.newDraft(name)
@@ -72,14 +73,16 @@ func (g *Growth) lock() error {
 		return nil
 	}
 	g.from = &source{name: d.name, file: g.held.file, info: g.held.info}
-	c, err := readContainer(g.from, nil)
+	c, err := d.set.Inputs.readContainer(g.from, nil)
 	if err != nil {
 		return err
 	}
-	if !c.format.Appendable {
+	if c.format != format.NPY {
 		what := "a ." + c.format.Name + " file"
 		if c.format.IsArchive() {
 			what = "an archive"
+		} else if c.format.IsText {
+			what = "text"
 		}
 		return cmp.Or(c.checkSize(), fmt.Errorf("%s is %s, and only a .npy file can grow in place", d.name, what))
 	}
@@ -126,7 +129,7 @@ func (g *Growth) Add(rows npy.Header) (*Output, error) {
 		return newSingle(g.to, format.NPY, rows)
 	}
 	w, err := g.extend()
-	return &Output{w}, err
+	return &Output{writer: w}, err
 }
 
 // extend decides how the rows join the old array.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"gpuarr/internal/chunk"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/format"
 	"gpuarr/internal/host"
@@ -21,24 +22,28 @@ type Input struct {
 	region
 	member *Member
 	from   *source
-	// With neither of these the elements are strided bytes in a file.
-	chunks *format.ChunkReader
+	// With none of these the elements are strided bytes in a file.
+	chunks *chunk.Reader
+	stream *format.Stream
 	pipe   *format.Cursor
 
-	// progress is how many strided bytes were read, or where the last read of chunks ended.
+	// progress is how many strided bytes were read, or where the last read of the stream ended.
 	progress atomic.Int64
 	finished bool
 }
 
 func newInput(m *Member) *Input {
-	in := &Input{region: region{name: m.Name(), start: m.Start, size: m.Header.Bytes()}, member: m, from: m.in.source}
+	in := &Input{region: region{name: m.Name(), start: m.Start, size: m.Header.Bytes()}, member: m, from: m.stored().source, stream: m.Stream}
 	if m.Chunks != nil {
-		in.chunks = format.NewChunkReader(m.Member)
+		in.chunks = chunk.NewReader(m.Chunks.Grid, m.Chunks.Decode, m.in.inputs.pool())
 	} else if in.from.isPipe() {
 		in.pipe = &format.Cursor{Stream: m.in.stream, Offset: m.in.HeaderSize - m.Start}
 	}
 	return in
 }
+
+// Member returns what the input is in its file.
+func (in *Input) Member() *Member { return in.member }
 
 // ArchiveMember returns the member of an archive that the input is, or nil.
 func (in *Input) ArchiveMember() *Member {
@@ -49,24 +54,14 @@ func (in *Input) ArchiveMember() *Member {
 }
 
 // strided reports whether the elements can be read straight from a file.
-func (in *Input) strided() bool { return in.chunks == nil && in.pipe == nil }
-
-// ChunkShape returns the shape of the boxes that are decoded whole, or nil if there are none.
-func (in *Input) ChunkShape() layout.Shape {
-	if in.chunks == nil {
-		return nil
-	}
-	return in.chunks.Shape
-}
+func (in *Input) strided() bool { return in.chunks == nil && in.stream == nil && in.pipe == nil }
 
 // Sequential implements graph.File. A compressed member is, though it can be read again from the start.
-func (in *Input) Sequential() bool {
-	return in.from.isPipe() || in.chunks != nil && !in.chunks.Seekable
-}
+func (in *Input) Sequential() bool { return in.pipe != nil || in.stream != nil }
 
 // IsWholeStream reports whether the array is all of a stream, so that opening its name again would mean the next one.
 func (in *Input) IsWholeStream() bool {
-	return !in.from.isNamed() && in.ArchiveMember() == nil
+	return !in.member.in.isNamed() && in.ArchiveMember() == nil && in.member.Key == ""
 }
 
 // Mappable implements graph.File.
@@ -117,8 +112,10 @@ func (in *Input) ReadAt(p []byte, offset int) error {
 		in.progress.Add(int64(len(p)))
 		return in.readAt(in.from, p, offset)
 	case in.chunks != nil:
+		return in.ReadRuns(layout.Run(offset, len(p)), p, 0)
+	case in.stream != nil:
 		in.progress.Store(int64(offset + len(p)))
-		return errs.File(in.name, in.chunks.ReadAt(p, offset))
+		return errs.File(in.name, in.stream.ReadAt(p, offset))
 	case offset < in.pipe.Offset:
 		return fmt.Errorf("internal error: %s read out of order", in.name)
 	}
@@ -143,9 +140,11 @@ func (in *Input) finish() error {
 			return err
 		}
 		return errs.File(in.name, checkRest(0))
+	case in.chunks != nil && in.member.Chunks.Unchanged != nil:
+		return errs.File(in.name, in.member.Chunks.Unchanged())
 	case progress <= in.size/2 && !in.from.isPipe():
 	case in.Sequential() && progress < in.size:
-		return in.ReadAt(make([]byte, 1), in.size-1) // the last chunk checks the stream
+		return in.ReadAt(make([]byte, 1), in.size-1) // its end checks the stream
 	case in.member.Verify != nil:
 		return errs.File(in.name, in.member.Verify())
 	}

@@ -3,8 +3,13 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
+	"gpuarr/internal/chunk"
+	"gpuarr/internal/csv"
 	"gpuarr/internal/errs"
 	"gpuarr/internal/format"
 	"gpuarr/internal/graph"
@@ -30,10 +35,20 @@ type Inputs struct {
 	Budget *Budget
 	// Salvage reads the whole rows of a truncated input, with a warning, instead of refusing it.
 	Salvage bool
+	// Table settles what a table of text leaves open, and Threads parse it.
+	Table   csv.Options
+	Threads int
+	// HeadersOnly promises that no member will be opened, so that no table needs scratch.
+	HeadersOnly bool
+	// ChunkReserve is memory beyond the budget that a chunk may take, if it could not be read or written otherwise.
+	ChunkReserve int
 
 	all        []*Input
 	sources    []*source
 	containers map[string]*container
+	chunks     *chunk.Pool
+	unpacked   *container // the scratch of all tables
+	copies     []*source  // of texts
 }
 
 // Listing is what a file holds.
@@ -44,6 +59,8 @@ type Listing struct {
 	Members []*Member
 	// Whole is set for an archive that was named without a member.
 	Whole bool
+
+	record any
 }
 
 // Arrays returns the members that claim to be arrays, and leaves out such things as a README.
@@ -64,26 +81,41 @@ func (s *Inputs) Open(name string) (*graph.Source, error) {
 }
 
 // List returns the headers of the arrays that a name stands for.
-func (s *Inputs) List(name string) (Listing, error) {
+func (s *Inputs) List(name string) (Listing, error) { return s.ListSome(name, nil) }
+
+// ListSome is List, but of a whole archive it looks only at the members that pick, if it is set, leaves in their list.
+func (s *Inputs) ListSome(name string, pick func([]*Member) ([]*Member, error)) (Listing, error) {
 	n := InputName(name)
 	c, err := s.container(n.Path)
 	if err != nil {
 		return Listing{}, err
 	}
-	l := Listing{Format: c.format, Metadata: c.Metadata, Members: c.members, Whole: c.format.IsArchive() && !n.HasMember}
+	l := Listing{Format: c.format, Members: c.members, Whole: c.format.IsArchive() && !n.HasMember, record: c.Record}
 	if !l.Whole {
-		m, err := c.find(n)
-		if err != nil {
-			return l, err
-		}
-		l.Members = []*Member{m}
+		l.Members = make([]*Member, 1)
+		l.Members[0], err = c.find(n)
+	} else if pick != nil {
+		l.Members, err = pick(l.Members)
+	}
+	if err != nil {
+		return Listing{}, err
 	}
 	for _, m := range l.Members {
 		if err := m.load(); errors.Is(err, format.ErrOverBudget) {
 			return l, errs.File(m.Name(), err)
 		}
 	}
+	l.Metadata = c.Metadata // that of a checkpoint comes from its shards
 	return l, nil
+}
+
+// FormatOf returns that of the file that a name leads to.
+func (s *Inputs) FormatOf(name string) (Format, error) {
+	c, err := s.container(InputName(name).Path)
+	if err != nil {
+		return nil, err
+	}
+	return c.format, nil
 }
 
 // OpenMember returns the array of a member that List has given.
@@ -92,7 +124,7 @@ func (s *Inputs) OpenMember(m *Member) (*graph.Source, error) {
 		return nil, errs.File(m.Name(), err)
 	}
 	if m.input == nil {
-		if err := m.in.makeSeekable(); err != nil {
+		if err := m.stored().makeSeekable(); err != nil {
 			return nil, err
 		}
 		if r := m.kept; r != nil {
@@ -115,12 +147,12 @@ func (s *Inputs) OpenRaw(name string, raw Raw) (*graph.Source, error) {
 	}
 	defer s.limitDescriptors(from)
 	// Files such as those in /proc claim to be empty.
-	if !from.isPipe() && from.info.Size() == 0 {
+	if from.info.Mode().IsRegular() && from.info.Size() == 0 {
 		if err := from.spool(from.file, 0); err != nil {
 			return nil, err
 		}
 	}
-	c, err := openContainer(from, raw.Format())
+	c, err := s.openContainer(from, raw.Format())
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +179,7 @@ func (s *Inputs) container(path string) (*container, error) {
 		return nil, err
 	}
 	defer s.limitDescriptors(from)
-	c, err := openContainer(from, nil)
+	c, err := s.openContainer(from, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -211,11 +243,18 @@ func (s *Inputs) Finish() error {
 	return nil
 }
 
-// Close closes every input.
+// Close closes every input. Others may be opened afterwards.
 func (s *Inputs) Close() {
-	for _, from := range s.sources {
+	for _, from := range slices.Concat(s.sources, s.copies) {
 		from.close()
 	}
+	if s.unpacked != nil {
+		s.unpacked.close()
+	}
+	if s.chunks != nil {
+		s.chunks.Close()
+	}
+	s.all, s.sources, s.containers, s.chunks, s.unpacked, s.copies = nil, nil, nil, nil, nil, nil
 }
 
 // find returns the source that is the given file, or nil.
@@ -235,7 +274,24 @@ func (s *Inputs) EachFile(visit func(path string, info os.FileInfo)) error {
 		if !in.isNamed() {
 			return errs.Usagef("every input must be a regular file with a name, and %s is not", in.name)
 		}
-		visit(in.name, in.info)
+		if !in.info.IsDir() {
+			visit(in.name, in.info)
+		}
+	}
+	for _, in := range s.all {
+		if !in.from.info.IsDir() {
+			continue
+		}
+		// The slash enters a folder that is a link.
+		err := filepath.WalkDir(filepath.Join(in.from.name, in.member.Key)+"/", func(path string, _ fs.DirEntry, err error) error {
+			if info, missing := os.Stat(path); err == nil && missing == nil {
+				visit(path, info)
+			}
+			return err
+		})
+		if err != nil {
+			return errs.File(in.name, err)
+		}
 	}
 	return nil
 }

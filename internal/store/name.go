@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gpuarr/internal/format"
+	"gpuarr/internal/zarr"
 )
 
 // StandardStream is the name of standard input or output on a command line.
@@ -47,15 +48,17 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func mayHaveMembers(f Format) bool { return f.IsArchive() || f == format.Zarr }
+
 // InputName takes the name of an input apart.
 func InputName(name string) Name {
 	n := splitName(name, func(path string) bool {
 		info, err := os.Stat(path)
-		return path == StandardStream || err == nil && !info.IsDir()
+		return path == StandardStream || err == nil && (!info.IsDir() || zarr.HasMetadata(path))
 	})
 	if !n.HasMember {
 		// So that it is the archive that is reported missing.
-		n = splitName(name, func(path string) bool { return format.ByExtension(path).IsArchive() })
+		n = splitName(name, func(path string) bool { f := format.ByExtension(path); return mayHaveMembers(f) || f.IsTable() })
 	}
 	return n
 }
@@ -63,7 +66,9 @@ func InputName(name string) Name {
 // OutputName takes the name of an output apart, and says what format it is written in.
 // A member joins an archive in the format that it has; otherwise the extension decides.
 func OutputName(name string) (Name, Format) {
-	n := splitName(name, func(path string) bool { return format.ByExtension(path).IsArchive() || contentFormat(path).IsArchive() })
+	n := splitName(name, func(path string) bool {
+		return mayHaveMembers(format.ByExtension(path)) || contentFormat(path).IsArchive()
+	})
 	if n.HasMember {
 		if f := contentFormat(n.Path); f.IsArchive() {
 			return n, f
@@ -72,9 +77,9 @@ func OutputName(name string) (Name, Format) {
 	return n, cmp.Or(format.ByExtension(n.Path), format.NPY)
 }
 
-// foreignExtensions are those of well-known formats that gpuarr does not write.
+// foreignExtensions are those of well-known formats that gpuarr does not write, or not under a name such as "a.csv:x".
 var foreignExtensions = strings.Fields(`
-	.h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 .cdf .mat .zarr .n5 .fits .fit .fts .nii .dcm .mrc .nrrd .vtk .grib .grib2 .root .mtx .rds .rdata .jld2
+	.h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 .cdf .mat .n5 .fits .fit .fts .nii .dcm .mrc .nrrd .vtk .grib .grib2 .root .mtx .rds .rdata .jld2
 	.pt .pth .ckpt .pkl .pickle .joblib .onnx .gguf .pb .tflite .keras .tfrecord .msgpack
 	.csv .tsv .txt .json .jsonl .ndjson .yaml .yml .toml .xml .html .md .pdf .parquet .pq .arrow .feather .orc .avro .xls .xlsx .ods .sqlite .db
 	.png .jpg .jpeg .gif .bmp .tif .tiff .webp .avif .heic .jxl .jp2 .exr .hdr .pgm .ppm .pfm .svg .ply .obj .stl .las
@@ -96,9 +101,9 @@ func ForeignExtension(name string) string {
 	return ""
 }
 
-// contentFormat returns the format of a regular file, or nil.
+// contentFormat returns the format of a regular file or a folder, or nil.
 func contentFormat(path string) Format {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == StandardStream {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() || path == StandardStream {
 		return nil
 	}
 	s, err := openSource(path)
@@ -106,11 +111,17 @@ func contentFormat(path string) Format {
 		return nil
 	}
 	defer s.close()
-	return format.ByContent(path, s.peek(0, format.HeadSize))
+	f, _, _ := s.recognize()
+	return f
 }
 
-// HoldsArrays reports whether a name is that of a regular file of arrays, or of a member of one.
-func HoldsArrays(name string) bool { return contentFormat(InputName(name).Path) != nil }
+// HoldsArrays reports whether a name is that of a file or a store of arrays, or of a member of one.
+// Any text might be a table, so that counts only under a table's extension.
+func HoldsArrays(name string) bool {
+	path := InputName(name).Path
+	f := contentFormat(path)
+	return f != nil && (!f.IsTable() || format.ByExtension(path).IsTable())
+}
 
 // MeantAsArrays reports whether a name stands for arrays that cannot be looked at first: it is a pipe's, or has their extension.
 func MeantAsArrays(name string) bool {

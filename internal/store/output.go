@@ -12,6 +12,7 @@ import (
 // Output is the data of one array that is being written. It implements graph.File.
 type Output struct {
 	writer
+	chunked *chunked // set if that is what writes it
 }
 
 // writer takes an array's data to a file of its own, to an archive, or to the end of another array.
@@ -40,7 +41,7 @@ func newSingle(to *draft, f Format, header npy.Header) (*Output, error) {
 		return nil, errs.File(to.name, err)
 	}
 	data := region{name: to.name, start: len(stored.Prefix), size: header.Bytes()}
-	o := &Output{&single{data, to, stored.Prefix}}
+	o := &Output{writer: &single{data, to, stored.Prefix}}
 	if stored.Encode != nil {
 		o.writer = &encoded{region: data, to: to, part: &part{Part: stored}}
 	}
@@ -141,7 +142,7 @@ func (e *encoded) Open() (err error) {
 	if len(e.part.Prefix) > 0 {
 		_, err = e.Write(e.part.Prefix)
 	}
-	e.encoder = e.part.Encode(e)
+	e.encoder = e.part.Encode(e, max(e.to.set.Inputs.Threads, 1))
 	return errs.File(e.to.name, err)
 }
 
@@ -174,7 +175,7 @@ func (e *encoded) Finish() (err error) {
 func (o *Output) Destination() (path string, header []byte, err error) {
 	file, ok := o.writer.(*single)
 	if !ok || file.to.growth != nil || file.header == nil {
-		return "", nil, errs.Usagef("the output must be a .npy file of its own, and %s is not", o.Name())
+		return "", nil, errs.Usagef("the output must be a .npy file or a Zarr store of its own, and %s is not", o.Name())
 	}
 	d := file.to
 	if d.direct {

@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/format"
 	"gpuarr/internal/npy"
 	"gpuarr/internal/sys"
+	"gpuarr/internal/zarr"
 )
 
 // Outputs are the files that a command writes. They appear together, on Commit, or not at all.
@@ -23,6 +26,11 @@ type Outputs struct {
 	KeepInputs bool
 	// Compress compresses what is added in a format that can.
 	Compress bool
+	// Zarr says how such arrays are written, and MaxShardSize how large the shards of a checkpoint may be. Both may be zero.
+	Zarr         zarr.Options
+	MaxShardSize int
+	// Warnings are for the user to see once the outputs have appeared.
+	Warnings []string
 
 	all         []*draft
 	paths       map[string]*draft
@@ -44,8 +52,18 @@ const maxStagingDirs = 16
 
 // Add checks that an array can be written to a file of its own or to "archive:member", and returns the output, not yet created.
 func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
+	return s.AddFrom(name, header, nil)
+}
+
+// AddFrom is Add for a copy of some member, whose attributes it keeps if the format can.
+func (s *Outputs) AddFrom(name string, header npy.Header, from *Member) (*Output, error) {
 	n, f := OutputName(name)
-	if f.IsArchive() {
+	switch {
+	case f.IsFolder:
+		return s.addZarr(n, header, from)
+	case f == format.Checkpoint:
+		return nil, cannotJoinCheckpoint(n)
+	case f.IsArchive():
 		return s.addMember(n, f, header)
 	}
 	return s.addSingle(name, f, header)
@@ -53,7 +71,7 @@ func (s *Outputs) Add(name string, header npy.Header) (*Output, error) {
 
 // AddRaw is Add for a file that holds an array's bytes and no header.
 func (s *Outputs) AddRaw(name string, header npy.Header) (*Output, error) {
-	if _, f := OutputName(name); f.IsArchive() {
+	if _, f := OutputName(name); f.IsArchive() && f != format.Checkpoint {
 		return nil, errs.Usagef("%s: bytes without a header cannot be a .%s file, or part of one", name, f.Name)
 	}
 	return s.addSingle(name, Raw{}.Format(), header)
@@ -74,9 +92,12 @@ func (s *Outputs) addSingle(name string, f Format, header npy.Header) (*Output, 
 // Drop forgets what was added under a name, written or not, so that the name can be added again.
 // It returns the outputs that are no more: one array, or all the members of an archive.
 func (s *Outputs) Drop(name string) []*Output {
-	n, _ := OutputName(name)
-	probe, err := s.newDraft(n.Path)
-	if err != nil {
+	n, f := OutputName(name)
+	probe := &draft{set: s, name: n.Path}
+	if f.IsFolder {
+		probe.name, probe.tree = strings.TrimRight(n.Path+"/"+n.Member, "/"), &tree{}
+	}
+	if probe.resolve() != nil {
 		return nil
 	}
 	d := s.paths[probe.key()]
@@ -137,10 +158,7 @@ func (s *Outputs) create(d *draft) (err error) {
 	cleanup.Lock()
 	defer cleanup.Unlock()
 	dir := d.dir()
-	if !s.swept[dir] {
-		s.swept[dir] = true
-		sweep(dir)
-	}
+	s.sweepOnce(dir)
 	if len(s.all) <= maxNameless {
 		d.file, err = createNameless(dir, 0o666)
 		if !errors.Is(err, errors.ErrUnsupported) {
@@ -152,6 +170,13 @@ func (s *Outputs) create(d *draft) (err error) {
 		d.file, err = os.OpenFile(d.staged, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	}
 	return err
+}
+
+func (s *Outputs) sweepOnce(dir string) {
+	if !s.swept[dir] {
+		s.swept[dir] = true
+		sweep(dir)
+	}
 }
 
 // stagedName returns an unused name in a staging folder from which a file can be renamed into dir.
@@ -190,12 +215,15 @@ func (s *Outputs) merge() error {
 	}
 	for _, d := range s.all {
 		var err error
-		if d.archive != nil {
+		switch {
+		case d.archive != nil:
 			err = d.archive.complete()
-		} else if d.growth != nil {
+		case d.growth != nil:
 			err = d.growth.complete()
-		} else if d.document != nil {
+		case d.document != nil:
 			err = d.document.finish()
+		case d.tree != nil:
+			err = d.tree.complete()
 		}
 		if err != nil {
 			return err
@@ -206,6 +234,9 @@ func (s *Outputs) merge() error {
 
 // Commit makes every output appear. All of them have been finished.
 func (s *Outputs) Commit() error {
+	if err := s.joinGroups(); err != nil {
+		return err
+	}
 	removeFolders, err := s.makeFolders()
 	if err == nil {
 		err = s.merge()
@@ -258,6 +289,9 @@ func (s *Outputs) publishAll() error {
 // publish puts d in its place, and returns a function that takes that back. With
 // keepOld set the file that it replaces is kept, under a second name, for that function to restore.
 func (s *Outputs) publish(d *draft, keepOld bool) (undo func() error, err error) {
+	if d.tree != nil {
+		return d.tree.publish()
+	}
 	remove := func() error { return os.Remove(d.path) }
 	if d.staged == "" {
 		// A link cannot replace a file, so in that case the file goes by way of the staging folder.

@@ -53,6 +53,15 @@ func createScratch(dir string) (*os.File, error) {
 	return f, err
 }
 
+// createInputScratch is createScratch for what an input needs. Looking at one must work in a read-only folder.
+func createInputScratch(dir string) (*os.File, error) {
+	f, err := createScratch(dir)
+	if err != nil && dir == "" {
+		return createScratch(os.TempDir())
+	}
+	return f, err
+}
+
 // Tests replace createNameless to take the path of file systems that have no such files.
 var createNameless = sys.CreateNameless
 

@@ -17,7 +17,7 @@ import (
 	"gpuarr/internal/units"
 )
 
-// source is a file, a pipe or a device that is being read. Offsets count from where it stood when it was opened.
+// source is a file, a folder, a pipe or a device that is being read. Offsets count from where it stood when it was opened.
 type source struct {
 	name string
 	info os.FileInfo
@@ -53,7 +53,6 @@ func (s *source) prepare() (err error) {
 	switch {
 	case err != nil:
 	case s.info.IsDir():
-		return directoryError(s.name)
 	case s.info.Mode()&os.ModeCharDevice != 0 && term.IsTerminal(int(s.file.Fd())):
 		return errs.WithHint(errs.Usagef("%s is a terminal", s.name), "pipe a file in, or give its name")
 	case s.isPipe():
@@ -70,7 +69,7 @@ func (s *source) prepare() (err error) {
 func widenPipe(f *os.File) { sys.WidenPipe(f, units.MiB) }
 
 // isPipe reports whether the bytes can be read only once, in order.
-func (s *source) isPipe() bool { return !s.info.Mode().IsRegular() }
+func (s *source) isPipe() bool { return !s.info.Mode().IsRegular() && !s.info.IsDir() }
 
 // isNamed reports whether the file can be opened again, by this process or another.
 func (s *source) isNamed() bool { return !s.isPipe() && !s.spooled && s.file != os.Stdin }
@@ -146,10 +145,7 @@ func (s *source) peek(offset, n int) []byte {
 // spool turns a pipe into a file, for a format that must be read out of order or measured first.
 // rest gives its bytes from some offset on; those before can no longer be read.
 func (s *source) spool(rest io.Reader, offset int) error {
-	f, err := createScratch(s.scratchDir)
-	if err != nil && s.scratchDir == "" {
-		f, err = createScratch(os.TempDir()) // looking at a pipe must work in a read-only folder
-	}
+	f, err := createInputScratch(s.scratchDir)
 	var info os.FileInfo
 	if err == nil {
 		_, err = io.Copy(f, rest)
@@ -168,11 +164,6 @@ func (s *source) spool(rest io.Reader, offset int) error {
 
 func directoryError(name string) error {
 	err := errs.File(name, syscall.EISDIR)
-	for _, mark := range []string{".zarray", ".zgroup", "zarr.json"} {
-		if exists(filepath.Join(name, mark)) {
-			return errs.WithHint(err, "it is a Zarr store; read it with zarr and use np.save")
-		}
-	}
 	if f, failure := os.Open(name); failure == nil {
 		defer f.Close()
 		names, _ := f.Readdirnames(100)

@@ -134,8 +134,13 @@ func (s *stagingDir) remove() {
 func emptyStagingDir(dir string) {
 	entries, _ := os.ReadDir(dir) // another run may be sweeping too
 	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		// Threads that are still writing chunks must not find their folder.
+		if entry.IsDir() && os.Rename(path, path+"-") == nil {
+			path += "-"
+		}
 		if !strings.HasPrefix(entry.Name(), claimPrefix) {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+			_ = os.RemoveAll(path)
 		}
 	}
 }

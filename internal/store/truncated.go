@@ -84,7 +84,7 @@ func (c *container) refuseCut(err error) error {
 func (c *container) lostData(size int) error {
 	short := shortData(c.DataSize, size-c.HeaderSize)
 	switch {
-	case slices.ContainsFunc(c.members, func(m *Member) bool { return m.Chunks != nil }):
+	case slices.ContainsFunc(c.members, func(m *Member) bool { return m.Stream != nil || m.Chunks != nil }):
 		return short // the length does not tell how many rows are whole
 	case !c.format.IsArchive():
 		return c.members[0].salvageOrRefuse(size - c.members[0].Start)

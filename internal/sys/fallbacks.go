@@ -45,4 +45,5 @@ func Reserve(*os.File, int64, int64) error                   { return errors.Err
 func CopyRange(*os.File, *os.File, *int64, int) (int, error) { return 0, errors.ErrUnsupported }
 func CreateNameless(string, fs.FileMode) (*os.File, error)   { return nil, errors.ErrUnsupported }
 func Link(*os.File, string) error                            { return errors.ErrUnsupported }
+func Exchange(string, string) error                          { return errors.ErrUnsupported }
 func LockRange(*os.File, int, int) error                     { return errors.ErrUnsupported }

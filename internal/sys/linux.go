@@ -162,3 +162,12 @@ func PeekPipe(f *os.File, p []byte, timeout time.Duration) int {
 	n, _ := unix.Read(ends[0], p)
 	return max(n, 0)
 }
+
+// Exchange swaps two names in one step, or fails with errors.ErrUnsupported.
+func Exchange(a, b string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+	if errors.Is(err, unix.EINVAL) {
+		return errors.ErrUnsupported
+	}
+	return err
+}

@@ -46,6 +46,9 @@ func (l *prefetcher) advance(size int) {
 
 // reader joins the chunks of an upload to the runs of a place.
 func (e *Evaluator) reader(runs layout.Runs, from *Place) backend.ChunkFunc {
+	if from.ReadRuns != nil {
+		return e.transferAll(runs, backend.PhaseRead, from.ReadRuns)
+	}
 	if from.Prefetch == nil || runs.Count < 2 {
 		return e.transfer(runs, backend.PhaseRead, from.Read)
 	}

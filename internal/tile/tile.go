@@ -33,6 +33,8 @@ type Settings struct {
 // Place is where the bytes of a Storage are while a plan runs.
 type Place struct {
 	Read, Write func(p []byte, offset int) error
+	// ReadRuns or WriteRuns is set if it pays to move many runs at once. They take the packed bytes from position at on.
+	ReadRuns, WriteRuns func(runs layout.Runs, p []byte, at int) error
 	// Prefetch is set if reading may wait for a disk.
 	Prefetch func(spans iter.Seq2[int, int])
 	// Buffer is set if the Storage is addressable.
@@ -201,6 +203,9 @@ func (e *Evaluator) Store(to *Place, at layout.Layout, v backend.View) (err erro
 			return err
 		}
 	}
+	if to.WriteRuns != nil {
+		return e.Device.Download(v, e.transferAll(at.Runs(0), backend.PhaseWrite, to.WriteRuns))
+	}
 	return e.Device.Download(v, e.transfer(at.Runs(0), backend.PhaseWrite, to.Write))
 }
 
@@ -230,8 +235,13 @@ func (e *Evaluator) packed(v backend.View) (backend.View, error) {
 
 // transfer joins the chunks of an upload or a download to the runs of a place.
 func (e *Evaluator) transfer(runs layout.Runs, phase backend.Phase, move func([]byte, int) error) backend.ChunkFunc {
+	return e.transferAll(runs, phase, func(runs layout.Runs, chunk []byte, at int) error { return runs.Each(chunk, at, move) })
+}
+
+// transferAll is transfer for a place that takes many runs at once.
+func (e *Evaluator) transferAll(runs layout.Runs, phase backend.Phase, move func(layout.Runs, []byte, int) error) backend.ChunkFunc {
 	return func(chunk []byte, at int) error {
 		defer e.Profile.Start(phase)()
-		return runs.Each(chunk, at, move)
+		return move(runs, chunk, at)
 	}
 }
