@@ -52,6 +52,8 @@ type Backend interface {
 	Take(dst, src, offsets View, align int) error
 
 	Linear
+	Orderer
+	Scanner
 
 	// TimeCopy runs Copy repeats times back to back and returns the time of all, by the device's own clock.
 	TimeCopy(dst, src View, repeats int) (time.Duration, error)

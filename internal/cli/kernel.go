@@ -91,10 +91,15 @@ func (k *kernelRun) registerBuild(command *cobra.Command) {
 
 // asJob completes a command that runs a kernel, in a worker process if it needs one.
 func (k *kernelRun) asJob(command *cobra.Command, build func(j *engine.Job, args []string) error) *cobra.Command {
-	run := asJob(command, func(j *engine.Job, args []string) error {
+	return supervised(asJob(command, func(j *engine.Job, args []string) error {
 		j.Backend.ComputeUnits, k.Report = k.computeUnits, k.printTrials
 		return build(j, args)
-	}).RunE
+	}))
+}
+
+// supervised has a command that runs a user's code do so in a worker process, if it needs one.
+func supervised(command *cobra.Command) *cobra.Command {
+	run := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if needsSupervisor(command) {
 			return supervise()
@@ -195,13 +200,9 @@ output has the promoted dtype of the input arrays unless --dtype is given.`,
 	command.Flags().StringArrayVarP(&k.Outputs, "output", "o", nil, "save an output: `NAME=PATH`, or PATH if only one name is assigned to")
 	typeName := command.Flags().String("dtype", "", "give the outputs this `TYPE`")
 	return k.asJob(command, func(j *engine.Job, args []string) error {
-		var to dtype.DType
-		if *typeName != "" {
-			var err error
-			to, err = dtype.Parse(*typeName)
-			if err != nil || !to.IsNumeric() || to.BigEndian {
-				return errs.Usagef("--dtype: %q is not a numeric dtype in native byte order", *typeName)
-			}
+		to, err := parseElementType(*typeName)
+		if err != nil {
+			return err
 		}
 		bindings, err := parseBindings(args[1:])
 		if err != nil {
@@ -212,4 +213,15 @@ output has the promoted dtype of the input arrays unless --dtype is given.`,
 		}
 		return k.save(j)
 	})
+}
+
+// parseElementType reads the --dtype of C code. It is zero if none is given.
+func parseElementType(name string) (t dtype.DType, err error) {
+	if name == "" {
+		return t, nil
+	}
+	if t, err = dtype.Parse(name); err != nil || !t.IsNumeric() || t.BigEndian {
+		return t, errs.Usagef("--dtype: %q is not a numeric dtype in native byte order", name)
+	}
+	return t, nil
 }

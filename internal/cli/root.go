@@ -61,7 +61,7 @@ or else to standard output. Results are NumPy's, and a file appears whole or not
 	group("Join and split", concatenateCommand(), stackCommand(), appendCommand(), splitCommand())
 	group("Convert", astypeCommand(), viewCommand(), fromfileCommand(), tofileCommand())
 	group("Create", zerosCommand(), onesCommand(), fullCommand(), arangeCommand(), randomCommand(), permutationCommand())
-	group("Compute", evalCommand(), runCommand(), mapCommand(), kernelCommand())
+	group("Compute", evalCommand(), runCommand(), mapCommand(), reduceCommand(), scanCommand(), kernelCommand())
 	group("Set up", devicesCommand(), benchCommand(), cacheCommand(), completionCommand(), versionCommand(), help)
 	return root
 }

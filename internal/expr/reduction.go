@@ -17,8 +17,7 @@ type Reduction struct {
 
 // NewReduction returns the reduction by add, multiply, minimum or maximum, of a native numeric dtype other than float16.
 func NewReduction(name string, t dtype.DType) *Reduction {
-	r := &Reduction{Name: name}
-	r.Combine, _ = compile(Call(name, Input(0, t), Input(1, t)), []dtype.DType{t, t}, []int{0, 1})
+	r := NewOperator(name, t)
 	identity := fromParts(t, func(part int, typ Type) *Term {
 		switch name {
 		case "add":
@@ -30,5 +29,12 @@ func NewReduction(name string, t dtype.DType) *Reduction {
 	})
 	p, _ := compile(identity, nil, nil)
 	r.Identity = p.Evaluate()
+	return r
+}
+
+// NewOperator returns a Reduction with no Identity, by any function of the table that suits a dtype. One of a single argument ignores the later element.
+func NewOperator(name string, t dtype.DType) *Reduction {
+	f, r := Named(name), &Reduction{Name: name}
+	r.Combine, _ = compile(f.On([]Value{Input(0, t), Input(1, t)}[:f.Arity]...).Cast(t), []dtype.DType{t, t}, []int{0, 1})
 	return r
 }

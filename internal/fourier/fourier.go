@@ -84,14 +84,10 @@ func scaled(a graph.Array, factor float64) graph.Array {
 func resized(a graph.Array, axis, length int) graph.Array {
 	missing := length - a.Shape()[axis]
 	if missing <= 0 {
-		return band(a, axis, 0, length)
+		return ops.Band(a, axis, 0, length)
 	}
 	zero := graph.Literal(a.DType(), nil, make([]byte, a.DType().Size))
 	return graph.Splice(axis, a, zero.View(layout.Broadcast(nil, graph.Resized(a.Shape(), axis, missing))))
-}
-
-func band(a graph.Array, axis, start, length int) graph.Array {
-	return a.View(graph.Band(a.Shape(), axis, start, length))
 }
 
 func flipped(a graph.Array, axis int) graph.Array { return a.View(ops.Flipped(a.Shape(), axis)) }
@@ -113,10 +109,6 @@ func along(line, like graph.Array, axis int) graph.Array {
 // indices returns the index of each element along an axis, in a shape that broadcasts.
 func indices(a graph.Array, axis int) graph.Array {
 	return along(graph.Count(a.Shape()[axis]), a, axis)
-}
-
-func apply(name string, arrays ...graph.Array) graph.Array {
-	return ops.Elementwise(func(x []expr.Value) expr.Value { return expr.Call(name, x...) }, arrays...)
 }
 
 // roots returns exp(-2πi k/n) for each k from 0 to n, or for an inverse its conjugate, in some complex dtype.

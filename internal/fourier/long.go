@@ -61,8 +61,8 @@ func (p planner) fourStep(a graph.Array, axis int, inverse bool) graph.Array {
 	}
 	a = p.complex(reshaped(a, slices.Replace(slices.Clone(shape), axis, axis+1, rows, n/rows)), axis, inverse)
 	a = a.View(ops.Moved(a.Shape(), []int{axis}, []int{axis + 1}))
-	twiddles := roots(apply("multiply", indices(a, axis), indices(a, axis+1)), n, inverse, a.DType())
-	return reshaped(p.complex(apply("multiply", a, twiddles), axis, inverse), shape)
+	twiddles := roots(ops.Call("multiply", indices(a, axis), indices(a, axis+1)), n, inverse, a.DType())
+	return reshaped(p.complex(ops.Call("multiply", a, twiddles), axis, inverse), shape)
 }
 
 // bluestein turns a transform of any length into a circular convolution of a convenient one, since 2jk = j² + k² - (k-j)².
@@ -70,12 +70,12 @@ func (p planner) bluestein(a graph.Array, axis int, inverse bool) graph.Array {
 	n := a.Shape()[axis]
 	length := convenientLength(2*n - 1)
 	chirp := graph.Materialise(roots(squares(n, 2*n), 2*n, inverse, a.DType()), "a chirp")
-	filter := apply("conj", chirp)
-	filter = graph.Splice(0, resized(filter, 0, length-n+1), flipped(band(filter, 0, 1, n-1), 0))
+	filter := ops.Call("conj", chirp)
+	filter = graph.Splice(0, resized(filter, 0, length-n+1), flipped(ops.Band(filter, 0, 1, n-1), 0))
 	response := scaled(p.complex(filter, 0, false), 1/float64(length))
-	spectrum := p.complex(resized(apply("multiply", a, along(chirp, a, axis)), axis, length), axis, false)
-	filtered := p.complex(apply("multiply", spectrum, along(response, a, axis)), axis, true)
-	return apply("multiply", band(filtered, axis, 0, n), along(chirp, a, axis))
+	spectrum := p.complex(resized(ops.Call("multiply", a, along(chirp, a, axis)), axis, length), axis, false)
+	filtered := p.complex(ops.Call("multiply", spectrum, along(response, a, axis)), axis, true)
+	return ops.Call("multiply", ops.Band(filtered, axis, 0, n), along(chirp, a, axis))
 }
 
 // squares returns the squares of the numbers below a count, modulo some number. It works in two steps where they could overflow.
@@ -83,11 +83,11 @@ func squares(count, modulus int) graph.Array {
 	const low = 20 // bits
 	j, m := graph.Count(count), graph.Int(modulus)
 	if count <= 1<<low {
-		return apply("remainder", apply("multiply", j, j), m)
+		return ops.Call("remainder", ops.Call("multiply", j, j), m)
 	}
-	upper := apply("remainder", apply("multiply", j, apply("right_shift", j, graph.Int(low))), m)
-	lower := apply("multiply", j, apply("bitwise_and", j, graph.Int(1<<low-1)))
-	return apply("remainder", apply("add", apply("left_shift", upper, graph.Int(low)), lower), m)
+	upper := ops.Call("remainder", ops.Call("multiply", j, ops.Call("right_shift", j, graph.Int(low))), m)
+	lower := ops.Call("multiply", j, ops.Call("bitwise_and", j, graph.Int(1<<low-1)))
+	return ops.Call("remainder", ops.Call("add", ops.Call("left_shift", upper, graph.Int(low)), lower), m)
 }
 
 // convenientLength returns the least product of twos, threes and fives that is no less than a length.

@@ -19,7 +19,7 @@ func (p planner) fromReal(a graph.Array, axis int) graph.Array {
 	n, t := a.Shape()[axis], complexOf(a.DType())
 	switch {
 	case n%2 == 1:
-		return withRealEnds(band(p.complex(ops.Cast(a, t), axis, false), axis, 0, n/2+1), axis, n)
+		return withRealEnds(ops.Band(p.complex(ops.Cast(a, t), axis, false), axis, 0, n/2+1), axis, n)
 	case p.isDirect(n/2, a, axis):
 		return p.direct(a, axis, backend.Transform{Length: n, Real: true})
 	}
@@ -28,7 +28,7 @@ func (p planner) fromReal(a graph.Array, axis int) graph.Array {
 	pairs = pairs.View(ops.Moved(pairs.Shape(), []int{axis + 1}, []int{len(a.Shape())}))
 	pairs, _ = ops.Reinterpret(pairs, t) // the sizes divide
 	half := graph.Share(p.complex(reshaped(pairs, graph.Resized(a.Shape(), axis, n/2)), axis, false))
-	return withRealEnds(untangled(graph.Splice(axis, half, band(half, axis, 0, 1)), axis, false), axis, n)
+	return withRealEnds(untangled(graph.Splice(axis, half, ops.Band(half, axis, 0, 1)), axis, false), axis, n)
 }
 
 // toReal returns the real array of some length whose spectrum starts with a.
@@ -39,10 +39,10 @@ func (p planner) toReal(a graph.Array, axis, n int) graph.Array {
 	t, shape := a.DType().Component(), graph.Resized(a.Shape(), axis, n)
 	a = withRealEnds(a, axis, n)
 	if n%2 == 1 {
-		whole := graph.Splice(axis, a, apply("conj", flipped(band(a, axis, 1, n/2), axis)))
+		whole := graph.Splice(axis, a, ops.Call("conj", flipped(ops.Band(a, axis, 1, n/2), axis)))
 		return ops.Cast(p.complex(whole, axis, true), t)
 	}
-	pairs := p.complex(band(untangled(a, axis, true), axis, 0, n/2), axis, true)
+	pairs := p.complex(ops.Band(untangled(a, axis, true), axis, 0, n/2), axis, true)
 	pairs, _ = ops.Reinterpret(reshaped(pairs, slices.Concat(pairs.Shape(), layout.Shape{1})), t) // the sizes divide
 	return reshaped(pairs.View(ops.Moved(pairs.Shape(), []int{len(shape)}, []int{axis + 1})), shape)
 }

@@ -61,6 +61,15 @@ func Int(n int) Array {
 	return Literal(dtype.Int64, nil, binary.LittleEndian.AppendUint64(nil, uint64(n)))
 }
 
+// Ints returns some numbers as int64s along one axis.
+func Ints(numbers ...int) Array {
+	data := make([]byte, 0, 8*len(numbers))
+	for _, n := range numbers {
+		data = binary.LittleEndian.AppendUint64(data, uint64(n))
+	}
+	return Literal(dtype.Int64, layout.Shape{len(numbers)}, data)
+}
+
 // Float returns a number as a float64 with no axes.
 func Float(x float64) Array {
 	data, _ := binary.Append(nil, binary.LittleEndian, x) // fails only for other types

@@ -15,6 +15,49 @@ type Room struct {
 	Workers, Share int
 	// Largest returns the workspace that a tile may have if it runs alone. It may wait for a driver. Nil is no limit.
 	Largest func() int
+	// Gap is the longest stretch of unwanted bytes that a read may go through.
+	Gap int
+	// Measure returns the workspace that the smallest tile of a fused, Grained array takes. If it is nil, any tile fits.
+	Measure func(Array) int
+}
+
+// Holds reports whether the smallest tile of a fused, Grained array fits.
+func (r Room) Holds(a Array) bool { return r.Measure == nil || r.Fits(r.Measure(a)) }
+
+// Fit returns a size, from 1 up to most, for which the smallest tile of what build makes takes no more than some bytes.
+func (r Room) Fit(most, bytes int, build func(size int) Array) int {
+	size := most
+	for size > 1 && r.Measure != nil {
+		need := r.Measure(build(size))
+		if need <= bytes {
+			break
+		}
+		size = min(size-size/16-1, int(float64(size)*float64(bytes)/float64(need)))
+	}
+	return max(size, 1)
+}
+
+// Packed returns an input of which a tile needs at least a piece of some shape. If that
+// would be read through long gaps, as a column of a table is, the input first goes into a Temp.
+func (r Room) Packed(a Array, piece ...int) Array {
+	for s := range Sources(a) {
+		l := s.Layout
+		if len(l.Shape) != len(piece) {
+			continue
+		}
+		if l.Shape = layout.Clip(l.Shape, piece); l.Runs(r.Gap).Bytes() > max(4*l.Bytes(), r.Share/4) {
+			return Materialise(a, "an operand")
+		}
+	}
+	return a
+}
+
+// Step returns the most elements that a step of a tile's Loop should take: few enough to stay in the CPU's cache, or enough to fill a GPU.
+func (r Room) Step() int {
+	if r.Discrete {
+		return 1 << 26
+	}
+	return 1 << 16
 }
 
 // Most returns the workspace that a tile of a Grained primitive may have if it runs alone.
@@ -76,4 +119,42 @@ func GrainOf(a Array) (grain layout.Shape, ok bool) {
 type Priced interface {
 	// Price returns the nanoseconds that an Op takes on one core and on a GPU, apart from reading and writing its arrays once.
 	Price(op *Op) (core, gpu float64)
+}
+
+// Looped returns an input that a tile is to Loop over, along some axis. A dry run sees only the first step,
+// so an array whose stretches are worked out in different ways first goes into a Temp.
+func Looped(a Array, axis int) Array {
+	if isUniform(a, axis) {
+		return a
+	}
+	return Materialise(a, "an operand")
+}
+
+func isUniform(a Array, axis int) bool {
+	switch a := a.(type) {
+	case *Source, *Map, *Swap:
+	case *Concat:
+		if a.Axis == axis {
+			return false
+		}
+	default:
+		return false
+	}
+	return !slices.ContainsFunc(a.Operands(), func(operand Array) bool { return !isUniform(operand, axis) })
+}
+
+// Aligned returns a numeric array in a form whose elements a GPU can load. That is a copy of, say, a field of a packed record.
+func Aligned(a Array) Array {
+	if s, ok := a.(*Source); ok && !s.Layout.Aligned() {
+		return AsMap(s)
+	}
+	return a
+}
+
+// WholeNeeds returns the Needs of a Primitive whose tiles decide for themselves what to read of their inputs.
+func WholeNeeds(inputs []Array) (needs []Need) {
+	for _, in := range inputs {
+		needs = append(needs, Need{View: layout.Whole(in.Shape())})
+	}
+	return needs
 }

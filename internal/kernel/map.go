@@ -50,14 +50,17 @@ func (m Map) Source() (string, error) {
 			return "", errs.WithHint(errors.New("the statements declare their own "+v.Name+", which hides the output"), "leave its type out; --dtype chooses it")
 		}
 	}
+	var source strings.Builder
+	err := template.Must(template.New("map").Funcs(elementFunctions()).Parse(prelude("map.tmpl"))).Execute(&source, m)
+	return source.String(), err
+}
+
+// elementFunctions are for the templates in which a name stands for one element.
+func elementFunctions() template.FuncMap {
 	ifHalf := func(name string) func(dtype.DType) string {
 		return func(t dtype.DType) string { return map[dtype.DType]string{dtype.Float16: name}[t] }
 	}
-	var source strings.Builder
-	err := template.Must(template.New("map").Funcs(template.FuncMap{
-		"stored": storedType, "held": heldType, "output": MapOutput, "load": ifHalf("ga_half2float"), "store": ifHalf("ga_float2half"),
-	}).Parse(prelude("map.tmpl"))).Execute(&source, m)
-	return source.String(), err
+	return template.FuncMap{"stored": storedType, "held": heldType, "output": MapOutput, "load": ifHalf("ga_half2float"), "store": ifHalf("ga_float2half")}
 }
 
 // storedType names an element in memory. A complex number is a struct, since OpenCL would multiply vectors lane by lane.

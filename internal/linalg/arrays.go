@@ -8,28 +8,6 @@ import (
 	"gpuarr/internal/ops"
 )
 
-// Short forms of package ops, for arguments that are known to be right.
-
-func apply(name string, arrays ...graph.Array) graph.Array {
-	return ops.Elementwise(func(x []expr.Value) expr.Value { return expr.Call(name, x...) }, arrays...)
-}
-
-func reshaped(a graph.Array, shape ...int) graph.Array {
-	a, err := ops.Reshape(a, shape)
-	if err != nil {
-		panic(err)
-	}
-	return a
-}
-
-func zeros(shape layout.Shape, t dtype.DType) graph.Array {
-	return graph.Literal(t, nil, make([]byte, t.Size)).View(layout.Broadcast(nil, shape))
-}
-
-func band(a graph.Array, axis, start, length int) graph.Array {
-	return a.View(graph.Band(a.Shape(), axis, start, length))
-}
-
 func permuted(a graph.Array, order []int) graph.Array {
 	return a.View(layout.Permutation(a.Shape(), order))
 }
@@ -45,7 +23,7 @@ func withRank(a graph.Array, rank int) graph.Array {
 	for axis := range shape {
 		shape[axis] = 1
 	}
-	return reshaped(a, append(shape, a.Shape()...)...)
+	return ops.Reshaped(a, append(shape, a.Shape()...)...)
 }
 
 // component returns the real parts of a complex array for 0, and the imaginary ones for 1.

@@ -40,10 +40,13 @@ func inBlocks(room graph.Room, shape layout.Shape, a, b graph.Array) graph.Array
 	// feed puts a factor into a Temp where that saves uploading it for tile after tile, or where its first panel says nothing of the others.
 	feed := func(factor graph.Array, axis, uses int) graph.Array {
 		reused := room.Discrete && uses > narrow && graph.Bytes(factor) >= units.MiB && !isTemp(factor) && room.Fits(graph.Bytes(factor))
-		if reused || k > p.depth && !isUniform(factor, axis) {
+		switch {
+		case reused:
 			return graph.Materialise(factor, "a factor")
+		case k > p.depth:
+			factor = graph.Looped(factor, axis)
 		}
-		return factor
+		return graph.Aligned(factor)
 	}
 	return graph.Computed("a product", p, t, shape, feed(a, rank-1, n), feed(b, rank-2, m))
 }
@@ -70,20 +73,6 @@ func isTemp(a graph.Array) bool {
 		_, ok = s.Data.(*graph.Temp)
 	}
 	return ok
-}
-
-// isUniform reports whether every stretch of an axis of a fused array is worked out in the same way.
-func isUniform(a graph.Array, axis int) bool {
-	switch a := a.(type) {
-	case *graph.Source, *graph.Map, *graph.Swap:
-	case *graph.Concat:
-		if a.Axis == axis {
-			return false
-		}
-	default:
-		return false
-	}
-	return !slices.ContainsFunc(a.Operands(), func(operand graph.Array) bool { return !isUniform(operand, axis) })
 }
 
 func (p blockProduct) Needs(piece layout.View, inputs []graph.Array) []graph.Need {
@@ -115,7 +104,7 @@ func (p blockProduct) Run(t graph.Tile, dst backend.View, piece *graph.Op) error
 	return t.Loop(layout.CeilDiv(k, p.depth), func(panel int) error {
 		var factors [2]backend.View
 		for i, in := range piece.Inputs {
-			v, err := aligned(t, t.Part(in, graph.Band(in.Shape(), rank-1-i, panel*p.depth, min(p.depth, k-panel*p.depth))))
+			v, err := t.Value(t.Part(in, graph.Band(in.Shape(), rank-1-i, panel*p.depth, min(p.depth, k-panel*p.depth))))
 			if err != nil {
 				return err
 			}
@@ -125,14 +114,6 @@ func (p blockProduct) Run(t graph.Tile, dst backend.View, piece *graph.Op) error
 		product.Accumulate = panel > 0
 		return t.Do(func(d backend.Backend) error { return d.MatMul(dst, factors[0], factors[1], product) })
 	})
-}
-
-// aligned is t.Value, but copies an array whose elements a GPU could not load, such as a field of a packed record.
-func aligned(t graph.Tile, a graph.Array) (backend.View, error) {
-	if s, ok := a.(*graph.Source); ok && !s.Layout.Aligned() {
-		return t.Dense(graph.AsMap(s))
-	}
-	return t.Value(a)
 }
 
 func (blockProduct) Cost() int { return 1 }

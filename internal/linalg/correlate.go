@@ -39,7 +39,7 @@ func Correlate(a, v graph.Array, mode string, reversed bool) (graph.Array, error
 	t := commonType(a, v)
 	a, v = ops.Cast(a, workingType(t)), ops.Cast(v, workingType(t))
 	if !reversed {
-		v = apply("conj", flipped(v))
+		v = ops.Call("conj", flipped(v))
 	}
 	swapped := a.Shape()[0] < v.Shape()[0]
 	if swapped {
@@ -78,14 +78,15 @@ func convolved(signal, taps graph.Array, start, count int) graph.Array {
 			return expr.Value{Re: x[0].Re.Sub(x[3].Re), Im: x[1].Re.Add(x[2].Re)}
 		}, parts...)
 	}
-	padding := func(n int) graph.Array { return zeros(layout.Shape{n}, t) }
+	padding := func(n int) graph.Array { return ops.Zeros(layout.Shape{n}, t) }
 	padded := graph.Splice(0, padding(length-1-start), signal, padding(start+count-signal.Shape()[0]))
 	return graph.Adapt(t, layout.Shape{count}, []graph.Array{padded, flipped(taps)}, func(room graph.Room, fused []graph.Array) graph.Array {
 		p := correlation{backend.Product{Type: machineType(t)}, min(panelDepth(room.Share/t.Size, 1), maxTaps)}
 		for i, in := range fused {
-			if length > p.depth && !isUniform(in, 0) {
-				fused[i] = graph.Materialise(in, "a signal")
+			if length > p.depth {
+				in = graph.Looped(in, 0)
 			}
+			fused[i] = graph.Aligned(in)
 		}
 		return graph.Computed("a correlation", p, t, layout.Shape{count}, fused...)
 	})
@@ -114,7 +115,7 @@ func (c correlation) Run(t graph.Tile, dst backend.View, piece *graph.Op) error 
 		if err != nil {
 			return err
 		}
-		taps, err := aligned(t, t.Part(piece.Inputs[1], layout.Box([]int{first}, layout.Shape{length})))
+		taps, err := t.Value(t.Part(piece.Inputs[1], layout.Box([]int{first}, layout.Shape{length})))
 		if err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func (c correlation) Run(t graph.Tile, dst backend.View, piece *graph.Op) error 
 func (c correlation) stretch(t graph.Tile, piece *graph.Op, first, length int) (backend.View, error) {
 	signal, count, size := piece.Inputs[0], piece.Shape()[0], piece.DType().Size
 	if length == piece.Inputs[1].Shape()[0] {
-		return aligned(t, signal)
+		return t.Value(signal)
 	}
 	// It is filled in two steps so that a dry run can size it: one as long as the piece, and one as long as the taps.
 	v, err := t.Scratch(piece, func(shapes []layout.Shape) int { return (shapes[0][0] + c.depth) * size })
@@ -140,7 +141,7 @@ func (c correlation) stretch(t graph.Tile, piece *graph.Op, first, length int) (
 		return v, err
 	}
 	v.Layout = layout.Dense(layout.Shape{count + length - 1}, size).Shifted(v.Offset)
-	if err := t.Fill(v.Part(graph.Band(v.Shape, 0, 0, count)), band(signal, 0, first, count)); err != nil || length == 1 {
+	if err := t.Fill(v.Part(graph.Band(v.Shape, 0, 0, count)), ops.Band(signal, 0, first, count)); err != nil || length == 1 {
 		return v, err
 	}
 	return v, t.Fill(v.Part(graph.Band(v.Shape, 0, count, length-1)), t.Part(signal, graph.Band(signal.Shape(), 0, first+count, length-1)))

@@ -150,7 +150,7 @@ func (t term) simplified(lengths map[label]int) term {
 			return term{Diagonal(t.Array, 0, first, axis), append(others, l)}.simplified(lengths)
 		case t.Shape()[axis] != lengths[l]:
 			shape := slices.Delete(slices.Clone(t.Shape()), axis, axis+1)
-			return term{reshaped(t.Array, shape...), slices.Delete(slices.Clone(t.labels), axis, axis+1)}.simplified(lengths)
+			return term{ops.Reshaped(t.Array, shape...), slices.Delete(slices.Clone(t.labels), axis, axis+1)}.simplified(lengths)
 		}
 	}
 	return t
@@ -174,7 +174,7 @@ func (t term) summedTo(wanted []label) term {
 	for _, axis := range t.axesOf(kept) {
 		shape = append(shape, t.Shape()[axis])
 	}
-	return term{reshaped(ops.Sum(t.Array, t.axesOf(summed), t.DType()), shape...), kept}
+	return term{ops.Reshaped(ops.Sum(t.Array, t.axesOf(summed), t.DType()), shape...), kept}
 }
 
 // cheapestPair returns the two terms whose product takes the fewest multiplications, among those that share a label if any do.

@@ -19,10 +19,10 @@ func MatMul(a, b graph.Array) (graph.Array, error) {
 		return nil, fmt.Errorf("shapes %v and %v cannot be multiplied as matrices, as one has no axes; use * for a number", left, right)
 	}
 	if len(left) == 1 {
-		a = reshaped(a, 1, left[0])
+		a = ops.Reshaped(a, 1, left[0])
 	}
 	if len(right) == 1 {
-		b = reshaped(b, right[0], 1)
+		b = ops.Reshaped(b, right[0], 1)
 	}
 	if err := checkAligned(left, len(left)-1, right, max(len(right)-2, 0)); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func MatMul(a, b graph.Array) (graph.Array, error) {
 		shape = slices.Delete(shape, rank-2, rank-1)
 	}
 	t := commonType(a, b)
-	return reshaped(product(ops.Cast(a, t), ops.Cast(b, t)), shape...), nil
+	return ops.Reshaped(product(ops.Cast(a, t), ops.Cast(b, t)), shape...), nil
 }
 
 func checkAligned(left layout.Shape, i int, right layout.Shape, j int) error {
@@ -75,14 +75,14 @@ func product(a, b graph.Array) graph.Array {
 	segment := max(minSegment, segmentRatio*min(m, n))
 	switch {
 	case k == 0 || shape.Size() == 0:
-		return zeros(shape, t)
+		return ops.Zeros(shape, t)
 	case t != workingType(t):
 		return ops.Cast(product(ops.Cast(a, workingType(t)), ops.Cast(b, workingType(t))), t)
 	case m == 1 && n == 1:
-		return ops.Sum(apply("multiply", a, swapLast(b)), []int{rank - 1}, t)
+		return ops.Sum(ops.Call("multiply", a, swapLast(b)), []int{rank - 1}, t)
 	case k == 1:
 		// The sum starts from zero, so it is never -0.
-		return apply("add", apply("multiply", a, b), zeros(nil, t))
+		return ops.Call("add", ops.Call("multiply", a, b), ops.Zeros(nil, t))
 	case t.Kind == dtype.KindComplex:
 		return complexProduct(a, b)
 	case k >= 4*segment && shape.Size() <= fewResults && (m < tall || n > narrow):
@@ -120,15 +120,15 @@ func segmentedProduct(a, b graph.Array, segment int) graph.Array {
 	k := a.Shape()[rank-1]
 	count := k / segment
 	segments := func(x graph.Array, axis int) graph.Array {
-		x = reshaped(band(x, axis, 0, count*segment), slices.Replace(slices.Clone(x.Shape()), axis, axis+1, count, segment)...)
+		x = ops.Reshaped(ops.Band(x, axis, 0, count*segment), slices.Replace(slices.Clone(x.Shape()), axis, axis+1, count, segment)...)
 		return x.View(ops.Moved(x.Shape(), []int{axis}, []int{0}))
 	}
 	total := ops.Sum(product(segments(a, rank-1), segments(b, rank-2)), []int{0}, a.DType())
-	total = reshaped(total, total.Shape()[1:]...)
+	total = ops.Reshaped(total, total.Shape()[1:]...)
 	if k%segment == 0 {
 		return total
 	}
-	return apply("add", total, product(band(a, rank-1, count*segment, k%segment), band(b, rank-2, count*segment, k%segment)))
+	return ops.Call("add", total, product(ops.Band(a, rank-1, count*segment, k%segment), ops.Band(b, rank-2, count*segment, k%segment)))
 }
 
 // complexProduct is one real product: the real parts of a above its imaginary ones, times b with its parts side by side.
@@ -141,5 +141,5 @@ func complexProduct(a, b graph.Array) graph.Array {
 	both, _ := ops.Reinterpret(product(parts, b), t)
 	return ops.Elementwise(func(z []expr.Value) expr.Value {
 		return expr.Value{Re: z[0].Re.Sub(z[1].Im), Im: z[0].Im.Add(z[1].Re)}
-	}, band(both, rows, 0, m), band(both, rows, m, m))
+	}, ops.Band(both, rows, 0, m), ops.Band(both, rows, m, m))
 }

@@ -31,7 +31,7 @@ func Dot(a, b graph.Array) (graph.Array, error) {
 	left, right := len(a.Shape()), len(b.Shape())
 	switch {
 	case left == 0 || right == 0:
-		return apply("multiply", a, b), nil
+		return ops.Call("multiply", a, b), nil
 	case right <= 2:
 		return MatMul(a, b)
 	}
@@ -54,7 +54,7 @@ func (f factor) lengths(axes []int) (shape layout.Shape) {
 // matrices returns the factor as a stack, with some of its axes merged into the rows and the rest into the columns.
 func (f factor) matrices(rows, columns []int) graph.Array {
 	a := permuted(f.Array, slices.Concat(f.batch, rows, columns))
-	return reshaped(a, append(f.lengths(f.batch), f.lengths(rows).Size(), f.lengths(columns).Size())...)
+	return ops.Reshaped(a, append(f.lengths(f.batch), f.lengths(rows).Size(), f.lengths(columns).Size())...)
 }
 
 // contract sums the products of two factors of one dtype. The result has the batch axes, the free ones of a, and those of b.
@@ -65,7 +65,7 @@ func contract(a, b factor) (graph.Array, error) {
 	}
 	t := a.DType()
 	if len(a.summed) > 0 && len(a.free)+len(b.free) > 0 {
-		return reshaped(product(a.matrices(a.free, a.summed), b.matrices(b.summed, b.free)), shape...), nil
+		return ops.Reshaped(product(a.matrices(a.free, a.summed), b.matrices(b.summed, b.free)), shape...), nil
 	}
 	// No element is used twice in a sum, so nothing is gained by making matrices, which could take a copy.
 	spread := func(f factor, before, after int) graph.Array {
@@ -77,8 +77,8 @@ func contract(a, b factor) (graph.Array, error) {
 		v.Axes = slices.Insert(v.Axes, len(f.batch), ones(before)...)
 		return ops.Cast(f.View(v), workingType(t))
 	}
-	terms := apply("multiply", spread(a, 0, len(b.free)), spread(b, len(a.free), 0))
-	return reshaped(ops.Cast(ops.Sum(terms, ops.AllAxes(terms.Shape())[len(shape):], terms.DType()), t), shape...), nil
+	terms := ops.Call("multiply", spread(a, 0, len(b.free)), spread(b, len(a.free), 0))
+	return ops.Reshaped(ops.Cast(ops.Sum(terms, ops.AllAxes(terms.Shape())[len(shape):], terms.DType()), t), shape...), nil
 }
 
 func without[T comparable](all, some []T) []T {

@@ -128,3 +128,16 @@ func (g gathering) fromSource(s *graph.Source) graph.Array {
 	}
 	return graph.NewOp(l, s.Type, from.Shape(), from, offsets)
 }
+
+// TakeFromRows is np.take_along_axis(a, indices, 1), for a matrix. The indices are int64s, in bounds and not negative, with one row or as many as a.
+func TakeFromRows(a, indices graph.Array) graph.Array {
+	if indices.Shape()[0] == 1 {
+		return gather(a, []int{1}, []graph.Array{Ravel(indices)}, 1)
+	}
+	return gather(a, []int{0, 1}, []graph.Array{Broadcast(graph.Count(a.Shape()[0], 1), indices.Shape()), indices}, 0)
+}
+
+// TakeRows is a[indices], for int64s that are in bounds and not negative.
+func TakeRows(a, indices graph.Array) graph.Array {
+	return gather(a, []int{0}, []graph.Array{indices}, 0)
+}

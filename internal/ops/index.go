@@ -41,6 +41,9 @@ type Reader func(arrays ...graph.Array) ([][]byte, error)
 // Index is a[key].
 func Index(a graph.Array, key []Selector) (graph.Array, error) {
 	if !IsBasic(key) {
+		if x, ok := key[0].(Indices); ok && len(key) == 1 && x.isMask() && slices.Equal(x.Array.Shape(), a.Shape()) {
+			return Compress(Ravel(a), Indices{Ravel(x.Array), x.Read})
+		}
 		s, err := selectFrom(a, key)
 		if err != nil {
 			return nil, err

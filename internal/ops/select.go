@@ -2,8 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -115,7 +113,7 @@ func (x Indices) positions(axis int, covered layout.Shape) (graph.Array, error) 
 	case x.isMask() && !slices.Equal(x.Array.Shape(), covered):
 		return nil, fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", x.Array.Shape(), covered, axis)
 	case x.isMask():
-		return x.trueAt()
+		return Compress(graph.Count(covered.Size()), Indices{Ravel(x.Array), x.Read})
 	case kind != dtype.KindInt && kind != dtype.KindUint:
 		return nil, fmt.Errorf("indices must be integers or booleans, not %v", x.Array.DType())
 	case x.Array.Shape().Size() == 0:
@@ -149,51 +147,6 @@ func (x Indices) check(index graph.Array, axis, length int) error {
 		}
 	}
 	return err
-}
-
-// trueAt is np.flatnonzero of a mask.
-func (x Indices) trueAt() (graph.Array, error) {
-	mask := graph.Share(x.Array)
-	if data, known := graph.Known(mask, 1<<20); known {
-		var positions []byte
-		for i, b := range data {
-			if b != 0 {
-				positions = binary.LittleEndian.AppendUint64(positions, uint64(i))
-			}
-		}
-		return graph.Literal(dtype.Int64, layout.Shape{len(positions) / 8}, positions), nil
-	}
-	data, err := x.Read(CountNonzero(mask, AllAxes(mask.Shape())))
-	if err != nil {
-		return nil, err
-	}
-	count := int(binary.LittleEndian.Uint64(data[0]))
-	return graph.Dense(&graph.Temp{Of: mask, Label: "the places where the mask is true", Host: &graph.HostFill{Start: listTrue(count), Size: 8 * count}}, dtype.Int64, layout.Shape{count}), nil
-}
-
-// listTrue starts a HostFill that writes the positions of the first count bytes that are not zero.
-func listTrue(count int) func(graph.WriteFunc) graph.WriteFunc {
-	return func(write graph.WriteFunc) graph.WriteFunc {
-		const batch = 8192
-		positions, written := make([]byte, 8*batch), 0
-		return func(mask []byte, offset int) error {
-			for part := range slices.Chunk(mask, batch) {
-				found := 0
-				for i, b := range part {
-					binary.LittleEndian.PutUint64(positions[8*found:], uint64(offset+i))
-					found += int(min(b, 1))
-				}
-				if written+found > count {
-					return errors.New("the mask changed while it was being read")
-				}
-				if err := write(positions[:8*found], 8*written); err != nil {
-					return err
-				}
-				offset, written = offset+len(part), written+found
-			}
-			return nil
-		}
-	}
 }
 
 // Take is np.take(a, indices, axis).

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/layout"
 )
 
 // NumPy's reductions. Each takes a numeric array and resolved axes, and leaves those axes with length
@@ -45,11 +43,13 @@ func length(a graph.Array, axes []int) int {
 	return count
 }
 
+// totalType returns the dtype that NumPy gives a sum or a product of another.
+func totalType(t dtype.DType) dtype.DType {
+	return cmp.Or(map[dtype.Kind]dtype.DType{dtype.KindBool: dtype.Int64, dtype.KindInt: dtype.Int64, dtype.KindUint: dtype.Uint64}[t.Kind], t.Native())
+}
+
 func accumulate(name string, a graph.Array, axes []int, t dtype.DType) graph.Array {
-	if t.Size == 0 {
-		t = map[dtype.Kind]dtype.DType{dtype.KindBool: dtype.Int64, dtype.KindInt: dtype.Int64, dtype.KindUint: dtype.Uint64}[a.DType().Kind]
-		t = cmp.Or(t, a.DType().Native())
-	}
+	t = cmp.Or(t, totalType(a.DType()))
 	total := reduce(name, Cast(Cast(a, t), wide(t)), axes)
 	if name == "add" && isInexact(t) {
 		total = call("add", total, graph.Float(0)) // NumPy starts from 0, so no sum is -0
@@ -147,71 +147,4 @@ func Var(a graph.Array, axes []int, t dtype.DType, ddof float64, root bool) (gra
 		variance = call("sqrt", variance)
 	}
 	return Cast(variance, t), nil
-}
-
-// Median is np.median. It sorts nothing: the middle element is found bit by bit, by counting the
-// elements below a guess. That takes a pass for each bit, but works on any device in any memory.
-func Median(a graph.Array, axes []int) graph.Array {
-	t, count := inexact(a.DType()), length(a, axes)
-	nan := Cast(graph.Float(dtype.NaN), t)
-	if a.Shape().Size() == 0 {
-		return nan.View(layout.Broadcast(nil, keptShape(a.Shape(), axes)))
-	}
-	a = graph.Share(Native(a))
-	if a.DType() == dtype.Bool {
-		a = Cast(a, dtype.Uint8)
-	}
-	middle := Cast(ranked(a, axes, (count-1)/2), wide(t))
-	if count%2 == 0 {
-		middle = divided(call("add", middle, successor(a, axes, middle, count/2)), 2)
-	}
-	if isInexact(a.DType()) {
-		return where(Any(call("isnan", a), axes), nan, Cast(middle, t))
-	}
-	return middle
-}
-
-// successor returns the element of some rank, given the one before it.
-func successor(a graph.Array, axes []int, before graph.Array, rank int) graph.Array {
-	// A float64 cannot stand for every 64-bit integer.
-	if t := a.DType(); t.Size == 8 && !isInexact(t) || t.Kind == dtype.KindComplex {
-		return ranked(a, axes, rank)
-	}
-	next := reduce("minimum", where(call("greater", a, before), Cast(a, dtype.Float64), graph.Float(math.Inf(1))), axes)
-	return where(call("greater", CountNonzero(call("less_equal", a, before), axes), graph.Int(rank)), before, next)
-}
-
-// ranked returns the element that would have some place if a were sorted.
-func ranked(a graph.Array, axes []int, rank int) graph.Array {
-	t := expr.TypeOf(a.DType())
-	key := func(part int) graph.Array {
-		return Each(a, func(x expr.Value) expr.Value {
-			number := []*expr.Term{x.Re, x.Im}[part]
-			return expr.Real(number.Cast(expr.Bool).Choose(number, number.Like(0)).OrderedBits()) // -0 counts as 0
-		})
-	}
-	keys := key(0)
-	found := []graph.Array{search(keys, axes, graph.Int(rank))}
-	if a.DType().Kind == dtype.KindComplex {
-		ties := where(call("equal", keys, found[0]), key(1), Cast(graph.Int(-1), keys.DType()))
-		found = append(found, search(ties, axes, call("subtract", graph.Int(rank), CountNonzero(call("less", keys, found[0]), axes))))
-	}
-	return Elementwise(func(x []expr.Value) (v expr.Value) {
-		v.Re = x[0].Re.FromOrderedBits(t)
-		if len(x) > 1 {
-			v.Im = x[1].Re.FromOrderedBits(t)
-		}
-		return v
-	}, found...)
-}
-
-// search returns the greatest unsigned number that no more than rank keys are below.
-func search(keys graph.Array, axes []int, rank graph.Array) graph.Array {
-	t := keys.DType()
-	found := Cast(graph.Int(0), t).View(layout.Broadcast(nil, keptShape(keys.Shape(), axes)))
-	for _, bit := range slices.Backward(otherAxes(8*t.Size, nil)) {
-		guess := call("bitwise_or", found, Cast(graph.Int(1<<bit), t))
-		found = graph.Materialise(where(call("less_equal", CountNonzero(call("less", keys, guess), axes), rank), guess, found), "a median so far")
-	}
-	return found
 }

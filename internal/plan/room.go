@@ -23,7 +23,7 @@ func (p *planner) room() graph.Room {
 		together, threads = min(onHost, onDevice, defaultTileMemory), min(threads, maxDiscreteWorkers)
 	}
 	workers := min(max(together/workerShare, 2), threads)
-	return graph.Room{Discrete: p.Discrete, Workers: workers, Share: together / workers, Largest: func() int {
+	return graph.Room{Discrete: p.Discrete, Workers: workers, Share: together / workers, Gap: Positioned.MaxGap(), Measure: p.grainWorkspace, Largest: func() int {
 		if !p.Discrete {
 			return onHost
 		}

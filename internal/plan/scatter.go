@@ -27,7 +27,7 @@ func (j journal) Size() int  { return int(j) }
 func (p *planner) allowForScatters() {
 	most := 0
 	for s, slot := range p.Slots {
-		if temp, ok := s.(*graph.Temp); ok && slot.Access == InScratch && temp.Host != nil && temp.Host.Scatters {
+		if temp, ok := s.(*graph.Temp); ok && temp.Of != nil && slot.Access == InScratch && temp.Host != nil && temp.Host.Scatters {
 			most = max(most, temp.Of.Shape().Size())
 		}
 	}

@@ -80,6 +80,7 @@ func tables() *functionTables {
 		numpy := entriesOf(numpyGroups())
 		t := &allTables
 		t.numpy = table(numpy)
+		addUfuncMethods(t.numpy)
 		for alias, name := range aliases {
 			t.numpy[alias] = t.numpy[name]
 		}

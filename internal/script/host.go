@@ -45,6 +45,8 @@ type Host interface {
 	ExpectPlans(plans float64)
 	// Kept returns the size of all the results that work so far has kept for later.
 	Kept() int
+	// Budget returns the memory that the job may use.
+	Budget() int
 	// Reserve sets aside memory for the script's own values, in place of any earlier amount, and returns how much.
 	Reserve(least, most int) (int, error)
 	// ReserveText does the same for the script's text, tokens and nodes. They leave that much less for the values.

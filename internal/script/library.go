@@ -24,8 +24,15 @@ func numpyGroups() []group {
 		{"Dates", dateFunctions},
 		{"Iterating", functionalFunctions},
 		{"Settings", settingsFunctions},
+		{"Order", sortingFunctions},
+		{"Scans", scanFunctions},
+		{"Picking", pickingFunctions},
+		{"Counting", histogramFunctions},
+		{"Statistics", statisticsFunctions},
 		{"Products", productFunctions},
 		{"Signals", signalFunctions},
+		{"Dense solvers", solverFunctions},
+		{"Polynomials", polynomialFunctions},
 		{"Files", fileFunctions},
 		{"Random", randomFunctions},
 	}
@@ -36,6 +43,7 @@ func methodGroups() []group {
 	return []group{
 		{"Methods", ownMethods},
 		{"Methods", composedMethods},
+		{"Methods", sortingMethods},
 	}
 }
 

@@ -44,7 +44,6 @@ func reductionFunctions() []entry {
 		reduction("any", truth, method, func(r reducing) graph.Array { return ops.Any(r.a, r.axes) }),
 		reduction("all", truth, method, func(r reducing) graph.Array { return ops.All(r.a, r.axes) }),
 		reduction("count_nonzero", "a axis? * keepdims?", 0, func(r reducing) graph.Array { return ops.CountNonzero(r.a, r.axes) }),
-		reduction("median", plain, 0, func(r reducing) graph.Array { return ops.Median(r.a, r.axes) }),
 	}
 }
 
@@ -88,7 +87,7 @@ func (in *interpreter) reducing(name string, a, axis, typeName Value) (r reducin
 		axis = in.int(axis)
 	}
 	// Most of NumPy's reductions let an array with no axes pass for one of length one.
-	if (axis == 0 || axis == -1) && len(r.a.Shape()) == 0 && !slices.Contains([]string{"mean", "var", "std", "median"}, name) {
+	if (axis == 0 || axis == -1) && len(r.a.Shape()) == 0 && !slices.Contains([]string{"mean", "var", "std", "median", "nanmedian"}, name) {
 		axis = none{}
 	}
 	r.axes, r.t = in.axes(axis, r.a.Shape()), in.dtype(typeName, r.t)

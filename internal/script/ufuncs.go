@@ -16,8 +16,10 @@ import (
 func elementwiseFunctions() []entry {
 	all := []entry{
 		{"where", "condition x? y?", 0, func(in *interpreter, a []Value) Value {
-			if isNone(a[1]) || isNone(a[2]) {
-				failWithHint("a[mask] picks where a mask is true", "only the form with three arguments is supported")
+			if isNone(a[1]) && isNone(a[2]) {
+				return in.np("nonzero", a[0])
+			} else if isNone(a[1]) || isNone(a[2]) {
+				raise(valueError, "either both or neither of x and y should be given")
 			}
 			return in.whereTrue(a[0], a[1], a[2])
 		}},

@@ -54,6 +54,11 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("MapLayouts", s.mapLayouts)
 	t.Run("Reduce", s.reductions)
 	t.Run("Take", s.takes)
+	t.Run("Sort", s.sorts)
+	t.Run("Search", s.searches)
+	t.Run("Compact", s.compactions)
+	t.Run("Tally", s.tallies)
+	t.Run("Scan", s.scans)
 	RunLinear(t, device, effort)
 	must(t, device.Close())
 }

@@ -18,8 +18,7 @@ type reducer struct {
 	count   int
 
 	ahead    prefetcher
-	combiner *machine
-	loads    [][3]int // of the combiner: register, input and part
+	combiner combiner
 	identity []byte
 	out      storer
 }
@@ -34,12 +33,7 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 	f := &reducer{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity, ahead: prefetcher{prefetch: d.simd.prefetch}}
 	defer f.memory.release()
 	elements := dst.Shape.Size() * count
-	f.combiner, f.out = newMachine(d.simd, r.Combine, elements, &f.memory, &f.ahead), newStorer(dst, layouts[0].Strides, p, &f.memory)
-	for register, in := range r.Combine.Instructions {
-		if number, part := in.Input(); in.Op == expr.Load {
-			f.loads = append(f.loads, [3]int{register, number, part})
-		}
-	}
+	f.combiner, f.out = newCombiner(d.simd, r.Combine, elements, &f.memory, &f.ahead), newStorer(dst, layouts[0].Strides, p, &f.memory)
 	m := newMachine(d.simd, p, elements, &f.memory, &f.ahead)
 	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
 	if count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine })) {
@@ -50,21 +44,7 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 	return nil
 }
 
-func (f *reducer) newParts() *parts {
-	p := new(parts)
-	for i := range f.out {
-		p[i] = f.memory.take()
-	}
-	return p
-}
-
-// combine puts the combination of two blocks into a third, and sets results to the part of it that was written.
-func (f *reducer) combine(elements int, earlier, later, into, results *parts) {
-	for _, l := range f.loads {
-		f.combiner.registers[l[0]] = [2]*parts{earlier, later}[l[1]][l[2]]
-	}
-	f.combiner.run(elements, into, results)
-}
+func (f *reducer) newParts() *parts { return f.combiner.newParts(&f.memory) }
 
 // along vectorises along the folded axis: it loads whole rows, then halves them by combining even and odd elements.
 func (f *reducer) along(in loader) {
@@ -97,7 +77,7 @@ func (f *reducer) along(in loader) {
 				}
 				unzip(evens[part][:size], odds[part][:size], values[part][:2*size])
 			}
-			f.combine(left, evens, odds, halved, &values)
+			f.combiner.combine(left, evens, odds, halved, &values)
 		}
 		f.out.write(box, offsets[0], &values)
 	})
@@ -115,7 +95,7 @@ func (f *reducer) across(in loader) {
 		depth := 0
 		join := func() {
 			depth--
-			f.combine(box.Size(), stack[depth-1], stack[depth], spare, &unused)
+			f.combiner.combine(box.Size(), stack[depth-1], stack[depth], spare, &unused)
 			stack[depth-1], spare = spare, stack[depth-1]
 		}
 		for row := range f.count {

@@ -16,10 +16,11 @@ import (
 // work is a variant of a generated kernel, with the arrays to run it on. A unit is what a work item loads at once: an element or a vector.
 type work struct {
 	variant
-	views   []backend.View
-	layouts []layout.Layout // of the operands' units, merged
-	steps   []int           // of the inputs, along a folded axis
-	count   int             // of that axis
+	views      []backend.View
+	layouts    []layout.Layout // of the operands' units, merged
+	steps      []int           // of the inputs, along a folded axis
+	count      int             // of that axis
+	targetStep int             // along a scanned axis
 	// perGroup is how many units a group deals with.
 	perGroup int
 }
@@ -34,22 +35,18 @@ const (
 // Generated kernels are written for groups of a power of two, up to this.
 const maxGeneratedGroup = 256
 
-// perform launches the work that forGroup returns for a group size. A kernel's largest group is known
-// only after it is compiled, so if that is too small the kernel is generated again for a smaller group.
+// perform launches the work that forGroup returns for the largest size of group that suits it.
 func (d *Device) perform(forGroup func(size int) *work) error {
-	for most := min(maxGeneratedGroup, d.driver.Limits().GroupSize); most > 0; {
-		w := forGroup(1 << (bits.Len(uint(most)) - 1))
+	var w *work
+	k, _, err := d.fitted(func(items int) (loadedKernel, error) {
+		w = forGroup(items)
 		w.chooseAxes()
-		k, err := d.kernel(w.key(), "run", func() (Module, error) { return d.compile(&w.variant) })
-		if err != nil {
-			return err
-		}
-		if w.Group <= k.limits.Items && k.limits.LocalBytes >= 0 {
-			return d.launch(k.function, w)
-		}
-		most = min(k.limits.Items, w.Group/2)
+		return d.kernel(w.key(), "run", func() (Module, error) { return d.compile(&w.variant) })
+	})
+	if err != nil {
+		return err
 	}
-	return errs.WithHint(fmt.Errorf("%s has too few resources for an expression's kernel", d.Info().ID), "use another device, such as cpu")
+	return d.launch(k.function, w)
 }
 
 // chooseAxes gives a kernel as many inner axes as it can take.
@@ -96,7 +93,7 @@ func (w *work) params(box layout.View) (b []byte) {
 	for _, l := range w.layouts {
 		long(l.View(box).Offset)
 	}
-	for _, step := range slices.Concat([]int{0}, w.steps, make([]int, len(w.layouts)-1-len(w.steps))) {
+	for _, step := range slices.Concat([]int{w.targetStep}, w.steps, make([]int, len(w.layouts)-1-len(w.steps))) {
 		long(step)
 	}
 	for axis := range shape {
@@ -130,6 +127,9 @@ func (d *Device) compile(v *variant) (module Module, err error) {
 	}
 	c := d.driver.Compiler()
 	p := &kernel.Program{Dialect: c.Language(), Files: []kernel.File{{Name: "an expression's " + v.Template, Text: source}}, Strict: true, Generated: true}
+	if v.Scan != nil && v.Scan.Source != "" {
+		p.Files[0].Name = "the operator"
+	}
 	_, err = Compile(c, p, func(binary *kernel.Binary) (err error) {
 		module, err = d.driver.Load(binary)
 		return err

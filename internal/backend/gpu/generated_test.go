@@ -28,7 +28,7 @@ type (
 	dryMemory struct{ gpu.Memory }
 )
 
-func (*dry) Info() backend.Info { return backend.Info{MemoryBytes: math.MaxInt} }
+func (*dry) Info() backend.Info { return backend.Info{MemoryBytes: math.MaxInt, ComputeUnits: 100} }
 
 func (*dry) Limits() gpu.Limits                              { return gpu.Limits{GroupSize: 1024, LocalBytes: 48 << 10} }
 func (*dry) Alloc(int) (gpu.Memory, error)                   { return dryMemory{}, nil }
@@ -91,4 +91,23 @@ func TestGeneratedKernelsCompileForCUDA(t *testing.T) {
 	expect("a sum of columns", "ld.global.nc.v4", device.Reduce(array(dtype.Float64, 256), sum, 256, p, []backend.View{columns}))
 	offsets := array(dtype.Int64, 256, 1).Part(layout.Broadcast(layout.Shape{256, 1}, rows.Shape))
 	expect("a take of rows", "ld.global.nc.v4", device.Take(rows, rows, offsets, 1024))
+
+	long, short, scratch := array(dtype.Float32, 4, 1<<16), array(dtype.Float32, 4, 100), array(dtype.Uint8, 1<<24)
+	expect("a sort", "vote", device.Sort(long, long, backend.Sorting{Type: dtype.Float32}, scratch))
+	expect("an argsort", "vote", device.Sort(array(dtype.Int64, 4, 1<<16), long, backend.Sorting{Type: dtype.Float32, Indices: true}, scratch))
+	expect("a sort of short rows", "bar.sync", device.Sort(short, short, backend.Sorting{Type: dtype.Float32}, scratch))
+	expect("a count", "atom.shared", device.Count(array(dtype.Int64, 4, 100), long, 0))
+	expect("an accumulation", "add.rn.f64", device.Accumulate(array(dtype.Float64, 9), array(dtype.Uint32, 99), array(dtype.Float64, 99), 0, sum, scratch))
+	narrow, _ := expr.Compile(expr.Input(0, dtype.Float64).Cast(dtype.Float32), []dtype.DType{dtype.Float64})
+	for _, together := range []int{0, 256} {
+		expect("a scan", "add.rn.f64", device.Scan(rows, &backend.Scanning{Reduction: sum, Result: narrow, Together: together}, 256, p, []backend.View{rows}, nil))
+	}
+	source, _ := kernel.Operator{Combine: "max(a, b)", Element: "x > 0 ? x : -INFINITY", Inputs: []kernel.MapInput{{Name: "x", Type: dtype.Float32}}, Result: dtype.Float32}.Source()
+	source = (&kernel.Program{Dialect: kernel.CLUDA, Files: []kernel.File{{Text: source}}}).Units(kernel.CUDA)[0].Text
+	same, _ := expr.Compile(x, f32)
+	own := &backend.Scanning{Reduction: &expr.Reduction{Combine: same}, Result: same, Together: 256, Source: source, Maps: true}
+	expect("a user's scan", "max.f32", device.Scan(rows, own, 256, same, []backend.View{rows}, nil))
+	expect("a product", "fma.rn.f32", device.MatMul(rows, rows, rows, backend.Product{Type: expr.F32}))
+	signals := array(dtype.Complex64, 4, 480)
+	expect("a transform", "f32", device.FFT(signals, signals, scratch, backend.Transform{Type: expr.F32, Length: 480}))
 }

@@ -30,7 +30,7 @@ func (d limited) Builtin(b gpu.Builtin) (gpu.Module, error) {
 
 func (d limited) Compiler() gpu.Compiler { return limitedCompiler{d.Driver.Compiler()} }
 
-var generatedGroup = regexp.MustCompile(`ENTRY\((\d+)\) void run`)
+var generatedGroup = regexp.MustCompile(`(?:ENTRY\(|#define ITEMS )(\d+)`)
 
 // Compile gives a placeholder for a kernel that is generated for too large a group, and so must never run.
 // Compiling it would take as long as compiling the one that does run, and the other tests do that.

@@ -26,8 +26,8 @@ const (
 func newWork(template string, p *expr.Program, views []backend.View, layouts []layout.Layout) *work {
 	w := &work{variant: variant{Template: template, Units: 1, Across: 1, Along: 1, program: p}, views: views, layouts: layouts}
 	for i, t := range append([]dtype.DType{p.Output}, p.Inputs...) {
-		_, counts := views[i].Buffer.(backend.Counting)
-		w.Operands = append(w.Operands, operand{Type: expr.TypeOf(t), Parts: t.Size / t.Component().Size, Elements: 1, Counts: counts})
+		w.Operands = append(w.Operands, operandOf(t))
+		_, w.Operands[i].Counts = views[i].Buffer.(backend.Counting)
 	}
 	return w
 }

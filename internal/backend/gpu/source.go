@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template"
 
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 )
 
@@ -16,9 +17,11 @@ var (
 	primitivesHeader string
 	//go:embed templates/kernels.tmpl
 	kernelTemplates string
+	//go:embed templates/scan.tmpl
+	scanTemplates string
 
 	templates = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(template.FuncMap{"tree": tree}).Parse(kernelTemplates))
+		return template.Must(template.New("").Funcs(template.FuncMap{"tree": tree}).Parse(kernelTemplates + scanTemplates))
 	})
 )
 
@@ -33,6 +36,7 @@ type variant struct {
 	// A unit has this many elements of the last axis that is kept, or of the axis that is folded.
 	Across, Along int
 	Fold          fold
+	Scan          *scan
 
 	program *expr.Program // empty for a take
 }
@@ -54,6 +58,11 @@ type operand struct {
 	Counts   bool // it is backend.Counting
 }
 
+// operandOf describes one element of a dtype.
+func operandOf(t dtype.DType) operand {
+	return operand{Type: expr.TypeOf(t), Parts: t.Size / t.Component().Size, Elements: 1}
+}
+
 // Scalars returns how many real numbers are loaded.
 func (o operand) Scalars() int { return o.Parts * o.Elements }
 
@@ -71,7 +80,7 @@ func (o operand) Words() int { return max(o.bytes()/vector, 1) }
 func (o operand) Raw() string { return fmt.Sprintf("%s raw[%d]", o.Word(), o.Words()) }
 
 func (v *variant) key() string {
-	key := fmt.Sprint(v.Template, v.Operands, v.Axes, v.Group, v.Units, v.Across, v.Along, v.Fold.Lanes, v.Fold.Rows, v.Fold.Lengthwise, v.Fold.Ragged)
+	key := fmt.Sprint(v.Template, v.Operands, v.Axes, v.Group, v.Units, v.Across, v.Along, v.Fold.Lanes, v.Fold.Rows, v.Fold.Lengthwise, v.Fold.Ragged, v.Scan.key())
 	for _, p := range v.programs() {
 		key += " " + p.Key
 	}
@@ -79,6 +88,9 @@ func (v *variant) key() string {
 }
 
 func (v *variant) programs() []*expr.Program {
+	if v.Scan != nil {
+		return []*expr.Program{v.program, v.Scan.Combine, v.Scan.Result}
+	}
 	if v.Fold.reduction != nil {
 		return []*expr.Program{v.program, v.Fold.reduction.Combine}
 	}
@@ -97,7 +109,10 @@ func isDouble(_ *expr.Program, in expr.Instruction) bool { return in.Type == exp
 // source returns the kernel as text that is both OpenCL C and CUDA C++.
 func (v *variant) source() (string, error) {
 	var b strings.Builder
-	if v.uses(isDouble) {
+	if v.Scan != nil {
+		b.WriteString(v.Scan.Source)
+	}
+	if v.uses(isDouble) || slices.ContainsFunc(v.Operands, func(o operand) bool { return o.Type == expr.F64 }) {
 		b.WriteString("#define DOUBLES\n")
 	}
 	b.WriteString(kernelFile("portable.h") + primitivesHeader)

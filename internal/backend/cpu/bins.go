@@ -1,0 +1,56 @@
+package cpu
+
+import (
+	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
+)
+
+// Count implements backend.Backend.
+func (d *Device) Count(dst, bins backend.View, first int) error {
+	if err := backend.CheckDense(dst, bins); err != nil || dst.Bytes() == 0 || bins.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	map[int]func(dst, bins backend.View, first uint64){
+		1: countRows[uint8], 2: countRows[uint16], 4: countRows[uint32], 8: countRows[uint64],
+	}[bins.Width](dst, bins, uint64(first))
+	return nil
+}
+
+func countRows[K word](dst, bins backend.View, first uint64) {
+	width, length := dst.Shape[1], bins.Shape[1]
+	for row := range bins.Shape[0] {
+		counts := elements[int](dst)[row*width:][:width]
+		for _, bin := range elements[K](bins)[row*length:][:length] {
+			if at := uint64(bin) - first; at < uint64(len(counts)) {
+				counts[at]++
+			}
+		}
+	}
+}
+
+// Accumulate implements backend.Backend.
+func (d *Device) Accumulate(dst, bins, values backend.View, first int, r *expr.Reduction, _ backend.View) error {
+	if err := backend.CheckDense(dst, bins, values); err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	var memory scratch
+	defer memory.release()
+	widen := map[int]func([]uint64, backend.View, uint64){
+		1: offsetBins[uint8], 2: offsetBins[uint16], 4: offsetBins[uint32], 8: offsetBins[uint64],
+	}[bins.Width]
+	combine, places := scalarLoopsFor(d.simd, r, &memory).scatter, expr.Elements[uint64](memory.take())
+	for at := 0; at < bins.Shape[0]; at += block {
+		count := min(block, bins.Shape[0]-at)
+		widen(places, bins.Carved(at*bins.Width, bins.Width, count), uint64(first))
+		combine(elements[byte](dst), places[:count], elements[byte](values)[at*values.Width:][:count*values.Width])
+	}
+	return nil
+}
+
+func offsetBins[K word](places []uint64, bins backend.View, first uint64) {
+	for i, bin := range elements[K](bins) {
+		places[i] = uint64(bin) - first
+	}
+}

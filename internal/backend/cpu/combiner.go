@@ -1,0 +1,58 @@
+package cpu
+
+import "gpuarr/internal/expr"
+
+// combiner is the machine for a program whose inputs are blocks that have been computed already.
+type combiner struct {
+	*machine
+	loads [][3]int // register, input and part
+}
+
+func newCombiner(s simd, p *expr.Program, elements int, memory *scratch, ahead *prefetcher) combiner {
+	c := combiner{machine: newMachine(s, p, elements, memory, ahead)}
+	for register, in := range p.Instructions {
+		if number, part := in.Input(); in.Op == expr.Load {
+			c.loads = append(c.loads, [3]int{register, number, part})
+		}
+	}
+	return c
+}
+
+// combine puts the result for one or two blocks into a third, and sets results to the part of it that was written.
+func (c combiner) combine(elements int, earlier, later, into, results *parts) {
+	for _, l := range c.loads {
+		c.registers[l[0]] = [2]*parts{earlier, later}[l[1]][l[2]]
+	}
+	c.run(elements, into, results)
+}
+
+// newParts returns room for a block of the program's results.
+func (c combiner) newParts(memory *scratch) *parts {
+	p := new(parts)
+	for i := range c.results {
+		p[i] = memory.take()
+	}
+	return p
+}
+
+// scatter returns the loop of that name in scalarLoops. It runs the machine once for each element.
+func (c combiner) scatter(memory *scratch) func(dst []byte, places []uint64, values []byte) {
+	earlier, later, size := c.newParts(memory), c.newParts(memory), c.Output.Size
+	var noTarget, results parts
+	return func(dst []byte, places []uint64, values []byte) {
+		for i, at := range places {
+			if at >= uint64(len(dst)/size) {
+				continue
+			}
+			element := dst[int(at)*size:]
+			for part := range c.results {
+				copy(earlier[part][:c.width], element[part*c.width:])
+				copy(later[part][:c.width], values[i*size+part*c.width:])
+			}
+			c.combine(1, earlier, later, &noTarget, &results)
+			for part := range c.results {
+				copy(element[part*c.width:], results[part][:c.width])
+			}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package cpu
+
+import (
+	"errors"
+	"slices"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
+
+// scanner is one call of Scan. A lane is the elements that one running total goes through.
+type scanner struct {
+	memory  scratch
+	ahead   prefetcher
+	layouts []layout.Layout // of dst, the inputs and any carries, without the scanned axis
+	steps   []int           // along that axis
+	count   int
+	inputs  int // how many there are
+
+	combiner, result combiner
+	carries          *backend.View
+	lastOnly         bool
+}
+
+// Scan implements backend.Backend.
+func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.Program, inputs []backend.View, carries *backend.View) error {
+	if s.Source != "" {
+		return errors.New("the CPU runs no operator in C")
+	}
+	_, layouts, steps, err := backend.UnfoldScan(dst, s, count, inputs, carries)
+	if err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	f := &scanner{layouts: layouts, steps: steps, count: count, inputs: len(inputs), carries: carries, lastOnly: s.LastOnly}
+	defer f.memory.release()
+	f.ahead.prefetch = d.simd.prefetch
+	total := layouts[0].Shape.Size() * count
+	f.combiner, f.result = newCombiner(d.simd, s.Combine, total, &f.memory, &f.ahead), newCombiner(d.simd, s.Result, total, &f.memory, &f.ahead)
+	m := newMachine(d.simd, p, total, &f.memory, &f.ahead)
+	// A scalar loop goes along each lane if those are few, or stay within cache lines.
+	loop := scalarLoopsFor(d.simd, s.Reduction, &f.memory).scan
+	near := !slices.ContainsFunc(steps[:1+len(inputs)], func(step int) bool { return layout.Abs(step) > cacheLine })
+	if loop != nil && count >= 16 && (layouts[0].Shape.Size() < 8 || near) {
+		in := newLoader(m, inputs, func(i int) []int { return steps[i+1:][:1] }, &f.memory)
+		f.along(loop, in, newStorer(dst, steps[:1], s.Result, &f.memory))
+		return nil
+	}
+	in := newLoader(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &f.memory)
+	f.across(in, newStorer(dst, layouts[0].Strides, s.Result, &f.memory))
+	return nil
+}
+
+// inputsAt sets the offset of each input at some position along the axis.
+func (f *scanner) inputsAt(at, offsets []int, position int) {
+	for i := range at {
+		at[i] = offsets[i+1] + position*f.steps[i+1]
+	}
+}
+
+// store makes results of some totals, and writes them at an offset.
+func (f *scanner) store(out storer, box layout.Shape, offset int, totals *parts) {
+	var direct, results parts
+	out[0].prepare(box, true)
+	direct[0] = out[0].inPlace(offset)
+	f.result.combine(box.Size(), totals, nil, &direct, &results)
+	if direct[0] == nil {
+		out.write(box, offset, &results)
+	}
+}
+
+// along takes one lane after another, a block of it at a time. The totals are real.
+func (f *scanner) along(loop func(dst, values, total []byte), in loader, out storer) {
+	width, at, box := f.combiner.width, make([]int, f.inputs), layout.Shape{0}
+	totals, running := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory)
+	total := running[0][:width]
+	var noTarget, values parts
+	eachBlock(f.layouts, 1, func(_ layout.Shape, offsets []int) {
+		for position := 0; position < f.count; position += block {
+			box[0] = min(block, f.count-position)
+			f.inputsAt(at, offsets, position)
+			f.ahead.restart(len(in.steps) + len(f.result.steps))
+			in.evaluate(box, at, &noTarget, &values)
+			first := 0
+			if position == 0 && f.carries != nil {
+				copy(total, bytesOf(*f.carries)[offsets[len(offsets)-1]:])
+			} else if position == 0 {
+				copy(total, values[0])
+				first = copy(totals[0], total)
+			}
+			loop(totals[0][first:], values[0][first:box[0]*width], total)
+			if !f.lastOnly {
+				f.store(out, box, offsets[0]+position*f.steps[0], totals)
+			}
+		}
+		if f.lastOnly {
+			box[0] = 1
+			f.store(out, box, offsets[0], running)
+		}
+	})
+}
+
+// across takes a block of lanes at once, with vectors.
+func (f *scanner) across(in loader, out storer) {
+	totals, next, at := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory), make([]int, f.inputs)
+	var carries []*accessor
+	for part := 0; f.carries != nil && part < len(f.combiner.results); part++ {
+		carries = append(carries, newAccessor(*f.carries, slices.Clip(f.layouts[f.inputs+1].Strides), expr.TypeOf(f.combiner.Output), part, &f.memory))
+	}
+	var noTarget, values, unused parts
+	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
+		for part, carry := range carries {
+			copy(totals[part], carry.read(box, offsets[f.inputs+1]))
+		}
+		for position := range f.count {
+			f.inputsAt(at, offsets, position)
+			f.ahead.restart(len(in.steps) + len(f.combiner.steps) + len(f.result.steps))
+			if position == 0 && carries == nil {
+				in.evaluate(box, at, totals, &unused)
+			} else {
+				in.evaluate(box, at, &noTarget, &values)
+				f.combiner.combine(box.Size(), totals, &values, next, &unused)
+				totals, next = next, totals
+			}
+			if !f.lastOnly || position == f.count-1 {
+				f.store(out, box, offsets[0]+position*f.steps[0], totals)
+			}
+		}
+	})
+}

@@ -1,0 +1,241 @@
+package cpu
+
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
+)
+
+// word is an element as its bits.
+type word interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// elements returns those of a dense view.
+func elements[T any](v backend.View) []T {
+	if v.Bytes() == 0 {
+		return nil
+	}
+	return expr.Elements[T](bytesOf(v)[v.Offset:][:v.Bytes()])
+}
+
+// Sort implements backend.Backend.
+func (d *Device) Sort(dst, src backend.View, s backend.Sorting, scratch backend.View) error {
+	if err := backend.CheckDense(dst, src, scratch); err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	return map[int]func(*Device, backend.View, backend.View, backend.Sorting, backend.View) error{
+		1: sortRows[uint8], 2: sortRows[uint16], 4: sortRows[uint32], 8: sortRows[uint64],
+	}[s.Type.Size](d, dst, src, s, scratch)
+}
+
+func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scratch backend.View) (err error) {
+	length, code := src.Shape[1], newKeyCode[K](s.Type)
+	rows, spare := elements[K](src), scratch.Carved(0, dst.Width, length)
+	values, spareValues := elements[K](dst), elements[K](spare)
+	var indices, spareIndices []uint64
+	if s.Indices {
+		indices, spareIndices = elements[uint64](dst), elements[uint64](spare)
+	}
+	for at := 0; at < len(rows) && err == nil; at += length {
+		switch row := rows[at:][:length]; {
+		case s.Indices:
+			err = sortIndices(d, indices[at:][:length], row, spareIndices, code)
+		case s.Wanted != nil && len(s.Wanted) <= maxSelected:
+			selectValues(values[at:][:length], row, spareValues, code, s.Wanted)
+		default:
+			err = sortValues(d, values[at:][:length], row, spareValues, code)
+		}
+	}
+	return err
+}
+
+// keyCode turns elements into keys: unsigned integers in NumPy's order of the elements.
+type keyCode[K word] struct {
+	sign     K // zero for an unsigned type
+	infinity K // zero unless they are floats
+	isBool   bool
+}
+
+func newKeyCode[K word](t dtype.DType) (c keyCode[K]) {
+	if t.Kind == dtype.KindInt || t.Kind == dtype.KindFloat {
+		c.sign = ^(^K(0) >> 1)
+	}
+	if t.Kind == dtype.KindFloat {
+		c.infinity = K([...]uint64{2: 0x7c00, 4: 0x7f800000, 8: 0x7ff << 52}[t.Size])
+	}
+	c.isBool = t.Kind == dtype.KindBool
+	return c
+}
+
+// key gives both zeros one key, and every NaN the greatest.
+func (c keyCode[K]) key(x K) K {
+	if c.infinity == 0 {
+		if c.isBool {
+			return min(x, 1)
+		}
+		return x ^ c.sign
+	}
+	magnitude, negative := x&^c.sign, -(x >> (8*unsafe.Sizeof(x) - 1))
+	if magnitude > c.infinity {
+		return ^K(0)
+	}
+	return c.sign + (magnitude ^ negative) - negative
+}
+
+// encode makes the keys of some elements. It reports whether any is a NaN or -0, which decode cannot give back.
+func (c keyCode[K]) encode(keys, from []K) (lossy bool) {
+	keys = keys[:len(from)]
+	if c.infinity == 0 {
+		for i, x := range from {
+			keys[i] = c.key(x)
+		}
+		return false
+	}
+	sign, infinity := c.sign, c.infinity
+	for i, x := range from {
+		magnitude, negative := x&^sign, -(x >> (8*unsafe.Sizeof(x) - 1))
+		key := sign + (magnitude ^ negative) - negative
+		if magnitude > infinity {
+			key, lossy = ^K(0), true
+		} else if x == sign {
+			lossy = true
+		}
+		keys[i] = key
+	}
+	return lossy
+}
+
+// decode turns keys that ascend back into elements.
+func (c keyCode[K]) decode(keys []K) {
+	if c.sign == 0 {
+		return
+	}
+	if c.infinity != 0 {
+		negatives, _ := slices.BinarySearch(keys, c.sign)
+		for i, key := range keys[:negatives] {
+			keys[i] = -key
+		}
+		keys = keys[negatives:]
+	}
+	for i, key := range keys {
+		keys[i] = key ^ c.sign
+	}
+}
+
+// restore gives the zeros and the NaNs of a sorted row the bits that they had, in the order that they had.
+func (c keyCode[K]) restore(sorted, from []K) {
+	first := func(key K) int {
+		at, _ := slices.BinarySearchFunc(sorted, key, func(x, key K) int {
+			if c.key(x) < key {
+				return -1
+			}
+			return 1
+		})
+		return at
+	}
+	zero, nan := first(c.sign), first(^K(0))
+	for _, x := range from {
+		if magnitude := x &^ c.sign; magnitude == 0 {
+			sorted[zero], zero = x, zero+1
+		} else if magnitude > c.infinity {
+			sorted[nan], nan = x, nan+1
+		}
+	}
+}
+
+func sortValues[K word](d *Device, dst, src, spare []K, code keyCode[K]) (err error) {
+	var lossy bool
+	if len(src) < minPartitioned {
+		lossy = code.encode(dst, src)
+		sortWords(dst, spare, 0)
+		code.decode(dst)
+	} else {
+		load := func(keys []K, from int) bool { return code.encode(keys, src[from:][:len(keys)]) }
+		lossy, err = sortPartitioned(d, dst, spare, 0, load, func(bucket, _ []K) { code.decode(bucket) })
+	}
+	if lossy && err == nil {
+		code.restore(dst, src)
+	}
+	return err
+}
+
+// indexed packs the leading bits of each key of a row and its index into one word. Sorting those sorts the indices.
+type indexed[K word] struct {
+	row  []K
+	code keyCode[K]
+	low  int // how many bits the index takes
+}
+
+// window is the bits of keys that a word has: those from shift up, of the key less the least one.
+type window[K word] struct {
+	least K
+	shift int
+}
+
+func (x indexed[K]) windowOn(least, greatest K) window[K] {
+	return window[K]{least, max(bits.Len64(uint64(greatest-least))+x.low-64, 0)}
+}
+
+func (x indexed[K]) word(w window[K], index int) uint64 {
+	return uint64(x.code.key(x.row[index])-w.least)>>(w.shift&63)<<(x.low&63) | uint64(index)
+}
+
+// finish turns sorted words into indices. First it sorts again any that agree in all the bits of their keys that they have.
+func (x indexed[K]) finish(words, spare []uint64, w window[K]) {
+	if w.shift > 0 {
+		eachRun(words, x.low, func(run []uint64) { x.refine(run, spare) })
+	}
+	mask := uint64(1)<<x.low - 1
+	for i := range words {
+		words[i] &= mask
+	}
+}
+
+func (x indexed[K]) refine(run, spare []uint64) {
+	mask, least, greatest := uint64(1)<<x.low-1, ^K(0), K(0)
+	for _, word := range run {
+		key := x.code.key(x.row[word&mask])
+		least, greatest = min(least, key), max(greatest, key)
+	}
+	if least == greatest {
+		return
+	}
+	w := x.windowOn(least, greatest)
+	for i, word := range run {
+		run[i] = x.word(w, int(word&mask))
+	}
+	sortWords(run, spare, x.low)
+	x.finish(run, spare, w)
+}
+
+func sortIndices[K word](d *Device, dst []uint64, src []K, spare []uint64, code keyCode[K]) error {
+	x, least, greatest := indexed[K]{src, code, bits.Len(uint(len(src) - 1))}, K(0), ^K(0)
+	if x.windowOn(least, greatest).shift > 0 {
+		least, greatest = greatest, least
+		for _, element := range src {
+			key := code.key(element)
+			least, greatest = min(least, key), max(greatest, key)
+		}
+	}
+	w := x.windowOn(least, greatest)
+	load := func(words []uint64, from int) bool {
+		for i := range words {
+			words[i] = x.word(w, from+i)
+		}
+		return false
+	}
+	if len(src) < minPartitioned {
+		load(dst, 0)
+		sortWords(dst, spare, x.low)
+		x.finish(dst, spare, w)
+		return nil
+	}
+	_, err := sortPartitioned(d, dst, spare, x.low, load, func(bucket, spare []uint64) { x.finish(bucket, spare, w) })
+	return err
+}
