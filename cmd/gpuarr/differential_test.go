@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gpuarr/internal/engine"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/testenv"
 )
@@ -35,6 +36,8 @@ func TestAgainstNumPy(t *testing.T) {
 		"corners":  {1500, 0},
 		"everyday": {700, 3},
 		"python":   {100, 0},
+		"programs": {100, 0},
+		"language": {6, 0},
 	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {
@@ -45,6 +48,9 @@ func TestAgainstNumPy(t *testing.T) {
 				command := exec.Command(python, "-B", repository(t, "cmd/gpuarr/testdata/differential"), section,
 					cmp.Or(os.Getenv("GPUARR_TEST_SEED"), "1"), strconv.Itoa(size), string(functions))
 				command.Dir, command.Env = l.dir, l.env
+				if l.device != "cpu" { // or arrays this small would stay on the host
+					command.Env = append(command.Env, engine.LazyVariable+"=1")
+				}
 				out, err := command.CombinedOutput()
 				if l.Logf("%s", out); err != nil {
 					l.Fatal(err)

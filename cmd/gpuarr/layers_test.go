@@ -16,7 +16,7 @@ var layers = map[string]int{
 	"backend": 3, "npy": 3, "random": 3,
 	"graph": 4, "pretty": 4, "npz": 4, "safetensors": 4, "backend/cpu": 4, "backend/gpu": 4,
 	"chunk": 5, "csv": 5, "picture": 5, "ops": 5, "tile": 5, "backend/cuda": 5, "backend/opencl": 5, "backend/conformance": 5,
-	"plan": 6, "sorting": 6, "linalg": 6, "fourier": 6, "solve": 6, "zarr": 6,
+	"plan": 6, "sorting": 6, "linalg": 6, "fourier": 6, "solve": 6, "zarr": 6, "eager": 6,
 	"format": 7, "inspect": 7,
 	"store": 8,
 	"exec":  9, "shard": 9,

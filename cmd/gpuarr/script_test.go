@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"gpuarr/internal/engine"
 )
 
 const stencil = `u = zeros((side, side), float32)
@@ -71,6 +73,7 @@ func (l *lab) expectAbsent(name string) {
 func TestALoopStaysOnTheDeviceInConstantMemoryAndCompilesOnce(t *testing.T) {
 	onDevices(t, "opencl cuda", func(l *lab) {
 		l.write("s.py", []byte(stencil))
+		l.env = append(l.env, engine.LazyVariable+"=1") // or arrays this small would stay on the host
 		l.output("run s.py side=64 steps=1000 -d cpu")
 		want := l.read("u.npy")
 		// Three arrays fit, and a thousand would not.

@@ -43,7 +43,6 @@ func TestNumPysSmallRules(t *testing.T) {
 	}
 	l.refuses("eval 'array([int64(300)], int8)'", "300 does not fit in int8")
 	l.refuses("eval 'array([float64(nan)], dtype=int)'", "does not fit in int64")
-	l.refuses(`eval 'array(arange(3), dtype="S")'`, "cannot cast")
 }
 
 func TestListsOfArraysAndLongJoinsKeepToTheBudget(t *testing.T) {
@@ -91,17 +90,22 @@ func TestRunawayScriptsAreRefusedByTheirLimit(t *testing.T) {
 	l := onCPU(t)
 	const doubled = "t, u = 1, 1\nfor i in range(60):\n    t, u = (t, t), (u, u)\n"
 	for script, words := range map[string]string{
-		"print(zeros((2,) * 30))":                             "limit of 1.2",
-		"x = [[0] * 16000000 for i in range(100)]":            "--memory",
-		"x = []\nwhile True: x.append('x' * 1000)":            "--memory",
-		"x = split(arange(1000000), 1000000)":                 "--memory",
-		doubled + "print(t)":                                  "--memory",
-		doubled + "array(t)":                                  "the limit is 268435456",
-		doubled + "t == u":                                    "the limit is 33554432",
-		"array([[[0] * 1000] * 1000] * 1000)":                 "the limit is 268435456",
-		"x = []\nx.append(x)\nsave('o', x)":                   "64 axes",
-		"z = [1]\nfor i in range(200): z = zip(z)":            "the limit is 100",
-		"z = [1]\nfor i in range(60): z = zip(z, z)\nlist(z)": "the limit is 16777216",
+		"print(zeros((2,) * 30))":                                          "limit of 1.2",
+		"x = [[0] * 16000000 for i in range(100)]":                         "--memory",
+		"x = []\nwhile True: x.append('x' * 1000)":                         "--memory",
+		"x = split(arange(1000000), 1000000)":                              "--memory",
+		doubled + "print(t)":                                               "--memory",
+		doubled + "array(t)":                                               "the limit is 268435456",
+		doubled + "t == u":                                                 "the limit is 33554432",
+		"array([[[0] * 1000] * 1000] * 1000)":                              "the limit is 268435456",
+		"x = []\nx.append(x)\nsave('o', x)":                                "64 axes",
+		"def f(): f()\nf()":                                                "recursion",
+		"import sys\nsys.setrecursionlimit(10**9)\nf = lambda: [f()]\nf()": "limit",
+		"d = {}\nwhile True: d[len(d)] = 0":                                "--memory",
+		"s = 'a'\nwhile True: s = s.replace('a', 'aa')":                    "limit",
+		"f = None\nwhile True: f = lambda g=f: g":                          "--memory",
+		"z = [1]\nfor i in range(200): z = zip(z)":                         "the limit is 100",
+		"z = [1]\nfor i in range(60): z = zip(z, z)\nlist(z)":              "the limit is 16777216",
 	} {
 		l.write("s.py", []byte(script))
 		if _, stderr, status := l.call("run s.py --memory 8M"); status != 1 || !strings.Contains(stderr, words) {
@@ -139,8 +143,8 @@ func TestANameThatIsAnArrayFile(t *testing.T) {
 func TestAHintOffersOnlyWhatASlipWouldExplain(t *testing.T) {
 	l := onCPU(t)
 	for expression, want := range map[string]string{
-		"nanmean(1)": "nanmean is not supported", "np.isin(1)": "np.isin is not supported", "ones(1).cumsum()": "cumsum is not supported",
-		"sorted(1)": "sorted is not supported", "maen(1)": "did you mean mean?", "concatinate(1)": "did you mean concatenate?",
+		"busday_count(1)": "busday_count is not supported", "np.frompyfunc(1)": "np.frompyfunc is not supported", "ones(1).dumps()": "dumps is not supported",
+		"eval(1)": "eval is not supported", "maen(1)": "did you mean mean?", "concatinate(1)": "did you mean concatenate?",
 	} {
 		if _, stderr, _ := l.call(fmt.Sprintf("eval %q", expression)); !strings.Contains(stderr, want) || strings.Contains(stderr, "did you") != strings.Contains(want, "did you") {
 			t.Errorf("%s: %s", expression, stderr)

@@ -2,19 +2,16 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/transform"
 
 	"gpuarr/internal/engine"
 	"gpuarr/internal/errs"
-	"gpuarr/internal/kernel"
 	"gpuarr/internal/launch"
 	"gpuarr/internal/script"
 	"gpuarr/internal/store"
-	"gpuarr/internal/units"
 )
 
 func evalCommand() *cobra.Command {
@@ -71,11 +68,14 @@ Each NAME is a variable: a number if its value reads as one, and otherwise a str
 which is loaded if it is used as an array. What follows -- is the script's
 sys.argv. Outputs appear only if all of the script succeeds.`,
 		Example: `  gpuarr run prepare.py
+  gpuarr run join.py -- recordings/ --gain 2
+  gpuarr run --check analysis.py
   gpuarr run heat.py steps=1000 start=plate.npy --device cuda
   echo 'print(x.mean(0))' | gpuarr run - x=features.npy`,
 		Args: takes(1, 1<<16),
 	}
 	texts := textFlag(command)
+	onlyChecks := command.Flags().Bool("check", false, "run nothing, and list all that the script needs and gpuarr lacks")
 	return asJob(command, func(j *engine.Job, args []string) error {
 		bindings, err := parseRunArguments(args, *texts)
 		if err != nil {
@@ -92,7 +92,11 @@ sys.argv. Outputs appear only if all of the script succeeds.`,
 		if err != nil {
 			return err
 		}
-		j.Recipe = append(j.Recipe, text)
+		if err := program.Check(bindings, *onlyChecks); err != nil || *onlyChecks {
+			j.Done = true
+			return err
+		}
+		j.Recipe = append(j.Recipe, program.Texts()...)
 		if files, found := program.Kernels(); found {
 			// A script that came through a pipe cannot be read again by a worker.
 			if isRegular(args[0]) && needsSupervisor(command) {
@@ -106,7 +110,12 @@ sys.argv. Outputs appear only if all of the script succeeds.`,
 		if err := j.StartDevice(engine.ForFiles); err != nil {
 			return err
 		}
-		return program.Run(bindings, host)
+		var status script.Exit
+		err = program.Run(bindings, host)
+		if errors.As(err, &status) {
+			return exitStatus(status)
+		}
+		return err
 	})
 }
 
@@ -163,17 +172,15 @@ func parseBindings(args []string) (bindings []script.Binding, err error) {
 }
 
 func readScript(path string) (name, text string, err error) {
-	const most = 16 * units.MiB
-	name = path
 	if path == store.StandardStream {
-		name = "stdin"
+		text, err = script.ReadText(os.Stdin)
+		return "stdin", text, err
 	}
-	data, err := readFile(path, transform.Nop, most+1)
-	switch {
-	case len(data) > 6 && string(data[1:6]) == "NUMPY":
-		return name, "", errs.WithHint(errors.New("this is an array, not a script"), "name it for a script: NAME=%s", name)
-	case len(data) > most:
-		return name, "", fmt.Errorf("a script may hold at most %s", units.Format(most))
+	file, err := os.Open(path)
+	if err != nil {
+		return path, "", err
 	}
-	return name, kernel.Text(data), err
+	defer file.Close()
+	text, err = script.ReadText(file)
+	return path, text, err
 }

@@ -221,7 +221,12 @@ func (j *Job) moveToGPU(p *plan.Plan) bool {
 	}
 	gain := p.GainOnGPU(runtime.GOMAXPROCS(0))
 	j.gpuGain = max(j.gpuGain+gain, 0)
-	if j.gpuGain.Seconds()+j.expectedPlans*gain.Seconds() < gpuStart.Seconds() {
+	return j.moveIfPaid(j.gpuGain.Seconds() + j.expectedPlans*gain.Seconds())
+}
+
+// moveIfPaid is moveToGPU, given the seconds that a GPU would save in all.
+func (j *Job) moveIfPaid(seconds float64) bool {
+	if seconds < gpuStart.Seconds() {
 		return false
 	}
 	j.choice.provisional = false

@@ -28,7 +28,9 @@ type Host struct {
 	warned  map[string]bool
 	// Standard output takes either what is printed or an array.
 	printed, piped bool
-	textBytes      int // see ReserveText
+	// What ReserveText, Reserve and ReserveArrays have set aside.
+	textBytes, valueBytes, arrayBytes int
+	budget                            int // until the job has one
 }
 
 // NewHost returns a host that has printed nothing yet.
@@ -68,7 +70,10 @@ func (h *Host) scriptLimit() (budget, limit int) {
 	if h.Job.executor.Device != nil {
 		budget = h.Job.limits.Memory
 	} else if budget == 0 {
-		budget = host.FreeMemory() / 2
+		if h.budget == 0 {
+			h.budget = host.FreeMemory() / 2
+		}
+		budget = h.budget
 	}
 	return budget, scriptAllowance + budget/4*3
 }
@@ -80,8 +85,14 @@ func (h *Host) Reserve(least, most int) (int, error) {
 		err := fmt.Errorf("lists, strings, printed text and the descriptions of arrays would take more than their limit of %s, which follows from --memory", units.Format(limit))
 		return 0, errs.WithHint(err, "a larger --memory allows more; one array takes far less than a list of its rows")
 	}
-	granted := min(most, limit-h.textBytes)
-	return granted, h.Job.executor.Reserve(max(h.textBytes+granted-scriptAllowance, 0), budget, h.Job.ScratchDir)
+	h.valueBytes = min(most, limit-h.textBytes)
+	return h.valueBytes, h.reserve(budget)
+}
+
+// reserve takes from the plans whatever the script has beyond its allowance.
+func (h *Host) reserve(budget int) error {
+	bytes := max(h.textBytes+h.valueBytes+min(h.arrayBytes, freeArrayBytes)-scriptAllowance, 0) + max(h.arrayBytes-freeArrayBytes, 0)
+	return h.Job.executor.Reserve(bytes, budget, h.Job.ScratchDir)
 }
 
 // ReserveText counts only if --memory is given. Otherwise the limit on a script's size is the only one.
@@ -176,6 +187,9 @@ func (h *Host) Finish(work plan.Work, arrays ...graph.Array) ([][]byte, error) {
 	data, err := h.Job.read(work, !h.Job.Explain, arrays)
 	if h.Job.Explain {
 		return nil, err
+	}
+	if err == nil && h.Job.backend != nil {
+		_, err = h.Job.backend() // a device that is named must work, even if all was done at once
 	}
 	return data, err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gpuarr/internal/backend"
+	"gpuarr/internal/eager"
 	"gpuarr/internal/exec"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/host"
@@ -74,6 +75,7 @@ type Job struct {
 	foreignExtensions []string // that have a warning already
 
 	executor    exec.Executor
+	eager       *eager.Engine // nil unless a script has asked for it
 	limits      plan.Limits
 	inProgress  bool   // OnProgress was called and not yet stopped
 	stopLoop    func() // set while it is OnLoop that was
@@ -104,6 +106,9 @@ func New(options Options) *Job {
 // Close frees the job's memory, and removes any outputs that were not committed.
 func (j *Job) Close() {
 	_ = j.executor.Close() // the outputs do not depend on it
+	if j.eager != nil {
+		j.eager.Close()
+	}
 	j.Outputs.Close()
 	j.Inputs.Close()
 }

@@ -114,6 +114,11 @@ func (r *run) openFile(p *place, s graph.Storage) (err error) {
 		}
 	case *graph.Sink:
 		p.Write = s.Receive
+	case *graph.Constant:
+		p.Read = s.ReadAt
+		if r.plan.Access[s] == plan.InMemory {
+			r.reside(p, s.Data)
+		}
 	case graph.Generator:
 		p.Read = s.ReadAt
 	}

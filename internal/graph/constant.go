@@ -2,6 +2,7 @@ package graph
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/layout"
@@ -107,6 +108,9 @@ func Known(a Array, most int) (data []byte, ok bool) {
 	c, ok := s.Data.(*Constant)
 	if !ok {
 		return nil, false
+	}
+	if s.Layout.IsDense() {
+		return slices.Clone(c.Data[s.Layout.Offset:][:Bytes(s)]), true
 	}
 	l := layout.Merge([]layout.Layout{s.Layout})[0]
 	for i := range l.Shape.Size() {

@@ -24,7 +24,11 @@ func reduce(name string, a graph.Array, axes []int) graph.Array {
 	return graph.Postpone(graph.Postponed{
 		Type: a.DType(), Shape: shape, Operands: []graph.Array{a}, Cost: 1, Key: fmt.Sprint(name, axes),
 		Finish: func(fused []graph.Array) graph.Array {
-			return foldAll(expr.NewReduction(name, a.DType()), fused[0], axes)
+			r := expr.NewReduction(name, a.DType())
+			if plain := inPlainOrder(name, fused[0], axes); plain != nil {
+				return foldAll(r, plain, axes, AllAxes(plain.Shape()))
+			}
+			return foldAll(r, fused[0], axes, memoryOrder(fused[0]))
 		},
 	})
 }
@@ -37,10 +41,37 @@ func keptShape(shape layout.Shape, axes []int) layout.Shape {
 	return shape
 }
 
-// foldAll puts the axes of a fused array in the order of memory, merges those that it can, and folds until one element is left.
+// Up to this many elements, an array may have been computed at once or be still lazy, as the budget and the device allow.
+const maxPlain = 1 << 21
+
+// inPlainOrder returns a fused array in a form whose tree follows from its shape alone, if it is small
+// and rounding makes the tree matter: strides can then join all neighbours among the axes. Otherwise it returns nil.
+func inPlainOrder(name string, a graph.Array, axes []int) graph.Array {
+	shape := a.Shape()
+	long := slices.DeleteFunc(slices.Clone(axes), func(axis int) bool { return shape[axis] == 1 })
+	if len(long) < 2 || shape.Size() > maxPlain || !isInexact(a.DType()) || name == "minimum" || name == "maximum" {
+		return nil
+	}
+	var joined layout.Shape
+	folds := false // the last of those
+	for axis, n := range shape {
+		switch own := slices.Contains(long, axis); {
+		case n == 1:
+		case own && folds:
+			joined[len(joined)-1] *= n
+		default:
+			joined, folds = append(joined, n), own
+		}
+	}
+	if graph.Restride(a, joined) == nil {
+		return graph.Materialise(a, "the array to reduce")
+	}
+	return a
+}
+
+// foldAll puts the axes of a fused array in some order, merges those that it can, and folds until one element is left.
 // None of that depends on a budget or a device, so neither do the result's bits.
-func foldAll(r *expr.Reduction, a graph.Array, axes []int) graph.Array {
-	order := memoryOrder(a)
+func foldAll(r *expr.Reduction, a graph.Array, axes, order []int) graph.Array {
 	a = a.View(layout.Permutation(a.Shape(), order))
 	reduced, kept, back := make([]bool, len(order)), slices.Clone(a.Shape()), make([]int, len(order))
 	for i, axis := range order {

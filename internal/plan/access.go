@@ -73,6 +73,8 @@ func (p *Plan) TileSettings() tile.Settings {
 const (
 	// Below this size, mapping a file costs more than copying it.
 	minMapped = 1 * units.MiB
+	// A constant of this size is worked on where it lies.
+	minAddressed = 4 * units.KiB
 	// Mappings are limited by the kernel, and mapped outputs hold a descriptor from start to end.
 	maxMappedInputs, maxMappedOutputs = 1024, 32
 	// What each thread keeps for its tiles when something wants the whole budget.
@@ -98,6 +100,9 @@ func (p *planner) place() error {
 		file, isFile := s.(graph.File)
 		if !isFile {
 			p.Access[s] = Generated
+			if c, ok := s.(*graph.Constant); ok && c.Size() >= minAddressed {
+				p.Access[s] = InMemory
+			}
 			continue
 		}
 		spooled, err := h.spool(file)

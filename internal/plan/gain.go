@@ -55,3 +55,10 @@ func (p *Plan) GainOnGPU(cores int) time.Duration {
 	}
 	return time.Duration(min(max(gain, -1e18), 1e18))
 }
+
+// GainOfStatement is GainOnGPU for an elementwise statement that the CPU computes with no plan. Its result has some bytes, each of a cost in additions.
+func GainOfStatement(bytes, cost, cores int) time.Duration {
+	const planning = 60e3
+	onCPU := float64(bytes) * max(float64(cost)*cpuAdditionCost/float64(cores), 2*cpuMemoryCost)
+	return time.Duration(onCPU - 2*float64(bytes)*gpuByteCost - launchCost - planning)
+}

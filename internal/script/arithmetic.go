@@ -3,27 +3,22 @@ package script
 import (
 	"math"
 	"math/big"
-	"math/cmplx"
-	"reflect"
 	"slices"
 	"strings"
 
-	"gpuarr/internal/dtype"
-	"gpuarr/internal/expr"
-	"gpuarr/internal/graph"
-	"gpuarr/internal/ops"
+	"gpuarr/internal/libm"
 )
 
 // Python's operators on its own values.
 
 // maxIntegerBits keeps 9**9**9 from running for hours.
-const maxIntegerBits = 4096
+const maxIntegerBits = 1 << 16
 
 func pythonUnary(op string, v Value) Value {
 	n, whole := toBig(v)
 	switch {
 	case !isNumber(v) || op == "~" && !whole:
-		fail("%s is not defined for %s", op, describe(v))
+		mistyped(v, "bad operand type for unary %s: '%s'", op, typeName(v))
 	case op == "~":
 		return fromBig(new(big.Int).Not(n))
 	case op == "-" && whole:
@@ -40,6 +35,9 @@ func pythonUnary(op string, v Value) Value {
 }
 
 func (in *interpreter) pythonBinary(op string, left, right Value) Value {
+	if result := in.quickBinary(operatorOf(op), left, right); result != nil {
+		return result
+	}
 	a, leftWhole := toBig(left)
 	b, rightWhole := toBig(right)
 	x, leftReal := toFloat(left)
@@ -59,7 +57,7 @@ func (in *interpreter) pythonBinary(op string, left, right Value) Value {
 			result = fromBig(n)
 		}
 	case leftNumber && rightNumber && (leftWhole && math.IsInf(x, 0) || rightWhole && math.IsInf(y, 0)):
-		fail("the integer is too large for a float")
+		raise(overflowError, "int too large to convert to float")
 	case leftReal && rightReal:
 		result = floatBinary(op, x, y)
 	case leftNumber && rightNumber:
@@ -70,33 +68,54 @@ func (in *interpreter) pythonBinary(op string, left, right Value) Value {
 		result = in.repeated(right, in.int(fromBig(a)))
 	case op == "*" && rightWhole:
 		result = in.repeated(left, in.int(fromBig(b)))
-	case op == "%":
-		if _, ok := toText(left); ok {
-			failWithHint("use an f-string", "formatting with %% is not supported")
-		}
 	}
 	if result == nil {
-		fail("%s is not defined for %s and %s", op, describe(left), describe(right))
+		raiseForOperands(op, left, right)
 	}
 	return result
 }
 
+func raiseForOperands(op string, left, right Value) {
+	unsure := left
+	if isComplete(left) {
+		unsure = right
+	}
+	_, isText := left.(string)
+	switch {
+	case op == "+" && (isText || isList(left)):
+		mistyped(unsure, "can only concatenate %s (not %q) to %[1]s", typeName(left), typeName(right))
+	case op == "*" && (isText || isList(left)):
+		mistyped(unsure, "can't multiply sequence by non-int of type '%s'", typeName(right))
+	case op == "<" || op == ">" || op == "<=" || op == ">=":
+		mistyped(unsure, "'%s' not supported between instances of '%s' and '%s'", op, typeName(left), typeName(right))
+	}
+	mistyped(unsure, "unsupported operand type(s) for %s: '%s' and '%s'", op, typeName(left), typeName(right))
+}
+
 // joined is left + right for two lists, tuples or strings, and else nil.
 func (in *interpreter) joined(left, right Value) Value {
-	if reflect.TypeOf(left) != reflect.TypeOf(right) {
-		return nil
-	}
 	if text, ok := left.(string); ok {
-		in.allocate(checkLength(len(text)+len(right.(string))), 1)
-		return text + right.(string)
+		more, ok := right.(string)
+		if !ok {
+			return nil
+		}
+		in.allocate(checkLength(len(text)+len(more)), 1)
+		return text + more
 	}
-	first, ok := sequence(left)
-	if !ok {
+	if !alikeSequences(left, right) {
 		return nil
 	}
+	first, _ := sequence(left)
 	second, _ := sequence(right)
 	in.allocate(checkLength(len(first)+len(second)), itemBytes)
 	return sameKind(left, slices.Concat(first, second))
+}
+
+// alikeSequences reports whether two values are both lists or both tuples.
+func alikeSequences(a, b Value) bool {
+	_, first := a.(*list)
+	_, second := b.(*list)
+	return first == second && isList(a) && isList(b)
 }
 
 // sameKind returns some items as a tuple if a value is one, and else as a list.
@@ -131,19 +150,22 @@ func complexBinary(op string, z, w complex128) Value {
 	case op == "*":
 		return z * w
 	case op == "/" && w == 0, op == "**" && z == 0 && (real(w) < 0 || imag(w) != 0):
-		fail("division by zero")
+		raise(zeroDivisionError, "complex division by zero")
 	case op == "/":
 		return z / w
-	case op == "**" && imag(w) == 0 && real(w) >= 0 && real(w) <= 100 && real(w) == math.Trunc(real(w)):
+	case op == "**" && imag(w) == 0 && math.Abs(real(w)) <= 100 && real(w) == math.Trunc(real(w)):
 		result := complex(1, 0)
-		for n := int(real(w)); n > 0; n, z = n/2, z*z {
+		for n := int(math.Abs(real(w))); n > 0; n, z = n/2, z*z {
 			if n%2 == 1 {
 				result *= z
 			}
 		}
+		if real(w) < 0 {
+			return 1 / result
+		}
 		return result
 	case op == "**":
-		return cmplx.Pow(z, w)
+		return complexPower(z, w)
 	}
 	return nil
 }
@@ -156,22 +178,60 @@ func floatBinary(op string, x, y float64) Value {
 		return x - y
 	case op == "*":
 		return x * y
-	case !slices.Contains([]string{"/", "//", "%", "**"}, op):
+	case op == "**":
+		return floatPower(x, y)
+	case op != "/" && op != "//" && op != "%":
 		return nil
-	case op == "**" && x < 0 && y != math.Trunc(y) && !math.IsInf(x, 0) && !math.IsNaN(y):
-		return cmplx.Pow(complex(x, 0), complex(y, 0))
-	case op == "**" && x == 0 && y < 0, op != "**" && y == 0:
-		fail("division by zero")
+	case y == 0:
+		raise(zeroDivisionError, "float %s by zero", map[string]string{"/": "division", "//": "floor division", "%": "modulo"}[op])
 	case op == "/":
 		return x / y
 	}
-	// For the rest, NumPy's float64 follows Python.
-	element, _ := graph.Uniform(must(ops.Apply(expr.Operator(op, 2), graph.Float(x), graph.Float(y))))
-	result := dtype.Float64.Float(element)
-	if op == "**" && math.IsInf(result, 0) && !math.IsInf(x, 0) && !math.IsInf(y, 0) {
-		fail("the power is too large for a float")
+	remainder := math.Mod(x, y)
+	quotient := (x - remainder) / y
+	if remainder == 0 {
+		remainder = math.Copysign(0, y)
+	} else if (y < 0) != (remainder < 0) {
+		remainder, quotient = remainder+y, quotient-1
+	}
+	switch floor := math.Floor(quotient); {
+	case op == "%":
+		return remainder
+	case quotient == 0:
+		return math.Copysign(0, x/y)
+	case quotient-floor > 0.5:
+		return floor + 1
+	default:
+		return floor
+	}
+}
+
+func floatPower(x, y float64) Value {
+	switch {
+	case x < 0 && y != math.Trunc(y) && !math.IsInf(x, 0) && !math.IsNaN(y):
+		return complexPower(complex(x, 0), complex(y, 0))
+	case x == 0 && y < 0 && !math.IsInf(y, 0):
+		raise(zeroDivisionError, "0.0 cannot be raised to a negative power")
+	}
+	result := libm.Pow(x, y)
+	if math.IsInf(result, 0) && !math.IsInf(x, 0) && !math.IsInf(y, 0) {
+		raise(overflowError, "the power is too large for a float")
 	}
 	return result
+}
+
+// complexPower takes the steps that Python does.
+func complexPower(z, w complex128) complex128 {
+	if z == 0 {
+		return 0
+	}
+	magnitude, angle := libm.Hypot(real(z), imag(z)), libm.Atan2(imag(z), real(z))
+	length, phase := libm.Pow(magnitude, real(w)), angle*real(w)
+	if imag(w) != 0 {
+		length /= libm.Exp(angle * imag(w))
+		phase += float64(imag(w) * libm.Log(magnitude))
+	}
+	return complex(length*libm.Cos(phase), length*libm.Sin(phase))
 }
 
 func integerBinary(op string, a, b *big.Int) Value {
@@ -188,7 +248,7 @@ func integerBinary(op string, a, b *big.Int) Value {
 	grows := map[string]int{"*": a.BitLen() + b.BitLen(), "**": (a.BitLen() - 1) * small, "<<": a.BitLen() + small}[op]
 	switch {
 	case (op == "<<" || op == ">>") && b.Sign() < 0:
-		fail("a shift cannot be negative")
+		raise(valueError, "negative shift count")
 	case grows > maxIntegerBits:
 		fail("the result is not an integer of reasonable size; the limit is %d bits", maxIntegerBits)
 	case op == "*":
@@ -200,11 +260,11 @@ func integerBinary(op string, a, b *big.Int) Value {
 	case op == ">>":
 		return z.Rsh(a, uint(small))
 	case b.Sign() == 0:
-		fail("division by zero")
+		raise(zeroDivisionError, "%s by zero", map[string]string{"/": "division", "//": "integer division or modulo", "%": "integer modulo"}[op])
 	case op == "/":
 		quotient, _ := new(big.Rat).SetFrac(a, b).Float64()
 		if math.IsInf(quotient, 0) {
-			fail("the quotient is too large for a float")
+			raise(overflowError, "integer division result too large for a float")
 		}
 		return math.Copysign(quotient, float64((a.Sign()|1)*b.Sign()))
 	}

@@ -1,78 +1,85 @@
 package script
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
 
-// Lazy arrays never change, and NumPy's do. So a script's array is a view of a memory,
-// and a write through any view gives that memory new content, which all its views then show.
-
-// array is a NumPy array or scalar.
+// array is a NumPy array or scalar. As in NumPy, it is a dtype, a shape and strides over a memory, which other arrays may share.
 type array struct {
-	memory   *memory
-	base     layout.Shape // that the memory is taken as, in C order
-	view     layout.View  // of that
-	scalar   bool         // it is np.float32(1) or its kin, which nothing can change
-	readOnly bool         // it is broadcast, and so cannot be written
+	memory *memory
+	form   *eager.Form
+	// offset is that of the first element in the memory, in bytes. If the memory is immediate, it is the element itself.
+	offset   int
+	scalar   bool // it is np.float32(1) or its kin, which nothing can change
+	readOnly bool // it is broadcast, and so cannot be written
 }
 
-type memory struct {
-	pending *pending
-	content graph.Array
-	// reshaped is the content in the shape that was last asked for, so that uses share it.
-	reshaped graph.Array
-	changes  int // writes that the content is still made of
-	// unordered is set if NumPy may hold the elements in another order than C's.
-	unordered bool
-	// packed is set if the elements lie with those of other small arrays. To save
-	// memory, content is then one for many of them, and these are offset bytes further on.
-	packed bool
-	walked uint32 // the last walk that met it
-	offset int
+// immediate stands for the memory of a scalar that is a real number, and known.
+var immediate = &memory{}
 
-	// Whether NumPy makes a view or a copy sometimes depends on that order. Such a result gets a memory
-	// of its own, in the same family. Once one of a family has been written, reading another is refused.
-	family *family
-	writes int // of the family, that this memory has seen
+func newScalar(t *eager.Type, bits uint64) *array {
+	return &array{memory: immediate, form: &t.Lone, offset: int(bits), scalar: true}
 }
 
-type family struct {
-	writes int
-	line   int // of the last
+// blank returns all of a new memory of a dense form, which has no elements yet.
+func (in *interpreter) blank(form *eager.Form) *array {
+	made := new(struct {
+		array
+		own memory
+	})
+	made.own.owner, made.own.form = in, form
+	made.memory, made.form = &made.own, form
+	in.allocate(1, arrayBytes+memoryBytes)
+	return &made.array
+}
+
+// denseForm returns the form of an array in C order. The arrays in a loop or a long list mostly have the same, and share it.
+func (in *interpreter) denseForm(t *eager.Type, shape layout.Shape) *eager.Form {
+	if in.lastForm == nil || in.lastForm.Type != t || !slices.Equal(in.lastForm.Shape, shape) {
+		in.lastForm = eager.DenseForm(t, shape)
+	}
+	return in.lastForm
 }
 
 // newArray returns an array in a new memory, in C order.
 func (in *interpreter) newArray(content graph.Array) *array {
-	m := &memory{content: graph.Share(content), family: &family{}, pending: &in.pending}
-	in.hold(m.content)
+	a := in.blank(in.denseForm(eager.TypeOf(content.DType()), content.Shape()))
+	m := a.memory
+	m.set(content)
 	in.made++
-	in.allocate(1, arrayBytes+m.size())
-	// The arrays in a long list mostly have one shape, and so can share this much.
-	if in.whole.Start == nil || !slices.Equal(in.wholeShape, content.Shape()) {
-		in.wholeShape, in.whole = content.Shape(), layout.Whole(content.Shape())
+	in.allocate(1, m.size()-memoryBytes)
+	if !in.sawLarge && a.form.Size <= in.small {
+		m.misses = in.blame
 	}
-	return &array{memory: m, base: in.wholeShape, view: in.whole}
+	return a
 }
 
 // result is newArray for what NumPy computes from some arguments: it is a scalar if it has no axes, and its order follows theirs.
 func (in *interpreter) result(content graph.Array, from ...Value) *array {
-	if len(content.Shape()) == 0 {
-		content = ops.Native(content) // a scalar has no byte order
+	if len(content.Shape()) > 0 {
+		return in.like(content, from...)
 	}
-	a := in.like(content, from...)
-	a.scalar = len(a.base) == 0
+	content = ops.Native(content) // a scalar has no byte order
+	t := eager.TypeOf(content.DType())
+	if element, known := graph.Known(content, 1); known && t.IsWord() {
+		return loadScalar(t, element, 0)
+	}
+	a := in.newArray(content)
+	a.scalar = true
 	return a
 }
 
 // like is newArray for an array whose order in memory may follow that of others.
 func (in *interpreter) like(content graph.Array, from ...Value) *array {
 	a := in.newArray(content)
-	a.memory.unordered = len(a.base) > 1 && slices.ContainsFunc(from, isUnordered)
+	a.memory.unordered = len(a.shape()) > 1 && slices.ContainsFunc(from, isUnordered)
 	return a
 }
 
@@ -82,112 +89,122 @@ func isUnordered(v Value) bool {
 	case *path:
 		return isUnordered(v.loaded)
 	case *array:
-		return v.memory.unordered || !v.strides().Descends() || v.isBroadcast()
+		return v.memory.unordered || !v.form.Dense && !v.descends()
 	}
 	items, _ := sequence(v)
 	return slices.ContainsFunc(items, isUnordered)
 }
 
+// descends reports whether the strides never grow from one axis to the next, and no element is repeated.
+func (a *array) descends() bool {
+	last := layout.MaxBytes
+	for axis, n := range a.form.Shape {
+		if n == 1 {
+			continue
+		}
+		stride := layout.Abs(a.form.Strides[axis])
+		if stride == 0 || stride > last {
+			return false
+		}
+		last = stride
+	}
+	return true
+}
+
 // viewOrCopy returns an array that NumPy may or may not make a view of another.
 func (in *interpreter) viewOrCopy(content graph.Array, of *array) *array {
 	a := in.like(content, of)
-	if !of.scalar {
-		a.memory.family, a.memory.writes, a.readOnly = of.memory.family, of.memory.writes, of.readOnly
+	if of.scalar {
+		return a
 	}
+	of.memory.join()
+	a.memory.kin, a.readOnly = new(*of.memory.kin), of.readOnly
 	return a
 }
 
-func (a *array) shape() layout.Shape { return a.view.Shape() }
+func (a *array) shape() layout.Shape { return a.form.Shape }
 
-func (a *array) dtype() dtype.DType { return a.memory.content.DType() }
+func (a *array) dtype() dtype.DType { return a.form.Type.DType }
 
-// strides returns where the elements lie in a memory that is in C order, counted in elements.
-func (a *array) strides() layout.Layout { return layout.Dense(a.base, 1).View(a.view) }
+// strides returns where the elements lie in the memory, in bytes.
+func (a *array) strides() layout.Layout {
+	if a.memory == immediate {
+		return a.form.At(0)
+	}
+	return a.form.At(a.offset)
+}
 
-func (a *array) isBroadcast() bool { return a.strides().Distinct().Shape().Size() < a.shape().Size() }
+func (a *array) isBroadcast() bool { return a.strides().Distinct().Shape().Size() < a.form.Size }
 
 // isContiguous reports whether NumPy's array is sure to be C-contiguous.
-func (a *array) isContiguous() bool { return !a.memory.unordered && a.strides().IsDense() }
+func (a *array) isContiguous() bool { return !a.memory.unordered && a.form.Dense }
+
+// isWhole reports whether an array is all of its memory, just as that is.
+func (a *array) isWhole() bool {
+	own := a.memory.form
+	return a.form == own || own != nil && a.form.Dense && a.dtype() == own.Type.DType && slices.Equal(a.shape(), own.Shape)
+}
 
 // viewed returns a view. That of a scalar is a copy.
 func (in *interpreter) viewed(a *array, v layout.View) *array {
 	if a.scalar {
 		return in.result(a.content().View(v))
 	}
+	l := a.strides().View(v)
+	return in.withForm(a, new(eager.MakeForm(a.form.Type, l.Shape, l.Strides)), l.Offset)
+}
+
+// strided returns the view of any dtype and layout in the memory of an array. It must lie within that.
+func (in *interpreter) strided(a *array, t dtype.DType, l layout.Layout) *array {
+	l.Width = t.Size
+	if a.memory == immediate {
+		return in.result((&ops.Memory{Content: a.content()}).Read(t, l))
+	}
+	view := in.withForm(a, new(eager.MakeForm(eager.TypeOf(t), l.Shape, l.Strides)), l.Offset)
+	view.scalar = a.scalar && len(l.Shape) == 0
+	view.readOnly = a.readOnly || a.scalar
+	return view
+}
+
+func (in *interpreter) withForm(a *array, form *eager.Form, offset int) *array {
 	in.allocate(1, arrayBytes)
-	return &array{memory: a.memory, base: a.base, view: a.view.Then(v), readOnly: a.readOnly}
+	return &array{memory: a.memory, form: form, offset: offset, readOnly: a.readOnly}
 }
 
 // reshaped is a.reshape(shape).
 func (in *interpreter) reshaped(a *array, shape layout.Shape) *array {
-	content := must(ops.Reshape(a.content(), shape))
-	if v, ok := layout.Regrouping(a.shape(), content.Shape()); ok {
+	shape = must(ops.Reshape(graph.Dense(nil, a.dtype(), a.shape()), shape)).Shape()
+	if v, ok := layout.Regrouping(a.shape(), shape); ok {
 		return in.viewed(a, v)
 	}
-	if _, isView := a.strides().Reshape(content.Shape()); !isView && !a.memory.unordered {
-		return in.newArray(content)
-	}
-	// The result is some rows of the memory, if that can be cut into rows of its kind.
-	shape, offset := content.Shape(), a.strides().Offset
-	row := shape[1:].Size()
-	if !a.isContiguous() || shape.Size() == 0 || offset%row != 0 || a.base.Size()%row != 0 {
-		return in.viewOrCopy(content, a)
-	}
-	base := slices.Concat(layout.Shape{a.base.Size() / row}, shape[1:])
-	return &array{memory: a.memory, base: base, view: graph.Band(base, 0, offset/row, shape[0]), readOnly: a.readOnly}
-}
-
-func (m *memory) as(shape layout.Shape) graph.Array {
-	if m.writes != m.family.writes {
-		failWithHint("make the one that is written a .copy()",
-			"line %d wrote to an array that may share its memory with this one, through a view that gpuarr does not follow", m.family.line)
-	}
-	if slices.Equal(shape, m.content.Shape()) {
-		return m.elements()
-	}
-	if m.reshaped == nil || !slices.Equal(shape, m.reshaped.Shape()) {
-		m.reshaped = graph.Share(must(ops.Reshape(m.elements(), shape)))
-	}
-	return m.reshaped
-}
-
-func (m *memory) elements() graph.Array {
-	if m.offset == 0 {
-		return m.content
-	}
-	s := *m.content.(*graph.Source)
-	s.Layout.Offset += m.offset
-	return &s
-}
-
-func (m *memory) set(content graph.Array) {
-	m.content, m.reshaped, m.packed, m.offset = graph.Share(content), nil, false, 0
-	m.pending.hold(m.content)
-}
-
-// replace replaces the content by the same elements as they are stored.
-func (m *memory) replace(stored graph.Array) { m.content, m.reshaped, m.changes = stored, nil, 0 }
-
-// content returns the elements as they are now.
-func (a *array) content() graph.Array {
-	content := graph.Peek(a.memory.as(a.base), a.view)
-	a.memory.pending.hold(content)
-	return content
-}
-
-// write is a[...] = value.
-func (in *interpreter) write(a *array, value graph.Array) {
+	l, isView := a.strides().Reshape(shape)
 	switch {
-	case a.scalar:
-		fail("%s cannot be changed", describe(a))
-	case a.readOnly:
-		fail("the array is read-only, or may share its memory with one that is")
+	case a.memory.unordered && !splitsAxes(a.shape(), shape):
+		return in.viewOrCopy(must(ops.Reshape(a.content(), shape)), a)
+	case isView:
+		return in.strided(a, a.dtype(), l)
 	}
-	m := a.memory
-	changed := must(ops.Assign(m.as(a.base), a.view, value))
-	m.set(must(ops.Reshape(changed, m.content.Shape())))
-	m.changes++
-	m.family.writes++
-	m.writes, m.family.line = m.family.writes, in.at.Line
-	in.trackHeight(m)
+	if dense := in.copyAtOnce(a, a.form.Type); dense != nil {
+		return in.strided(dense, a.dtype(), layout.Dense(shape, a.dtype().Size))
+	}
+	return in.newArray(must(ops.Reshape(a.content(), shape)))
+}
+
+// splitsAxes reports whether a reshape joins no two axes, and so is a view whatever the strides.
+func splitsAxes(from, to layout.Shape) bool {
+	for _, n := range from {
+		covered := 1
+		for covered < n && len(to) > 0 {
+			covered, to = covered*to[0], to[1:]
+		}
+		if covered != n {
+			return false
+		}
+	}
+	return true
+}
+
+// scalarLiteral returns the array with no axes that has some bits.
+func scalarLiteral(t *eager.Type, bits uint64) graph.Array {
+	return graph.Literal(t.DType, nil, binary.LittleEndian.AppendUint64(nil, bits)[:t.Size])
 }

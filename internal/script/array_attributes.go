@@ -5,51 +5,55 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/layout"
-	"gpuarr/internal/ops"
 )
 
-var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes T real imag")
+var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes T real imag flat")
 
 func (in *interpreter) arrayAttribute(a *array, name string) Value {
-	shape, t := a.shape(), a.dtype()
 	switch name {
 	case "shape":
-		return integers(shape)
+		return integers(a.shape())
 	case "size":
-		return integer(shape.Size())
+		return a.form.Size
 	case "ndim":
-		return integer(len(shape))
+		return len(a.shape())
 	case "itemsize":
-		return integer(t.Size)
+		return a.form.Type.Size
 	case "nbytes":
-		return integer(shape.Size() * t.Size)
+		return a.form.Bytes()
 	case "dtype":
-		return t
+		return a.dtype()
 	case "T":
-		return in.viewed(a, layout.Permutation(shape, layout.Shape(ops.AllAxes(shape)).Reversed()))
-	case "real", "imag":
-		return in.complexPart(a, map[string]int{"imag": 1}[name])
+		return in.transpose(a)
+	case "real":
+		return in.complexPart(a, 0)
+	case "imag":
+		return in.complexPart(a, 1)
+	case "flat":
+		return &flatView{in.asArray(a, none{})}
 	}
 	return in.bound(tables().methods[name], a)
 }
 
-func (in *interpreter) complexPart(a *array, which int) (p *array) {
+// complexPart is a.real for 0, and a.imag for 1.
+func (in *interpreter) complexPart(a *array, which int) *array {
+	t := a.dtype().Component()
 	switch {
-	case a.dtype().Kind == dtype.KindComplex:
-		p = in.viewOrCopy(must(ops.AsType(part(in.numeric(a), which), a.dtype().Component())), a)
-		p.memory.unordered = len(p.base) > 0 // NumPy's skips every other number
+	case a.form.Type.IsComplex():
+		p := in.strided(a, t, a.strides().Shifted(which*t.Size))
+		if a.scalar {
+			return in.elementOrView(p)
+		}
+		return p
 	case which == 0:
 		return a
-	default:
-		p = in.like(must(graph.Zeros(a.shape(), a.dtype())), a)
-		p.readOnly = true
 	}
-	p.scalar = a.scalar
+	p := in.like(must(graph.Zeros(a.shape(), a.dtype())), a)
+	p.readOnly, p.scalar = true, a.scalar
 	return p
 }
 
 // dtypeAttribute returns an attribute of a dtype, or nil.
 func (in *interpreter) dtypeAttribute(t dtype.DType, name string) Value {
-	return map[string]Value{"itemsize": integer(t.Size), "kind": string(t.Kind), "type": scalarType{t.Native()}}[name]
+	return in.attributeOfType(t, name)
 }

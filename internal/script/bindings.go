@@ -69,7 +69,7 @@ func (e *bindingError) Unwrap() error { return e.err }
 
 // interpreter returns one for an expression over the bindings. Whatever it has to read, all that they hold is kept.
 func (e *environment) interpreter() *interpreter {
-	return &interpreter{pending: pending{host: e.host}, stack: []Value{e}, lookup: e.lookup, element: dtype.Float64}
+	return &interpreter{pending: pending{host: e.host, held: []Value{e}}, lookup: e.lookup, element: dtype.Float64}
 }
 
 func (e *environment) parts() []Value { return append(sortedValues(e.values), e.active...) }

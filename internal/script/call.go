@@ -1,15 +1,14 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"gpuarr/internal/syntax"
 )
 
-// function is the one kind of callable: a function of NumPy's or Python's, a method, a kernel, or the conversion to a scalar type.
+// function is the one kind of callable: a function of NumPy's, Python's or a script's, a method, a kernel, or the conversion to a scalar type.
 type function struct {
 	name string
 	kind entryKind
@@ -19,6 +18,7 @@ type function struct {
 	receiver Value                // a method's first argument; else nil
 	members  map[string]*function // its attributes, such as reduce of np.add
 	captured Value                // what else body refers to, and so keeps live; or nil
+	closure  *closure             // set if a script has defined it
 }
 
 func (f *function) parts() []Value { return []Value{f.receiver, f.captured} }
@@ -44,7 +44,7 @@ type keyword struct {
 
 // parseSignature reads parameters such as "a min|a_min? axis=0 * dtype?". A | separates the names of one parameter. One that ends in ?
 // defaults to None, one that ends in ~ to absent, and one with = to that number, True, False or 'text'. * and ** are as in Python,
-// except that **name is a tuple of keywords.
+// except that **name is a tuple of keywords. A name that starts with a dot cannot be given as a keyword.
 func parseSignature(text string) *signature {
 	s := &signature{rest: -1, keywords: -1}
 	starred := false
@@ -91,7 +91,7 @@ func parseDefault(text string) Value {
 func (s *signature) String() string {
 	var words []string
 	for i, p := range s.params {
-		word := p.names[0]
+		word := strings.TrimPrefix(p.names[0], ".")
 		if i == s.positional && word[0] != '*' {
 			words = append(words, "*")
 		}
@@ -117,17 +117,13 @@ func (s *signature) bind(given []Value) []Value {
 	for i, v := range given {
 		k, named := v.(keyword)
 		if named {
-			i = slices.IndexFunc(s.params, func(p parameter) bool { return slices.Contains(p.names, k.name) })
+			i = s.find(k.name)
 		}
 		switch {
 		case named && i < 0 && s.keywords >= 0:
 			collect(s.keywords, k)
 		case named && i < 0:
-			var names []string
-			for _, p := range s.params {
-				names = append(names, p.names...)
-			}
-			failUnknown(fmt.Sprintf("the parameter %s is unknown, or not supported", k.name), k.name, names)
+			s.refuseKeyword(k.name)
 		case named && args[i] != nil:
 			fail("%s is given twice", k.name)
 		case named:
@@ -140,8 +136,26 @@ func (s *signature) bind(given []Value) []Value {
 			failWithHint("it takes "+s.String(), "too many arguments")
 		}
 	}
-	for i, p := range s.params {
-		if args[i] == nil && p.omitted == nil {
+	return s.withDefaults(args)
+}
+
+// find returns the index of the parameter of some name, or -1.
+func (s *signature) find(name string) int {
+	return slices.IndexFunc(s.params, func(p parameter) bool { return slices.Contains(p.names, name) })
+}
+
+func (s *signature) refuseKeyword(name string) {
+	var names []string
+	for _, p := range s.params {
+		names = append(names, p.names...)
+	}
+	failUnknown(fmt.Sprintf("the parameter %s is unknown, or not supported", name), name, names)
+}
+
+// withDefaults fills in the arguments that are nil.
+func (s *signature) withDefaults(args []Value) []Value {
+	for i := range s.params {
+		if p := &s.params[i]; args[i] == nil && p.omitted == nil {
 			failWithHint("it takes "+s.String(), "missing %s", p.names[0])
 		} else if args[i] == nil {
 			args[i] = p.omitted
@@ -162,37 +176,36 @@ func toFunction(v Value) *function {
 	}
 	f, ok := v.(*function)
 	if !ok {
-		fail("%s cannot be called", describe(v))
+		mistyped(v, "'%s' object is not callable", typeName(v))
 	}
 	return f
 }
 
-func (in *interpreter) call(n *syntax.Node) Value {
-	callee := in.callee(n.Args[0])
-	var given []Value
-	for _, arg := range n.Args[1:] {
-		switch arg.Kind {
-		case syntax.Keyword:
-			given = append(given, keyword{arg.Text, in.eval(arg.Args[0])})
-		case syntax.Spread:
-			items := in.items(in.eval(arg.Args[0]))
-			given, in.stack = append(given, items...), append(in.stack, tuple(items))
-		default:
-			given = append(given, in.eval(arg))
-		}
-	}
-	in.at = n.Args[0].Position
-	return in.callValue(callee, given...)
-}
-
-// callValue calls anything that can be called. Any keywords come last among the arguments.
-func (in *interpreter) callValue(callee Value, given ...Value) (result Value) {
+// callValue calls anything that can be called, and keeps the result. Any keywords come last among the arguments.
+func (in *interpreter) callValue(callee Value, given ...Value) Value {
 	f := toFunction(callee)
+	if f.closure != nil {
+		return f.closure.callFromGo(in, given)
+	}
 	if f.receiver != nil {
 		given = append([]Value{f.receiver}, given...)
 	}
-	if err := attempt(func() { result = f.body(in, f.bind(given)) }); err != nil {
-		check(fmt.Errorf("%s: %w", f.name, err))
+	return in.keep(in.callBuiltin(f, given, false))
+}
+
+// callBuiltin puts a function's name before any fault of its own. If inPlace is set, the
+// arguments are a new slice with a place for each parameter, which is nil if that is left out.
+func (in *interpreter) callBuiltin(f *function, args []Value, inPlace bool) (result Value) {
+	err := attempt(func() {
+		if inPlace {
+			result = f.body(in, f.withDefaults(args))
+		} else {
+			result = f.body(in, f.bind(args))
+		}
+	})
+	if err != nil && !errors.As(err, new(*traced)) {
+		err = fmt.Errorf("%s: %w", f.name, err)
 	}
+	check(err)
 	return result
 }

@@ -13,34 +13,41 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
-	"gpuarr/internal/syntax"
 )
 
 // Comparisons and "in", of Python's values and of arrays that are not numbers.
 
-func (in *interpreter) compare(n *syntax.Node) (result Value) {
-	left := in.eval(n.Args[0])
-	for i, link := range n.Args[1:] {
-		if i > 0 && !in.truth(result) {
-			break
-		}
-		right := in.eval(link.Args[0])
-		in.at = link.Position
-		switch link.Text {
-		case "is", "is not":
-			_, isBool := right.(bool)
-			if !isNone(right) && !isBool {
-				fail("is compares only with None, True and False")
-			}
-			result = (left == right) == (link.Text == "is")
-		case "in", "not in":
-			result = in.contains(right, left) == (link.Text == "in")
-		default:
-			result = in.binary(link.Text, left, right)
-		}
-		left = right
+// compare applies any operator that can be a link in a chain of comparisons.
+func (in *interpreter) compare(op string, left, right Value) Value {
+	switch op {
+	case "is", "is not":
+		return isSameObject(left, right) == (op == "is")
+	case "in", "not in":
+		return in.contains(right, left) == (op == "in")
 	}
-	return result
+	return in.binary(op, left, right)
+}
+
+// isSameObject is Python's "is". Where Python may share one object between equal values, as it does for small integers, they are the same.
+func isSameObject(a, b Value) bool {
+	switch a := a.(type) {
+	case float64, complex128, slice:
+	case int:
+		if -5 <= a && a <= 256 {
+			return b == Value(a)
+		}
+	case tuple:
+		other, ok := b.(tuple)
+		return ok && len(a) == len(other) && (len(a) == 0 || &a[0] == &other[0])
+	default:
+		return equalInGo(a, b)
+	}
+	return identical(a, b)
+}
+
+// equalInGo is Go's ==, but does not panic for values that it cannot compare.
+func equalInGo(a, b Value) bool {
+	return reflect.TypeOf(a) == reflect.TypeOf(b) && reflect.TypeOf(a).Comparable() && a == b
 }
 
 // contains is "item in container".
@@ -48,7 +55,7 @@ func (in *interpreter) contains(container, item Value) bool {
 	container = in.compared(container)
 	switch c := in.plainString(container).(type) {
 	case string:
-		return strings.Contains(c, text(in.plainString(in.compared(item))))
+		return strings.Contains(c, in.strictText(in.compared(item)))
 	case searchable:
 		return c.contains(in, item)
 	case *archive:
@@ -65,8 +72,8 @@ func (in *interpreter) contains(container, item Value) bool {
 		}
 		checkLength(c.count)
 	}
-	if _, ok := container.(iterable); !ok && !isSequence(container) {
-		fail("in looks through a list, a tuple, a range, a string or an array, not %s", describe(container))
+	if isArray(container) || !isIterable(container) {
+		mistyped(container, "argument of type '%s' is not iterable", typeName(container))
 	}
 	item = in.compared(item)
 	budget := maxCompared
@@ -174,9 +181,41 @@ func (in *interpreter) pythonCompare(op string, left, right Value) bool {
 	case op == "==" || op == "!=":
 		budget := maxCompared
 		return in.same(left, right, 0, &budget) == (op == "==")
+	case alikeSequences(left, right):
+		return in.orderSequences(op, left, right)
 	}
-	fail("%s is not defined for %s and %s", op, describe(left), describe(right))
+	raiseForOperands(op, left, right)
 	return false
+}
+
+// orderSequences compares two lists or two tuples by their first items that differ.
+func (in *interpreter) orderSequences(op string, left, right Value) bool {
+	first, _ := sequence(left)
+	second, _ := sequence(right)
+	budget := maxCompared
+	for i := range min(len(first), len(second)) {
+		if !in.equalItems(first[i], second[i], 1, &budget) {
+			return in.holds(operatorOf(op), first[i], second[i])
+		}
+	}
+	return holds(op, cmp.Compare(len(first), len(second)))
+}
+
+// holds reports whether a comparison is true.
+func (in *interpreter) holds(op operator, left, right Value) bool {
+	if result, ok := quickCompare(op, left, right); ok {
+		return result
+	}
+	held := len(in.held)
+	result := in.truth(in.binary(operatorSymbols[op], left, right))
+	in.release(held)
+	return result
+}
+
+// equal is how Python finds an item in a list.
+func (in *interpreter) equal(a, b Value) bool {
+	budget := maxCompared
+	return in.equalItems(a, b, 0, &budget)
 }
 
 // maxCompared bounds the items that one comparison looks at, as lists that share their parts can stand for any number.
@@ -191,13 +230,20 @@ func (in *interpreter) same(left, right Value, depth int, budget *int) bool {
 	case dtype.DType:
 		var other dtype.DType
 		return attempt(func() { other = in.dtype(right, dtype.Float64) }) == nil && other == own
-	case tuple, *list:
+	case tuple, *list, *namedTuple:
 		first, _ := sequence(left)
 		second, _ := sequence(right)
 		equal := func(a, b Value) bool { return in.equalItems(a, b, depth+1, budget) }
-		return reflect.TypeOf(left) == reflect.TypeOf(right) && slices.EqualFunc(first, second, equal)
-	case slice, span:
-		fail("%s cannot be compared", describe(left))
+		return alikeSequences(left, right) && slices.EqualFunc(first, second, equal)
+	case *dict:
+		other, ok := right.(*dict)
+		return ok && own.equals(in, other, func(a, b Value) bool { return in.equalItems(a, b, depth+1, budget) })
+	case slice:
+		other, ok := right.(slice)
+		return ok && in.same(tuple(own[:]), tuple(other[:]), depth, budget)
+	case span:
+		other, ok := right.(span)
+		return ok && own.count == other.count && (own.count == 0 || own.start == other.start && (own.count == 1 || own.step == other.step))
 	}
 	z, leftNumber := left.(complex128)
 	w, rightNumber := right.(complex128)
@@ -207,12 +253,15 @@ func (in *interpreter) same(left, right Value, depth int, budget *int) bool {
 	case rightNumber && !leftNumber && isNumber(left):
 		return imag(w) == 0 && in.pythonCompare("==", left, real(w))
 	}
-	return left == right
+	return equalInGo(left, right)
 }
 
 // equalItems is how Python compares the items of lists: an object equals itself, even if it is NaN.
 func (in *interpreter) equalItems(a, b Value, depth int, budget *int) bool {
 	*budget--
+	if equal, ok := quickCompare(opEqual, a, b); ok && *budget >= 0 {
+		return equal || identical(a, b)
+	}
 	switch {
 	case depth > maxNesting:
 		fail("the lists are nested too deeply to compare; the limit is %d", maxNesting)
@@ -220,7 +269,7 @@ func (in *interpreter) equalItems(a, b Value, depth int, budget *int) bool {
 		fail("the lists hold too many items to compare; the limit is %d", maxCompared)
 	case identical(a, b):
 		return true
-	case isList(a) && isList(b):
+	case isList(a) && isList(b), isDict(a) && isDict(b):
 		return in.same(a, b, depth, budget)
 	case isNumber(a) && isNumber(b):
 		return in.pythonCompare("==", a, b)

@@ -94,14 +94,9 @@ func (in *interpreter) anyOf(v Value) bool { return in.truth(in.np("any", v)) }
 
 func (in *interpreter) allOf(v Value) bool { return in.truth(in.np("all", v)) }
 
-// callBuiltin calls one of Python's functions.
-func (in *interpreter) callBuiltin(name string, args ...Value) Value {
+// python calls one of Python's functions.
+func (in *interpreter) python(name string, args ...Value) Value {
 	return in.callValue(tables().builtins[name], args...)
-}
-
-// constantEntry makes a name for a value.
-func constantEntry(name string, v Value) entry {
-	return entry{name, "", property, func(*interpreter, []Value) Value { return v }}
 }
 
 // orElse returns a value, or another in place of None.

@@ -132,6 +132,9 @@ func number(v Value, to dtype.DType) graph.Array {
 
 // plain returns the Python number for an array with no axes, and any other value as it is.
 func (in *interpreter) plain(v Value) Value {
+	if a, ok := v.(*array); ok && a.memory == immediate {
+		return plainImmediate(a)
+	}
 	if p, ok := v.(*path); ok && in.standsForArray(p) {
 		v = in.loaded(p)
 	}

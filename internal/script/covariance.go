@@ -8,7 +8,7 @@ import (
 )
 
 func cov(in *interpreter, a []Value) Value {
-	x := in.variables(a[0], a[1], in.truth(a[2]), a[7])
+	x := in.variableRows(a[0], a[1], in.truth(a[2]), a[7])
 	count := x.shape()[1]
 	var ddof Value = 1
 	if in.truth(a[3]) {
@@ -35,8 +35,8 @@ func cov(in *interpreter, a []Value) Value {
 	return in.np("squeeze", in.binary("*", scatter, in.np("divide", 1.0, in.castTo(freedom, scatter.dtype().Component()))))
 }
 
-// variables returns the arguments of cov as one matrix, with a row for each variable.
-func (in *interpreter) variables(m, y Value, byRows bool, to Value) *array {
+// variableRows returns the arguments of cov as one matrix, with a row for each variable.
+func (in *interpreter) variableRows(m, y Value, byRows bool, to Value) *array {
 	var parts tuple
 	types := []dtype.DType{dtype.Float64}
 	for i, v := range []Value{m, y} {

@@ -1,54 +1,158 @@
 package script
 
-import (
-	"fmt"
-	"math"
-	"math/big"
-	"reflect"
-	"strings"
-)
+import "slices"
 
-// dict is Python's. The zero value is an empty one.
+// dict is Python's, or one of its kin in collections. The zero value is an empty one.
 type dict struct {
 	// pairs has each key and then its value, in the order in which they were added. Both are nil once they are deleted.
-	pairs []Value
-	index map[any]int // of a key in pairs, by its hashKey
+	pairs  []Value
+	hashes []int // one for each pair
+	// table is open addressed, and holds the number of a pair plus 1, or 0. A deleted pair keeps its place until the table is rebuilt.
+	table []int32
+	count int
+	first int // no pair before this one is left
+
+	class   string // "" for dict itself
+	factory Value  // of a defaultdict; else nil
 }
 
-// pairBytes is about what a key and its value add to a dict.
-const pairBytes = 96
+func isDict(v Value) bool { _, ok := v.(*dict); return ok }
 
-func (d *dict) parts() []Value { return d.pairs }
+func (d *dict) parts() []Value {
+	if d.factory != nil {
+		return []Value{tuple(d.pairs), d.factory}
+	}
+	return d.pairs
+}
 
-func (*dict) typeName() string { return "dict" }
+func (d *dict) typeName() string {
+	if d.class == "" {
+		return "dict"
+	}
+	return "collections." + d.class
+}
 
-func (d *dict) length(*interpreter) int { return len(d.index) }
+func (d *dict) length(*interpreter) int { return d.count }
+
+// start returns where the search for a hash begins. Multiplying spreads keys that differ only in their high bits.
+func (d *dict) start(hash int) int {
+	return int(uint64(hash)*0x9e3779b97f4a7c15>>32) & (len(d.table) - 1)
+}
+
+// find returns the number of a key's pair, or -1.
+func (d *dict) find(in *interpreter, key Value, hash int) int {
+	if d.count == 0 {
+		return -1
+	}
+	for at := d.start(hash); d.table[at] != 0; at = (at + 1) & (len(d.table) - 1) {
+		i := int(d.table[at] - 1)
+		if d.hashes[i] == hash && d.pairs[2*i] != nil && in.equalKeys(d.pairs[2*i], key) {
+			return i
+		}
+	}
+	return -1
+}
 
 // get returns the value of a key, or nil.
 func (d *dict) get(in *interpreter, key Value) Value {
-	if i, found := d.index[in.hashKey(key)]; found {
-		return d.pairs[i+1]
+	if i := d.find(in, key, in.hash(key)); i >= 0 {
+		return d.pairs[2*i+1]
 	}
 	return nil
 }
 
 func (d *dict) setItem(in *interpreter, key, v Value) {
-	hashed := in.hashKey(key)
-	if i, found := d.index[hashed]; found {
-		d.pairs[i+1] = v
+	hash := in.hash(key)
+	if i := d.find(in, key, hash); i >= 0 {
+		in.allocate(1, numberBytes)
+		d.pairs[2*i+1] = v
 		return
 	}
-	checkLength(len(d.index) + 1)
+	checkLength(d.count + 1)
 	in.allocate(1, pairBytes+2*numberBytes)
-	if d.index == nil {
-		d.index = map[any]int{}
+	if 2*len(d.hashes) >= len(d.table) {
+		d.rebuild()
 	}
-	d.index[hashed], d.pairs = len(d.pairs), append(d.pairs, key, v)
+	d.pairs, d.hashes = append(d.pairs, key, v), append(d.hashes, hash)
+	d.count++
+	d.place(len(d.hashes) - 1)
+}
+
+func (d *dict) place(i int) {
+	at := d.start(d.hashes[i])
+	for d.table[at] != 0 {
+		at = (at + 1) & (len(d.table) - 1)
+	}
+	d.table[at] = int32(i + 1)
+}
+
+// rebuild drops the deleted pairs, and makes a table with room for more.
+func (d *dict) rebuild() {
+	size := 8
+	for size < 3*d.count {
+		size *= 2
+	}
+	kept := 0
+	for i, hash := range d.hashes {
+		if d.pairs[2*i] != nil {
+			d.pairs[2*kept], d.pairs[2*kept+1], d.hashes[kept] = d.pairs[2*i], d.pairs[2*i+1], hash
+			kept++
+		}
+	}
+	d.pairs, d.hashes, d.table, d.first = truncate(d.pairs, 2*kept), d.hashes[:kept], make([]int32, size), 0
+	for i := range kept {
+		d.place(i)
+	}
+}
+
+// remove deletes a key and returns its value, or nil.
+func (d *dict) remove(in *interpreter, key Value) Value {
+	i := d.find(in, key, in.hash(key))
+	if i < 0 {
+		return nil
+	}
+	return d.removePair(i)[1]
+}
+
+func (d *dict) removePair(i int) tuple {
+	pair := tuple{d.pairs[2*i], d.pairs[2*i+1]}
+	d.pairs[2*i], d.pairs[2*i+1] = nil, nil
+	d.count--
+	if d.count < len(d.hashes)/2 {
+		d.rebuild()
+	}
+	for d.first < len(d.hashes) && d.pairs[2*d.first] == nil {
+		d.first++
+	}
+	return pair
+}
+
+// removeLast deletes the newest pair. Being the last that was placed, it lies in the way of no other.
+func (d *dict) removeLast() tuple {
+	for {
+		i := len(d.hashes) - 1
+		at := d.start(d.hashes[i])
+		for int(d.table[at]) != i+1 {
+			at = (at + 1) & (len(d.table) - 1)
+		}
+		pair := tuple{d.pairs[2*i], d.pairs[2*i+1]}
+		d.table[at], d.pairs, d.hashes, d.first = 0, truncate(d.pairs, 2*i), d.hashes[:i], min(d.first, i)
+		if pair[0] != nil {
+			d.count--
+			return pair
+		}
+	}
+}
+
+func (d *dict) deleteItem(in *interpreter, key Value) {
+	if d.remove(in, key) == nil && d.class != "Counter" {
+		in.raiseKeyError(key)
+	}
 }
 
 // all yields the keys and their values.
 func (d *dict) all(yield func(key, v Value) bool) {
-	for i := 0; i < len(d.pairs); i += 2 {
+	for i := 2 * d.first; i < len(d.pairs); i += 2 {
 		if d.pairs[i] != nil && !yield(d.pairs[i], d.pairs[i+1]) {
 			return
 		}
@@ -57,68 +161,92 @@ func (d *dict) all(yield func(key, v Value) bool) {
 
 func (d *dict) item(in *interpreter, key Value) Value {
 	v := d.get(in, key)
-	if v == nil {
-		raise(keyError, "%s", in.repr(key))
+	switch {
+	case v != nil:
+	case d.class == "Counter":
+		return 0
+	case d.factory != nil && !isNone(d.factory):
+		v = in.callValue(d.factory)
+		d.setItem(in, key, v)
+	default:
+		in.raiseKeyError(key)
 	}
 	return v
 }
 
 func (d *dict) contains(in *interpreter, key Value) bool { return d.get(in, key) != nil }
 
-func (d *dict) iterate(in *interpreter) *iterator {
-	var all tuple
-	for key := range d.all {
-		all = append(all, key)
-	}
-	return in.iterator(all)
-}
+func (d *dict) iterate(in *interpreter) *iterator { return (&dictView{d, "keys"}).iterate(in) }
 
 func (d *dict) copy(in *interpreter) *dict {
-	copied := &dict{}
-	for key, v := range d.all {
-		copied.setItem(in, key, v)
-	}
-	return copied
+	in.allocate(len(d.hashes)+2, pairBytes)
+	copied := *d
+	copied.pairs, copied.hashes, copied.table = slices.Clone(d.pairs), slices.Clone(d.hashes), slices.Clone(d.table)
+	return &copied
 }
 
-// The keys of values that Go cannot compare as Python does.
-type (
-	bigKey   string
-	tupleKey string
-)
+func (d *dict) update(in *interpreter, other *dict) {
+	for key, v := range other.all {
+		d.setItem(in, key, v)
+	}
+}
 
-// hashKey returns a comparable Go value that is the same for values that Python takes for one key.
-func (in *interpreter) hashKey(v Value) any {
-	switch v := v.(type) {
-	case int, string:
-		return v
-	case bool:
-		n, _ := toInt(v)
-		return n
-	case *big.Int:
-		return bigKey(v.String())
-	case float64:
-		if v == math.Trunc(v) && !math.IsInf(v, 0) {
-			return in.hashKey(wholePart(v))
-		}
-	case tuple:
-		var b strings.Builder
-		for _, item := range v {
-			fmt.Fprintf(&b, "%T %#[1]v,", in.hashKey(item))
-		}
-		return tupleKey(b.String())
-	case *path:
-		return v.text
-	case hashable:
-		return v.hashKey()
-	case *array, *list, *dict:
-		if isScalar(v) {
-			return in.hashKey(in.plainString(in.plain(v)))
-		}
-		raise(typeError, "unhashable type: %s", describe(v))
+func (d *dict) equals(in *interpreter, other *dict, equal func(a, b Value) bool) bool {
+	if d.count != other.count {
+		return false
 	}
-	if !reflect.ValueOf(v).Comparable() {
-		fail("%s cannot be a key", describe(v))
+	if d.class == "OrderedDict" && other.class == d.class && !slices.EqualFunc(in.items(d), in.items(other), equal) {
+		return false
 	}
-	return v
+	for key, v := range d.all {
+		if w := other.get(in, key); w == nil || !equal(v, w) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *dict) binary(in *interpreter, op string, v Value, reflected bool) Value {
+	other, ok := v.(*dict)
+	if !ok || op != "|" || reflected || d.class == "Counter" {
+		return nil
+	}
+	joined := d.copy(in)
+	joined.update(in, other)
+	return joined
+}
+
+func (d *dict) inPlace(in *interpreter, op string, other Value) bool {
+	if op != "|" || d.class == "Counter" {
+		return false
+	}
+	in.fillDict(d, other, nil)
+	return true
+}
+
+func (d *dict) render(in *interpreter, l *line, depth int) {
+	l.count(2*d.count, depth)
+	if d.class != "" {
+		in.addText(l, d.class+"(")
+		defer in.addText(l, ")")
+	}
+	switch {
+	case d.factory != nil:
+		in.render(l, d.factory, depth+1)
+		in.addText(l, ", ")
+	case d.class != "" && d.count == 0:
+		return
+	case d.class == "Counter":
+		d = in.fillDict(&dict{}, tuple(d.mostCommon(in)), nil)
+	}
+	in.addText(l, "{")
+	separator := ""
+	for key, v := range d.all {
+		in.addText(l, separator)
+		in.render(l, key, depth+1)
+		in.addText(l, ": ")
+		in.render(l, v, depth+1)
+		separator = ", "
+	}
+	in.addText(l, "}")
 }

@@ -95,7 +95,7 @@ func typeFunctions() []entry {
 		all = append(all, entry{name, "", property, func(in *interpreter, _ []Value) Value { return in.result(number(truth, dtype.Bool)) }})
 	}
 	for _, t := range abstractTypes {
-		all = append(all, constantEntry(t.name, t))
+		all = append(all, constant(t.name, t))
 	}
 	return all
 }

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"sync"
+
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
@@ -12,13 +14,23 @@ import (
 
 func isArray(v Value) bool { _, ok := v.(*array); return ok }
 
+var unaryFunctions = sync.OnceValue(func() map[string]*expr.Function {
+	return map[string]*expr.Function{"-": expr.Operator("-", 1), "+": expr.Operator("+", 1), "~": expr.Operator("~", 1)}
+})
+
 // arrayUnary applies -, + or ~.
 func (in *interpreter) arrayUnary(op string, a *array) Value {
-	return in.apply(expr.Operator(op, 1), a)
+	return in.apply(unaryFunctions()[op], a)
 }
 
 // arrayBinary applies an arithmetic operator or a comparison to two values, of which one at least is an array.
 func (in *interpreter) arrayBinary(op string, left, right Value) Value {
+	if result := in.operateAtOnce(operatorOf(op), left, right); result != nil {
+		return result
+	}
+	if op == "**" && kindOf(left) != 0 && kindOf(right) != 0 && !isComplex(left) {
+		return in.powerOperator(left, right)
+	}
 	f := expr.Operator(op, 2)
 	switch {
 	case f.IsComparison():
@@ -92,8 +104,14 @@ func outOfRange(v Value, t dtype.DType) int {
 }
 
 func (in *interpreter) apply(f *expr.Function, args ...Value) *array {
-	if f.Name == "power" {
+	if f.Name == "power" && !in.anyTime(args) {
 		return in.power(args[0], args[1], ofUfunc)
+	}
+	if result := in.applyAtOnce(f, args...); result != nil {
+		return result
+	}
+	if in.anyTime(args) {
+		return in.applyToTimes(f, args)
 	}
 	arrays, types := in.promotion(args)
 	t := must(f.WorksIn(types...))

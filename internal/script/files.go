@@ -24,6 +24,48 @@ type archive struct {
 
 func (a *archive) parts() []Value { return sortedValues(a.members) }
 
+func (a *archive) enter(*interpreter) Value { return a }
+
+func (*archive) exit(*interpreter) {}
+
+func (*archive) methods() []entry {
+	member := func(in *interpreter, a *archive) *iterator { return in.mapped(in.attribute(a, "get"), a) }
+	return []entry{
+		closeMethod(),
+		methodOf("keys", "", func(in *interpreter, a *archive, _ []Value) Value { return &archiveKeys{a} }),
+		methodOf("values", "", func(in *interpreter, a *archive, _ []Value) Value { return &list{items: in.items(member(in, a))} }),
+		methodOf("items", "", func(in *interpreter, a *archive, _ []Value) Value {
+			return &list{items: in.items(in.zip(a, member(in, a)))}
+		}),
+		methodOf("get", "key default?", func(in *interpreter, a *archive, args []Value) Value {
+			if !in.contains(a, args[0]) {
+				return args[1]
+			}
+			return in.member(a, text(args[0]))
+		}),
+	}
+}
+
+// archiveKeys is what keys gives, which differs from a list only in how it is printed.
+type archiveKeys struct{ *archive }
+
+func (k *archiveKeys) length(*interpreter) int { return len(k.names) }
+
+func (k *archiveKeys) iterate(in *interpreter) *iterator { return in.iterator(k.archive) }
+
+func (k *archiveKeys) text(in *interpreter, repr bool) string {
+	return "KeysView(" + k.archive.text(in, repr) + ")"
+}
+
+func (a *archive) text(in *interpreter, _ bool) string {
+	const most = 5
+	names := strings.Join(a.names[:min(len(a.names), most)], ", ")
+	if len(a.names) > most {
+		names += "..."
+	}
+	return "NpzFile " + in.repr(a.path) + " with keys: " + names
+}
+
 // savedFile is an output that a later load may ask for. It is not on disk until the script has succeeded.
 type savedFile struct {
 	how     engine.Saving
@@ -49,18 +91,14 @@ func fileFunctions() []entry {
 			for i, v := range a[1].(tuple) {
 				members = append(members, ops.Named{Array: in.content(v), Name: fmt.Sprint("arr_", i)})
 			}
-			return in.save(withExtension(text(a[0]), ".npz"), how, true, members...)
+			return in.save(outputName(a[0], ".npz"), how, true, members...)
 		}}
 	}
 	return []entry{
 		{"load", "file mmap_mode? allow_pickle?", 0, load},
 		{"fromfile", "file dtype? count=-1 * offset=0", 0, fromfile},
 		{"save", "file arr allow_pickle?", 0, func(in *interpreter, a []Value) Value {
-			name := text(a[0])
-			if parsed, _ := store.OutputName(name); !parsed.HasMember {
-				name = withExtension(name, ".npy")
-			}
-			content := in.content(a[1])
+			name, content := outputName(a[0], ".npy"), in.content(a[1])
 			return in.save(name, engine.AsNPY, isUnordered(a[1]), ops.Named{Array: content})
 		}},
 		savez("savez", engine.AsArchive),
@@ -68,8 +106,11 @@ func fileFunctions() []entry {
 	}
 }
 
-func withExtension(name, extension string) string {
-	if strings.HasSuffix(name, extension) || name == store.StandardStream {
+// outputName returns the name of a file to save, which gets an extension unless it is open already or names a member of an archive.
+func outputName(file Value, extension string) string {
+	name, isOpen := wholeFile(file, true)
+	parsed, _ := store.OutputName(name)
+	if isOpen || strings.HasSuffix(name, extension) || name == store.StandardStream || parsed.HasMember && extension == ".npy" {
 		return name
 	}
 	return name + extension
@@ -94,10 +135,15 @@ func fileKey(name string) string {
 }
 
 func (in *interpreter) save(name string, how engine.Saving, unordered bool, members ...ops.Named) Value {
+	in.unmap(name)
+	return in.addOutput(name, how, unordered, members...)
+}
+
+func (in *interpreter) addOutput(name string, how engine.Saving, unordered bool, members ...ops.Named) Value {
 	if !in.isScript {
 		failWithHint("use -o, or 'gpuarr run'", "only a script can save")
 	}
-	check(in.host.Save(name, how, members...))
+	checkFile(in.host.Save(name, how, members...))
 	in.saves++
 	if slices.ContainsFunc(members, func(m ops.Named) bool { return graph.Height(m.Array) > 0 }) {
 		in.computedSaves++
@@ -123,6 +169,10 @@ func (in *interpreter) save(name string, how engine.Saving, unordered bool, memb
 }
 
 func tofile(in *interpreter, args []Value) Value {
+	if f, isOpen := args[1].(*binaryFile); isOpen {
+		f.append(in, in.content(args[0]))
+		return none{}
+	}
 	return in.save(text(args[1]), engine.AsRaw, false, ops.Named{Array: in.content(args[0])})
 }
 
@@ -130,6 +180,9 @@ func tofile(in *interpreter, args []Value) Value {
 func (in *interpreter) input(s *graph.Source) *array {
 	if s.Data.(graph.File).Sequential() && !slices.ContainsFunc(in.pipes, func(v Value) bool { return v.(*graph.Source).Data == s.Data }) {
 		in.pipes = append(in.pipes, s) // it may be loaded again
+	}
+	if flipped := ops.T(s).(*graph.Source); !s.Layout.IsDense() && flipped.Layout.IsDense() {
+		return in.transpose(in.newArray(flipped))
 	}
 	a := in.newArray(s)
 	a.memory.unordered = !s.Layout.IsDense()
@@ -141,11 +194,14 @@ func (in *interpreter) open(name string) Value {
 	if v := in.savedAs(name); v != nil {
 		return v
 	}
-	return in.input(must(in.needHost().Inputs().Open(name)))
+	s, err := in.needHost().Inputs().Open(name)
+	checkFile(err)
+	return in.input(s)
 }
 
 // savedAs returns the array or the archive that the script has saved under a name, or nil.
 func (in *interpreter) savedAs(name string) Value {
+	in.saveMapped(name)
 	if len(in.saved) == 0 {
 		return nil
 	}
@@ -161,22 +217,41 @@ func (in *interpreter) savedAs(name string) Value {
 // mayBeLoaded reports whether the script might read what it now saves under a name.
 func (in *interpreter) mayBeLoaded(name string) bool {
 	file := func(name string) string { parsed, _ := store.OutputName(name); return fileKey(parsed.Path) }
-	return in.at.Line <= in.lastLoad || slices.ContainsFunc(in.paths, func(p *path) bool { return p.loaded == nil && file(p.text) == file(name) })
+	return in.outermostLine() <= in.lastLoad || slices.ContainsFunc(in.paths, func(p *path) bool { return p.loaded == nil && file(p.text) == file(name) })
+}
+
+// outermostLine returns that of the script's own statement that is running.
+func (in *interpreter) outermostLine() int {
+	at := in.at
+	for s := in.scope; s != nil && s.caller != nil; s = s.caller {
+		at = s.from
+	}
+	return at.Line
 }
 
 func load(in *interpreter, args []Value) Value {
-	name := text(args[0])
-	if !isNone(args[1]) && text(args[1]) != "r" && text(args[1]) != "c" {
-		fail("an input is never changed, so mmap_mode can be only \"r\" or \"c\"")
+	name, _ := wholeFile(args[0], false)
+	mode := text(orElse(args[1], "c"))
+	if !slices.Contains([]string{"r", "c", "r+"}, mode) {
+		fail("mmap_mode can be r, c or r+; np.lib.format.open_memmap makes a new file")
+	}
+	if f := in.mappedAs(name); f != nil && mode == "r+" && f.how == engine.AsNPY {
+		return f.array
 	}
 	result := in.savedAs(name)
-	if result == nil && must(in.needHost().Inputs().List(name)).Whole {
-		return in.openArchive(name)
-	} else if result == nil {
+	if result == nil {
+		listing, err := in.needHost().Inputs().List(name)
+		checkFile(err)
+		if listing.Whole {
+			return in.openArchive(name)
+		}
 		result = in.open(name)
 	}
-	if a, ok := result.(*array); ok {
-		a.readOnly = !isNone(args[1]) && text(args[1]) == "r"
+	a, isArray := result.(*array)
+	if isArray && mode == "r+" {
+		return in.mapTo(name, engine.AsNPY, a, false)
+	} else if isArray {
+		a.readOnly = mode == "r"
 	}
 	return result
 }
@@ -192,7 +267,7 @@ func (in *interpreter) openArchive(name string) *archive {
 func (in *interpreter) reload(name string, file *savedFile) Value {
 	loaded := func(content graph.Array) *array {
 		a := in.newArray(content)
-		a.memory.unordered = file.unordered && len(a.base) > 1
+		a.memory.unordered = file.unordered && len(a.shape()) > 1
 		return a
 	}
 	switch file.how {
@@ -218,7 +293,8 @@ func (in *interpreter) reload(name string, file *savedFile) Value {
 // member reads an array anew each time, as NumPy does.
 func (in *interpreter) member(a *archive, name string) Value {
 	if !slices.Contains(a.names, name) {
-		failUnknown(fmt.Sprintf("%s has no member %q", a.path, name), name, a.names)
+		err := attempt(func() { failUnknown(fmt.Sprintf("%s has no member %q", a.path, name), name, a.names) })
+		panic(fault{&exception{kind: keyError, args: tuple{name + " is not a file in the archive"}, err: err}})
 	}
 	if saved := a.members[name]; saved != nil {
 		return in.like(in.content(saved), saved)
@@ -227,6 +303,18 @@ func (in *interpreter) member(a *archive, name string) Value {
 }
 
 func fromfile(in *interpreter, args []Value) Value {
+	if f, isOpen := args[0].(*binaryFile); isOpen {
+		f.checkReady(false)
+		start := f.offset + in.int(args[3])
+		left := max(in.fileSize(f.name)-start, 0) / max(in.dtype(args[1], dtype.Float64).Size, 1)
+		if count := in.int(args[2]); count >= 0 {
+			left = min(left, count)
+		}
+		a := fromfile(in, []Value{f.name, args[1], left, start}).(*array)
+		f.offset = start + left*a.dtype().Size
+		return a
+	}
+	in.saveMapped(text(args[0]))
 	name, t, count, offset := text(args[0]), in.dtype(args[1], dtype.Float64), max(in.int(args[2]), -1), in.int(args[3])
 	if offset < 0 || t.Size == 0 {
 		fail("the offset cannot be negative, nor the elements empty")

@@ -65,8 +65,8 @@ var aliases = map[string]string{
 // functionTables holds the built-in functions by name.
 type functionTables struct {
 	numpy, methods, builtins map[string]*function
-	// overridden replace NumPy's after "import numpy", and arguments replace any others in the arguments of a kernel.
-	overridden, arguments map[string]*function
+	// arguments replace any others in the arguments of a kernel.
+	arguments map[string]*function
 }
 
 var (
@@ -77,16 +77,18 @@ var (
 // tables makes them on first use, as most runs need none.
 func tables() *functionTables {
 	tablesOnce.Do(func() {
-		numpy := entriesOf(numpyGroups())
+		numpy := withOrders(entriesOf(numpyGroups()))
 		t := &allTables
 		t.numpy = table(numpy)
 		addUfuncMethods(t.numpy)
+		addShortcuts(t.numpy)
 		for alias, name := range aliases {
 			t.numpy[alias] = t.numpy[name]
 		}
-		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind&method == 0 }), entriesOf(methodGroups()))
+		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind&method == 0 }), withOrders(entriesOf(methodGroups())))
+		addShortcuts(t.methods)
 		t.builtins = table(entriesOf(builtinGroups()))
-		t.overridden, t.arguments = table(overriddenFunctions()), table(numberFunctions())
+		t.arguments = table(numberFunctions())
 	})
 	return &allTables
 }

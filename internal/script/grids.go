@@ -17,7 +17,7 @@ import (
 
 func gridFunctions() []entry {
 	indexer := func(name string, body func(in *interpreter, index Value) Value) entry {
-		return constantEntry(name, &indexTrick{name, body})
+		return constant(name, &indexTrick{name, body})
 	}
 	return []entry{
 		{"meshgrid", "*xi copy=True sparse=False indexing='xy'", 0, meshgrid},
@@ -114,7 +114,7 @@ func (in *interpreter) gridSlice(v Value) gridSlice {
 	g := gridSlice{orElse(s[0], 0), s[1], orElse(s[2], 1), -1}
 	if z, ok := in.plain(g.step).(complex128); ok {
 		g.step = cmplx.Abs(z)
-		g.points = in.int(in.callBuiltin("int", g.step))
+		g.points = in.int(in.python("int", g.step))
 	}
 	return g
 }
@@ -136,7 +136,7 @@ func (in *interpreter) gridOfSlices(index Value, sparse bool) Value {
 	for _, g := range axes {
 		gap, count := in.binary("-", g.stop, g.start), g.points
 		if count < 0 {
-			count = in.int(in.callBuiltin("int", math.Ceil(in.float(in.binary("/", gap, g.step)))))
+			count = in.int(in.python("int", math.Ceil(in.float(in.binary("/", gap, g.step)))))
 		} else if count != 1 {
 			g.step = in.binary("/", gap, float64(count-1))
 		}

@@ -21,6 +21,9 @@ const (
 	itemBytes   = 16 // of a list
 	numberBytes = 40
 	listBytes   = 32
+	dictBytes   = 160
+	pairBytes   = 64 // of a dict
+	slotBytes   = 24 // of a set
 	arrayBytes  = 96
 	memoryBytes = 96
 	axisBytes   = 32 // of a view
@@ -37,7 +40,7 @@ const (
 
 // allocate is called before some values of one size are made. It fails if the script may not have that much more.
 func (in *interpreter) allocate(count, each int) {
-	bytes := int(min(float64(count)*float64(each), 2*maxHeap))
+	bytes := min(min(count, 2*maxHeap)*min(each, 2*maxHeap), 2*maxHeap)
 	in.used += bytes
 	if in.used > max(in.reserved, minReserved) {
 		in.recount(bytes)
@@ -49,7 +52,7 @@ func (in *interpreter) recount(wanted int) {
 	in.used = wanted
 	in.walk(in.parts(), math.MaxInt, func(v Value) { in.used += sizeOf(v) })
 	if in.used > maxHeap {
-		fail("lists, strings, printed text and the descriptions of arrays would take more than their limit of %s", units.Format(maxHeap))
+		fail("lists, dicts, strings, printed text and the descriptions of arrays would take more than their limit of %s", units.Format(maxHeap))
 	}
 	in.reserved = min(in.used+max(in.used/2, minReserved), maxHeap+maxHeap/16)
 	if in.host != nil {
@@ -63,7 +66,7 @@ func sizeOf(v Value) int {
 	case *big.Int:
 		return numberBytes + 8*max(cap(v.Bits())-1, 0)
 	case int, float64, complex128:
-		return 16
+		return numberBytes // it may be the last that is live of its block; see boxes
 	case string:
 		return 16 + len(v)
 	case tuple:
@@ -74,12 +77,13 @@ func sizeOf(v Value) int {
 	case *list:
 		return listBytes + itemBytes*cap(v.items)
 	case *dict:
-		return listBytes + pairBytes*len(v.pairs)/2
+		return dictBytes + pairBytes*len(v.hashes)
+	case *set:
+		return dictBytes + slotBytes*len(v.members)
+	case *scope:
+		return functionBytes + itemBytes*len(v.values)
 	case *array:
-		if v.memory.packed {
-			return arrayBytes
-		}
-		return arrayBytes + axisBytes*len(v.view.Start)
+		return v.size()
 	case *memory:
 		return v.size()
 	case *line:
@@ -88,16 +92,4 @@ func sizeOf(v Value) int {
 		return 0
 	}
 	return arrayBytes
-}
-
-// size returns the bytes of a memory's description, and of its elements if it is a constant.
-func (m *memory) size() int {
-	// A higher graph is usually shared with other memories, so no more of it is counted.
-	const highest = 32
-	data, _ := constantOf(m.content)
-	size := memoryBytes + min(len(data), graph.Bytes(m.content))
-	if m.packed {
-		return size
-	}
-	return size + sourceBytes + stepBytes*min(graph.Height(m.content), highest)
 }

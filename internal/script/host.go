@@ -49,6 +49,13 @@ type Host interface {
 	Budget() int
 	// Reserve sets aside memory for the script's own values, in place of any earlier amount, and returns how much.
 	Reserve(least, most int) (int, error)
-	// ReserveText does the same for the script's text, tokens and nodes. They leave that much less for the values.
+	// ReserveArrays does the same for the arrays that the script holds itself. It may give less than the least.
+	ReserveArrays(least, most int) (int, error)
+	// Eager says what the script computes itself, at once, and WorkedAtOnce tells of such work.
+	Eager() (engine.Eager, error)
+	WorkedAtOnce(elements, width, cost int, turnsLeft float64)
+	// Unwritten returns the arrays that have been saved but not yet written.
+	Unwritten() []graph.Array
+	// ReserveText is Reserve for the script's text, tokens and nodes. They leave that much less for the values.
 	ReserveText(bytes int) error
 }

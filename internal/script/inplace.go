@@ -4,12 +4,24 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/graph"
 )
 
 // augmentArray is "a op= value" for an array that is not a scalar.
 func (in *interpreter) augmentArray(a *array, op string, value Value) {
-	in.write(a, inPlace(op, a, in.content(in.binary(op, a, value))))
+	result := in.array(in.binary(op, a, value))
+	if !fitsExactly(result, a) {
+		checkInPlace(op, a, result)
+	}
+	checkWritable(a)
+	if !in.assignAtOnce(a, result) {
+		in.write(a, result.content())
+	}
+}
+
+// fitsExactly reports whether a value is an array with the shape and the numeric dtype of another.
+func fitsExactly(v Value, target *array) bool {
+	a, ok := v.(*array)
+	return ok && !target.scalar && a.form.Type == target.form.Type && slices.Equal(a.shape(), target.shape())
 }
 
 // augmentItem is "a[index] op= value".
@@ -25,12 +37,11 @@ func (in *interpreter) augmentItem(a *array, index Value, op string, old, value 
 	}
 }
 
-func inPlace(op string, target *array, result graph.Array) graph.Array {
-	if !slices.Equal(result.Shape(), target.shape()) {
-		fail("%s= gives shape %v, which does not fit in place in %v", op, result.Shape(), target.shape())
+func checkInPlace(op string, target, result *array) {
+	if !slices.Equal(result.shape(), target.shape()) {
+		raise(valueError, "%s= gives shape %v, which does not fit in place in %v", op, result.shape(), target.shape())
 	}
-	if !dtype.SameKind(result.DType(), target.dtype()) {
-		failWithHint("write a = a "+op+" b for a new array", "%s= gives %v, which cannot be stored in place in %v", op, result.DType(), target.dtype())
+	if !dtype.SameKind(result.dtype(), target.dtype()) {
+		failWithHint("write a = a "+op+" b for a new array", "%s= gives %v, which cannot be stored in place in %v", op, result.dtype(), target.dtype())
 	}
-	return result
 }

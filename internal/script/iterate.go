@@ -1,20 +1,25 @@
 package script
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"unicode/utf8"
 )
 
-// iterator is what enumerate, zip and reversed give. As in Python, it looks at each item only when that is asked for, and only once.
+// iterator is what iter, enumerate and a generator expression give. As in Python, it looks at each item only when that is asked for, and only once.
 type iterator struct {
 	next func() (Value, bool)
-	over tuple
+	// over is what it gives one item for each item of, and captured anything else that next refers to.
+	over     tuple
+	captured Value
 	// depth is how deeply other iterators are nested in this one, and count how many there are.
 	depth, count int
 }
 
-func (it *iterator) parts() []Value { return it.over }
+func (it *iterator) parts() []Value { return append(slices.Clip(it.over), it.captured) }
+
+func (*iterator) typeName() string { return "iterator" }
 
 // maxNesting bounds lists within lists, and iterators over iterators, wherever all of them are gone through.
 const maxNesting = 100
@@ -32,6 +37,36 @@ func wrapIterators(next func() (Value, bool), from ...*iterator) *iterator {
 	return it
 }
 
+// deriveIterator is wrapIterators for one that gives some other number of items, and may refer to other values.
+func deriveIterator(next func() (Value, bool), captured Value, from ...*iterator) *iterator {
+	it := wrapIterators(next, from...)
+	it.over, it.captured = nil, append(it.over, captured)
+	return it
+}
+
+// limited returns an iterator over at most some items of another.
+func (in *interpreter) limited(it *iterator, most int) *iterator {
+	return &iterator{captured: it, next: func() (Value, bool) {
+		most--
+		if most < 0 {
+			return nil, false
+		}
+		return it.next()
+	}}
+}
+
+// isIterable reports whether a value has items to go through.
+func isIterable(v Value) bool {
+	switch v := v.(type) {
+	case *iterator, iterable, string, *path, *archive:
+		return true
+	case *array:
+		return len(v.shape()) > 0
+	}
+	_, isSized := v.(sized)
+	return isSized || isSequence(v)
+}
+
 // length is len(v).
 func (in *interpreter) length(v Value) int {
 	switch v := v.(type) {
@@ -40,6 +75,9 @@ func (in *interpreter) length(v Value) int {
 	case span:
 		return v.count
 	case string:
+		if in.isASCII(v) {
+			return len(v)
+		}
 		return utf8.RuneCountInString(v)
 	case *path:
 		return in.length(in.loaded(v))
@@ -52,7 +90,7 @@ func (in *interpreter) length(v Value) int {
 	}
 	items, ok := sequence(v)
 	if !ok {
-		fail("%s has no length", describe(v))
+		mistyped(v, "object of type '%s' has no len()", typeName(v))
 	}
 	return len(items)
 }
@@ -61,7 +99,7 @@ func (in *interpreter) length(v Value) int {
 func (in *interpreter) likelyLength(v Value) int {
 	it, ok := v.(*iterator)
 	if !ok {
-		if _, isSized := v.(sized); isSized || isSequence(v) || isArray(v) {
+		if _, isSized := v.(sized); isSized || isSequence(v) || isArray(v) && isIterable(v) {
 			return in.length(v)
 		}
 		return 0
@@ -78,7 +116,11 @@ func (in *interpreter) likelyLength(v Value) int {
 func (in *interpreter) itemAt(v Value, i int) Value {
 	switch v := v.(type) {
 	case span:
-		return integer(v.start + i*v.step)
+		return in.boxInt(v.start + i*v.step)
+	case *list:
+		return v.items[i]
+	case tuple:
+		return v[i]
 	case *archive:
 		return v.names[i]
 	}
@@ -93,22 +135,44 @@ func (in *interpreter) iterator(v Value) *iterator {
 	if own, ok := v.(iterable); ok {
 		return own.iterate(in)
 	}
-	if rest, ok := v.(string); ok {
+	if rest, ok := in.plainString(v).(string); ok {
 		return &iterator{over: tuple{v}, next: func() (Value, bool) {
 			r, size := utf8.DecodeRuneInString(rest)
 			rest = rest[size:]
-			return string(r), size > 0
+			return character(r), size > 0
 		}}
 	}
-	in.length(v) // which fails if it has no items to go through
-	i := -1
+	if !isIterable(v) {
+		mistyped(v, "'%s' object is not iterable", typeName(v))
+	}
+	v = in.loaded(v)
+	l, mayGrow := v.(*list)
+	i, length := -1, in.length(v)
 	return &iterator{over: tuple{v}, next: func() (Value, bool) {
 		i++
-		if i >= in.length(v) {
+		if mayGrow {
+			length = len(l.items)
+		}
+		if i >= length {
+			mayGrow = false
 			return nil, false
 		}
-		return in.itemAt(in.loaded(v), i), true
+		return in.itemAt(v, i), true
 	}}
+}
+
+// each yields the items of a value, and treats each turn as a statement: what is to outlast that must be reached from elsewhere.
+func (in *interpreter) each(v Value) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		it := in.iterator(v)
+		in.hold(it)
+		held := len(in.held)
+		for item, ok := it.next(); ok && yield(in.keep(item)); item, ok = it.next() {
+			if len(in.held) != held {
+				in.endStatement(held)
+			}
+		}
+	}
 }
 
 func (it *iterator) all(yield func(Value) bool) {
@@ -129,12 +193,21 @@ func (in *interpreter) items(v Value) []Value {
 	}
 	all := &list{items: make([]Value, 0, length)}
 	in.hold(all)
-	held := len(in.held)
-	for item := range in.iterator(v).all {
-		in.extend(all, item)
-		in.release(held)
+	for item := range in.each(v) {
+		in.push(all, item)
 	}
 	return all.items
+}
+
+// push adds an item to the end of a list.
+func (in *interpreter) push(l *list, item Value) {
+	in.settleValue(item)
+	if len(l.items) == cap(l.items) || len(l.items) >= maxItems {
+		in.extend(l, item)
+		return
+	}
+	in.allocate(1, numberBytes)
+	l.items = append(l.items, item)
 }
 
 // extend adds items to the end of a list.
@@ -160,8 +233,9 @@ func (in *interpreter) zip(sequences ...Value) *iterator {
 			if !ok {
 				return nil, false
 			}
+			in.keep(row[i])
 		}
-		return row, true
+		return row, len(row) > 0
 	}, all...)
 }
 
@@ -171,18 +245,18 @@ func (in *interpreter) enumerate(v Value, start int) *iterator {
 		in.allocate(2, itemBytes+numberBytes)
 		item, ok := it.next()
 		count++
-		return tuple{integer(count), item}, ok
+		return tuple{in.boxInt(count), item}, ok
 	}, it)
 }
 
 func (in *interpreter) reversed(v Value) *iterator {
-	if _, isText := v.(string); isText {
+	left := in.length(v)
+	if _, goesThrough := v.(iterable); goesThrough || isString(v) {
 		v = tuple(in.items(v))
 	}
-	left := in.length(v)
 	return &iterator{over: tuple{v}, next: func() (Value, bool) {
 		left--
-		if left < 0 {
+		if left < 0 || left >= in.length(v) {
 			return nil, false
 		}
 		return in.itemAt(in.loaded(v), left), true

@@ -229,7 +229,7 @@ func commonType(arrays []*array, chosen *dtype.DType) dtype.DType {
 	var samples []ops.Named
 	for i, a := range arrays {
 		if !slices.ContainsFunc(samples, func(s ops.Named) bool { return s.DType() == a.dtype() }) {
-			samples = append(samples, ops.Named{Array: a.memory.content, Name: fmt.Sprint("array ", i)})
+			samples = append(samples, ops.Named{Array: graph.Dense(nil, a.dtype(), a.shape()), Name: fmt.Sprint("array ", i)})
 		}
 	}
 	return must(ops.CommonType(samples, chosen))

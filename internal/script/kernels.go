@@ -126,7 +126,7 @@ func (in *interpreter) launch(f *kernel.Function, args []Value, preset map[strin
 			in.write(a, filledPart(o.Result(), a))
 		case o.Param.Writable():
 			in.write(a, must(ops.Reinterpret(o.Result(), native(a.content()).DType())))
-		case a.view.IsWhole(a.memory.content.Shape()) && a.dtype() == o.Initial.DType():
+		case a.isWhole() && a.dtype() == o.Initial.DType():
 			a.memory.set(o.Result())
 		}
 	}

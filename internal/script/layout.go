@@ -2,9 +2,9 @@ package script
 
 import (
 	"slices"
-	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
@@ -24,12 +24,7 @@ func viewing(name, params string, kind entryKind, view func(in *interpreter, sha
 func layoutFunctions() []entry {
 	return []entry{
 		{"reshape", "a shape order?", method, reshape},
-		{"ravel", "a order?", method, func(in *interpreter, a []Value) Value {
-			if isNone(a[1]) || strings.EqualFold(text(a[1]), "C") { // it may be a copy where a reshape is a view
-				a[0] = in.contiguous(in.asArray(a[0], none{}))
-			}
-			return reshape(in, []Value{a[0], integer(-1), a[1]})
-		}},
+		{"ravel", "a order?", method, ravel},
 		viewing("transpose", "a axes?", method, transposed),
 		viewing("swapaxes", "a axis1 axis2", method, func(in *interpreter, shape layout.Shape, a []Value) layout.View {
 			order, i, j := ops.AllAxes(shape), in.axis(a[0], shape), in.axis(a[1], shape)
@@ -72,18 +67,21 @@ func layoutFunctions() []entry {
 			return result
 		}},
 		{"copy", "a", method, func(in *interpreter, a []Value) Value { return in.like(in.content(a[0]), a[0]) }},
-		{"astype", "x dtype", method, func(in *interpreter, a []Value) Value {
-			x := in.array(a[0])
-			content := must(ops.AsType(x.content(), in.dtype(a[1], dtype.Float64)))
+		{"astype", "x dtype * casting='unsafe' copy=True", method, func(in *interpreter, a []Value) Value {
+			x, t := in.array(a[0]), in.dtype(a[1], dtype.Float64)
+			if t == x.dtype() && !in.truth(a[3]) {
+				return x
+			}
+			content := in.castBy(text(a[2]), x, t)
 			if x.scalar {
 				return in.result(content)
 			}
 			return in.like(content, x)
 		}},
-		{"asarray", "a dtype?", 0, func(in *interpreter, a []Value) Value { return in.asArray(a[0], a[1]) }},
+		{"asarray", "a dtype? * copy?", 0, func(in *interpreter, a []Value) Value { return in.copiedIf(a[2], a[0], a[1]) }},
 		{"ascontiguousarray", "a dtype?", 0, func(in *interpreter, a []Value) Value { return in.contiguous(in.asArray(a[0], a[1])) }},
 		{"asfortranarray", "a dtype?", 0, func(in *interpreter, a []Value) Value {
-			return in.attribute(in.contiguous(in.attribute(in.asArray(a[0], a[1]), "T").(*array)), "T")
+			return in.fortran(in.asArray(a[0], a[1]))
 		}},
 		{"shape", "a", 0, func(in *interpreter, a []Value) Value { return integers(in.array(a[0]).shape()) }},
 	}
@@ -117,13 +115,12 @@ func ownMethods() []entry {
 			}
 			return transposed(in, shape, []Value{lone(a[0])})
 		}),
-		{"flatten", "a order?", method, func(in *interpreter, a []Value) Value {
-			return in.newArray(in.content(reshape(in, []Value{a[0], integer(-1), a[1]})))
-		}},
+		{"flatten", "a order?", method, flatten},
 		{"copy", "a", method, func(in *interpreter, a []Value) Value {
-			result := in.newArray(in.content(a[0]))
-			result.scalar = isScalar(a[0])
-			return result
+			if isScalar(a[0]) {
+				return a[0]
+			}
+			return in.copied(in.array(a[0]))
 		}},
 		{"view", "a dtype?", method, view},
 		{"conj", "a", method, conj},
@@ -135,11 +132,18 @@ func ownMethods() []entry {
 			in.setItem(a[0], ellipsis{}, a[1])
 			return none{}
 		}},
-		{"item", "a", method, func(in *interpreter, a []Value) Value {
-			if in.array(a[0]).shape().Size() != 1 {
-				fail("%s is not one element", describe(a[0]))
+		{"item", "a *index", method, func(in *interpreter, a []Value) Value {
+			x := in.array(a[0])
+			switch index := lone(a[1]); {
+			case !isTuple(index):
+				x = in.npArray("take", x, in.int(index))
+			case in.length(index) > 0:
+				x = in.index(x, integers(in.ints(index)))
 			}
-			return in.elements(in.array(a[0]))[0]
+			if x.shape().Size() != 1 {
+				fail("%s is not one element", describe(x))
+			}
+			return in.elements(x)[0]
 		}},
 		{"tofile", "a file|fid", method, tofile},
 	}
@@ -155,19 +159,6 @@ func transposed(in *interpreter, shape layout.Shape, args []Value) layout.View {
 	return layout.Permutation(shape, order)
 }
 
-func reshape(in *interpreter, args []Value) Value {
-	a, shape := in.array(args[0]), layout.Shape(in.ints(args[1]))
-	if isNone(args[2]) || strings.EqualFold(text(args[2]), "C") {
-		return in.reshaped(a, shape)
-	}
-	if !strings.EqualFold(text(args[2]), "F") {
-		fail("the order must be C or F: the others depend on how NumPy happens to store the array")
-	}
-	result := in.viewOrCopy(must(ops.ReshapeFortran(a.content(), shape)), a)
-	result.memory.unordered = len(shape) > 1
-	return result
-}
-
 func (in *interpreter) asArray(v, typeName Value) *array {
 	to := in.dtype(typeName, dtype.DType{})
 	if a, ok := in.loaded(v).(*array); ok && !a.scalar && (to == dtype.DType{} || to.CompletedFrom(a.dtype()) == a.dtype()) {
@@ -176,32 +167,16 @@ func (in *interpreter) asArray(v, typeName Value) *array {
 	return in.like(in.convert(v, to), v)
 }
 
-// contiguous is np.ascontiguousarray(a).
-func (in *interpreter) contiguous(a *array) *array {
-	if len(a.shape()) == 0 {
-		a = in.reshaped(a, layout.Shape{1})
-	}
-	switch {
-	case a.isContiguous():
-		return a
-	case !a.memory.unordered || a.isBroadcast():
-		return in.newArray(a.content())
-	}
-	result := in.viewOrCopy(a.content(), a)
-	result.memory.unordered = false
-	return result
-}
-
 func view(in *interpreter, args []Value) Value {
 	a := in.array(args[0])
 	to, l := in.dtype(args[1], a.dtype()), a.strides()
-	if to == a.dtype() {
-		return in.viewed(a, layout.Whole(a.shape()))
-	}
-	if last := len(l.Shape) - 1; to.Size != a.dtype().Size && last >= 0 && l.Shape[last] != 1 && l.Bytes() > 0 && (a.memory.unordered || l.Strides[last] != 1) {
+	if last := len(l.Shape) - 1; to.Size != l.Width && last >= 0 && l.Shape[last] != 1 && l.Bytes() > 0 && (a.memory.unordered || l.Strides[last] != l.Width) {
 		failWithHint("use np.ascontiguousarray(a).view(...)", "to change the size of the elements, NumPy needs a last axis that is contiguous")
 	}
-	result := in.viewOrCopy(must(ops.Reinterpret(a.content(), to)), a)
-	result.scalar, result.memory.unordered = a.scalar, len(l.Shape) > 0 && !a.isContiguous()
-	return result
+	if l.Bytes() == 0 {
+		l = layout.Dense(l.Shape, l.Width)
+	}
+	retyped, err := ops.Reinterpret(&graph.Source{Type: a.dtype(), Layout: l}, to)
+	checkAs(valueError, err)
+	return in.strided(a, to, retyped.(*graph.Source).Layout)
 }

@@ -34,6 +34,8 @@ func numpyGroups() []group {
 		{"Dense solvers", solverFunctions},
 		{"Polynomials", polynomialFunctions},
 		{"Files", fileFunctions},
+		{"Mapped files", memmapFunctions},
+		{"Hints", numpyHints},
 		{"Random", randomFunctions},
 	}
 }
@@ -58,13 +60,29 @@ func builtinGroups() []group {
 // moduleGroups are the modules that can be imported beside NumPy. A title may have dots, and may be given more than once.
 func moduleGroups() []group {
 	return []group{
+		{"__future__", futureModule},
+		{"argparse", argparseModule},
+		{"collections", collectionsModule},
 		{"copy", copyModule},
-		{"scipy.special", specialFunctions},
+		{"functools", functoolsModule},
+		{"gc", gcModule},
+		{"glob", globModule},
+		{"itertools", itertoolsModule},
+		{"json", jsonModule},
 		{"math", mathModule},
 		{"ml_dtypes", minifloatTypes},
+		{"os", osModule},
+		{"os.path", osPathModule},
+		{"pathlib", pathlibModule},
 		{"random", randomModule},
+		{"scipy.special", specialFunctions},
 		{"sys", sysModule},
 		{"time", timeModule},
 		{"timeit", timeitModule},
+		{"tqdm", tqdmModule},
+		{"tqdm.auto", tqdmModule},
+		{"types", typesModule},
+		{"typing", typingModule},
+		{"warnings", warningsModule},
 	}
 }

@@ -68,7 +68,7 @@ func (in *interpreter) diagonalMask(test string, rows, columns, k Value) graph.A
 	return call(test, call("subtract", graph.Count(shape[1]), graph.Count(shape[0], 1)), graph.Int(in.int(k)))
 }
 
-// diagonalView takes every so many elements of each matrix, laid flat.
+// diagonalView steps along both axes of each matrix at once.
 func diagonalView(in *interpreter, args []Value) Value {
 	a := in.array(args[0])
 	if len(a.shape()) < 2 {
@@ -83,18 +83,13 @@ func diagonalView(in *interpreter, args []Value) Value {
 	last := len(shape) - 2
 	rows, columns := shape[last], shape[last+1]
 	row, column := min(max(-offset, 0), rows), min(max(offset, 0), columns)
-	flatShape := slices.Concat(shape[:last], layout.Shape{rows * columns})
-	v := layout.Whole(flatShape)
-	v.Axes[last].Step, v.Axes[last].Len = columns+1, min(rows-row, columns-column)
-	if v.Axes[last].Len > 0 {
-		v.Start[last] = row*columns + column
+	l := matrices.strides()
+	count := min(rows-row, columns-column)
+	if count > 0 {
+		l.Offset += row*l.Strides[last] + column*l.Strides[last+1]
 	}
-	var result *array
-	if matrices.isContiguous() {
-		result = in.viewed(in.reshaped(matrices, flatShape), v)
-	} else {
-		result = in.viewOrCopy(must(ops.Reshape(matrices.content(), flatShape)).View(v), a)
-	}
+	l.Shape, l.Strides = slices.Concat(shape[:last], layout.Shape{count}), slices.Concat(l.Strides[:last], []int{l.Strides[last] + l.Strides[last+1]})
+	result := in.strided(matrices, a.dtype(), l)
 	result.readOnly = true
 	return result
 }

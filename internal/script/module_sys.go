@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"math"
 	"runtime"
 )
@@ -54,11 +55,8 @@ func doNothing(*interpreter, []Value) Value { return none{} }
 func sysModule() []entry {
 	return []entry{
 		{"argv", "", property, func(in *interpreter, _ []Value) Value { return in.argv() }},
-		{"exit", "status?", 0, func(_ *interpreter, a []Value) Value {
-			exitWith(a[0])
-			return nil
-		}},
-		// Scripts add their own folder to this, which is the only one that is searched.
+		{"exit", "status?", 0, exit},
+		// Neighbours are looked for in the script's own folder, and then in these.
 		{"path", "", property, func(in *interpreter, _ []Value) Value {
 			p := stateOf[process](in)
 			if p.path == nil {
@@ -66,6 +64,11 @@ func sysModule() []entry {
 			}
 			return p.path
 		}},
+		{"setrecursionlimit", "limit", 0, func(in *interpreter, a []Value) Value {
+			in.recursionLimit = max(in.int(a[0]), 1)
+			return none{}
+		}},
+		{"getrecursionlimit", "", 0, func(in *interpreter, _ []Value) Value { return cmp.Or(in.recursionLimit, defaultRecursionLimit) }},
 		constant("stdout", standardOutput{}),
 		constant("stderr", standardError{}),
 		constant("maxsize", math.MaxInt64),

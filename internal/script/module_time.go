@@ -96,12 +96,5 @@ func strftime(format string, t time.Time) string {
 	}
 }
 
-// awaitWork has all the work so far done, so that a clock that is read next counts it.
-func (in *interpreter) awaitWork() {
-	if in.canFlush() {
-		in.flush(nil)
-	}
-}
-
 // processTime returns the nanoseconds that all threads have run for.
 func processTime() int64 { return int64(sys.ProcessTime()) }

@@ -83,6 +83,8 @@ func (m module) find(name string) Value {
 		return f
 	case l.parts[prefix+name]:
 		return m + "." + module(name)
+	case name == "__name__":
+		return string(m)
 	case m == numpyModule:
 		return numpyConstant(name)
 	}
@@ -124,20 +126,4 @@ func (in *interpreter) resolved(member Value) Value {
 		return f.body(in, nil)
 	}
 	return member
-}
-
-func copyModule() []entry {
-	return []entry{
-		{"copy", "x", 0, func(in *interpreter, a []Value) Value {
-			switch v := in.loaded(a[0]).(type) {
-			case *list:
-				return &list{items: in.items(v)}
-			case *dict:
-				return v.copy(in)
-			case *array:
-				return in.callValue(in.attribute(v, "copy"))
-			}
-			return a[0]
-		}},
-	}
 }

@@ -110,8 +110,7 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 		}
 	case *array:
 		fits, t = slices.Equal(v.shape(), n.shape[depth:]), v.dtype()
-		_, constant := constantOf(v.memory.content)
-		n.lazy = n.lazy || !constant || !v.scalar && in.host != nil
+		n.lazy = n.lazy || !v.memory.isKnown() || !v.scalar && in.host != nil
 		n.items = max(n.items, n.shape[:min(depth, len(n.shape))].Size())
 	case string:
 		t = dtype.DType{Kind: dtype.KindUnicode, Size: 4 * max(utf8.RuneCountInString(v), 1)}

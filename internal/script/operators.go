@@ -17,6 +17,12 @@ func (in *interpreter) unary(op string, v Value) Value {
 
 // binary applies an arithmetic operator or a comparison.
 func (in *interpreter) binary(op string, left, right Value) Value {
+	if (isArray(left) || isArray(right)) && kindOf(left) != 0 && kindOf(right) != 0 && op != "@" {
+		return in.arrayBinary(op, left, right)
+	}
+	if format, ok := left.(string); ok && op == "%" {
+		return in.percent(format, right)
+	}
 	if own, ok := left.(hasOperators); ok {
 		if result := own.binary(in, op, right, false); result != nil {
 			return result
@@ -32,6 +38,10 @@ func (in *interpreter) binary(op string, left, right Value) Value {
 	}
 	left, right = in.operands(op, in.likeArray(left), in.likeArray(right))
 	switch {
+	case op == "+" && isString(in.plainString(left)) && isString(in.plainString(right)):
+		return in.pythonBinary(op, in.plainString(left), in.plainString(right))
+	case op == "*" && (isString(left) && isScalar(right) || isScalar(left) && isString(right)):
+		return in.pythonBinary(op, in.plain(left), in.plain(right))
 	case isArray(left) || isArray(right):
 		return in.arrayBinary(op, left, right)
 	case expr.Operator(op, 2).IsComparison():

@@ -65,7 +65,7 @@ func (in *interpreter) packSmallArrays() {
 func groups(memories []*memory) (all [][]*memory) {
 	open := map[dtype.DType]struct{ number, bytes int }{}
 	for _, m := range memories {
-		t, size := m.content.DType(), graph.Bytes(m.content)
+		t, size := m.form.Type.DType, m.form.Bytes()
 		group, found := open[t]
 		if !found || group.bytes+size > packBytes {
 			group.number, group.bytes, all = len(all), 0, append(all, nil)
@@ -88,8 +88,8 @@ func place(group []*memory, pack graph.Storage) {
 	var first graph.Array // of its shape
 	offset := 0
 	for _, m := range group {
-		if first == nil || !slices.Equal(first.Shape(), m.content.Shape()) {
-			first = graph.Dense(pack, m.content.DType(), m.content.Shape())
+		if first == nil || !slices.Equal(first.Shape(), m.form.Shape) {
+			first = graph.Dense(pack, m.form.Type.DType, m.form.Shape)
 		}
 		m.replace(first)
 		m.packed, m.offset = true, offset

@@ -13,7 +13,9 @@ import (
 // Doing it is a flush. The moment of a flush can change the last bits of a sum, so it depends on the script alone, never on a budget or the clock.
 type pending struct {
 	host Host
+	residence
 
+	stirred       bool // the graph has been used since it was last checked whether a flush is due
 	calls         []*graph.Call
 	lines         []*line
 	waited        int             // statements since the first of those lines
@@ -52,8 +54,12 @@ const (
 )
 
 // trackHeight records the height of a memory that has just been named or written.
-func (s *pending) trackHeight(m *memory) {
-	s.height = max(s.height, graph.Height(m.content), m.changes)
+func (in *interpreter) trackHeight(m *memory) {
+	in.settleMemory(m)
+	if m.content != nil {
+		in.height, in.stirred = max(in.height, graph.Height(m.content), int(m.changes)), true
+		in.checkOverdue(m)
+	}
 }
 
 // hold keeps what a value needs until the current statement ends.
@@ -67,8 +73,21 @@ func (s *pending) canFlush() bool { return s.host != nil && !s.host.Describes() 
 
 // flushIfDue flushes between two statements, if enough has piled up.
 func (in *interpreter) flushIfDue() {
+	if len(in.deferred) > 0 {
+		in.settle()
+	}
+	if !in.stirred && len(in.lines) == 0 {
+		return
+	}
+	in.stirred, in.blame, in.sawLarge = false, 0, false
 	if !in.canFlush() {
 		return
+	}
+	if in.crowded {
+		in.evict()
+	}
+	if len(in.overdue) > 0 {
+		in.fetchOverdue()
 	}
 	if in.made > max(maxMade, in.lastSteps/(2*flushCredit)) {
 		in.made = 0
@@ -89,6 +108,34 @@ func (in *interpreter) flushIfDue() {
 	in.flush(nil)
 }
 
+// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have had.
+func (in *interpreter) turnsLeft() (turns float64) {
+	for _, loop := range in.loops {
+		turns = max(turns, float64(loop.total-loop.done)/float64(max(loop.done, 1)))
+	}
+	return turns
+}
+
+// awaitWork has all the work so far done, so that a clock that is read next counts it.
+func (in *interpreter) awaitWork() {
+	in.settle()
+	if !in.canFlush() {
+		return
+	}
+	live := in.findLive()
+	var temps []*graph.Source
+	var lastElement []graph.Array
+	for _, m := range live.named {
+		if _, isStored := graph.Resolve(m.content).(*graph.Source); !isStored && m.form.Bytes() > tinyBytes && !m.packed {
+			temp := graph.Materialise(m.content, "a variable")
+			m.replace(temp)
+			// Reading a byte waits for a device's queue.
+			temps, lastElement = append(temps, temp), []graph.Array{graph.BytesOf(temp.Data, 0, 1)}
+		}
+	}
+	in.flushWith(live, temps, lastElement)
+}
+
 // flush has the work so far done, and returns the elements of some arrays.
 func (in *interpreter) flush(arrays []graph.Array) [][]byte {
 	return in.flushWith(in.findLive(), nil, arrays)
@@ -105,6 +152,11 @@ func (in *interpreter) materialise(a graph.Array) graph.Array {
 // flushWith is flush that also fills some Temps. It works out those variables too that are small or
 // have a long graph: left lazy, each could hold on to the arrays of many iterations of a loop.
 func (in *interpreter) flushWith(live liveSet, temps []*graph.Source, arrays []graph.Array) [][]byte {
+	return in.flushInto(live, nil, temps, arrays)
+}
+
+// flushInto is flushWith that also writes some outputs.
+func (in *interpreter) flushInto(live liveSet, outputs []plan.Output, temps []*graph.Source, arrays []graph.Array) [][]byte {
 	var tiny []*memory
 	wanted := slices.Clone(arrays)
 	for _, m := range live.named {
@@ -114,16 +166,17 @@ func (in *interpreter) flushWith(live liveSet, temps []*graph.Source, arrays []g
 		case in.host.Describes() || size == 0 || m.packed || isStored && isInput(s):
 		case size <= tinyBytes:
 			tiny, wanted = append(tiny, m), append(wanted, m.content)
-		case !isStored && (size <= smallBytes || graph.Height(m.content) > minMaterialised || m.changes > minMaterialised && m.changes*m.changes*bytesPerPiece > size):
+		case !isStored && (size <= smallBytes || graph.Height(m.content) > minMaterialised || m.changes > minMaterialised && int(m.changes)*int(m.changes)*bytesPerPiece > size):
 			temps = append(temps, graph.Materialise(m.content, "a variable"))
 			m.replace(temps[len(temps)-1])
 		}
 	}
 	work := in.work(live)
 	// What asked for the arrays may go on to use what they are made of.
-	work.Settle, work.Retained = temps, append(work.Retained, arrays...)
+	work.Outputs, work.Settle, work.Retained = outputs, temps, append(work.Retained, arrays...)
 	in.height, in.saves, in.computedSaves = 0, 0, 0
 	data := in.perform(in.host.Read, work, wanted...)
+	in.askLimits()
 	for i, m := range tiny {
 		m.replace(graph.Literal(m.content.DType(), m.content.Shape(), data[len(arrays)+i]))
 	}
@@ -205,6 +258,10 @@ func (in *interpreter) read(arrays ...graph.Array) [][]byte {
 	for i, a := range arrays {
 		if elements, known := graph.Known(a, maxItems); known {
 			data[i] = elements
+			continue
+		}
+		data[i] = in.computeLocally(a)
+		if data[i] != nil {
 			continue
 		}
 		if in.host == nil {

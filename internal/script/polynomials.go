@@ -46,13 +46,13 @@ func polyfit(in *interpreter, a []Value) Value {
 	// Columns of equal length make the problem far better conditioned.
 	scale := in.np("linalg.norm", powers, keyword{"axis", 0})
 	powers = in.binary("/", powers, scale)
-	in.stack = append(in.stack, scale)
+	in.hold(scale)
 	fit := in.leastSquares(powers, values, cutoff)
 	coefficients := byRow("/", fit[0], scale)
 	if in.truth(a[4]) {
 		return tuple{coefficients, fit[1], fit[2], fit[3], cutoff}
 	}
-	in.stack = append(in.stack, coefficients, fit)
+	in.hold(tuple{coefficients, fit})
 	if in.int(fit[2]) < terms && in.host != nil {
 		in.host.Warn("polyfit may be poorly conditioned")
 	}

@@ -2,8 +2,10 @@ package script
 
 import (
 	"math"
+	"sync"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/eager"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -36,6 +38,64 @@ func (in *interpreter) powerOperator(base, exponent Value) Value {
 }
 
 func (in *interpreter) power(base, exponent Value, form powerForm) *array {
+	if result := in.powerAtOnce(base, exponent, form); result != nil {
+		return result
+	}
+	return in.lazyPower(base, exponent, form)
+}
+
+var powerFunction = sync.OnceValue(func() *expr.Function { return expr.Named("power") })
+
+// powerKey is a power by a known exponent, for which power takes short cuts.
+type powerKey struct {
+	base, exponent, works *eager.Type
+	bits                  int
+	form                  powerForm
+}
+
+// powerAtOnce is power, if the operands are near and nothing is wrong with them. Otherwise it returns nil.
+func (in *interpreter) powerAtOnce(base, exponent Value, form powerForm) *array {
+	r := in.ruleOf(powerFunction(), []Value{base, exponent})
+	if r == nil {
+		return nil
+	}
+	if a, ok := exponent.(*array); ok && a.memory != immediate {
+		if a.form.Size == 1 || isInteger(r.works.DType) {
+			return nil // its value decides
+		}
+		return in.applyKernel(r.kernel, r.types[:], base, exponent)
+	}
+	n, isReal := toFloat(in.plain(exponent))
+	switch {
+	case !isReal || n < 0 && isInteger(r.works.DType):
+		return nil
+	case n != 0.5 && n != float64(int8(n)) && r.works.Part == expr.F64:
+		return in.applyKernel(r.kernel, r.types[:], base, exponent)
+	}
+	key := powerKey{base: r.types[0], exponent: eager.Float64, works: r.works, bits: int(math.Float64bits(n)), form: form}
+	if a, ok := exponent.(*array); ok {
+		key.exponent, key.bits = a.form.Type, a.offset
+	} else if _, whole := toInt(exponent); whole {
+		key.exponent = nil
+	}
+	k := in.rules.powers[key]
+	if k == nil {
+		const most = 256
+		if in.rules.powers == nil || len(in.rules.powers) > most {
+			in.rules.powers = map[powerKey]*eager.Kernel{}
+		}
+		err := attempt(func() {
+			k = eager.Trace(func(x []graph.Array) graph.Array { return in.lazyPower(in.newArray(x[0]), exponent, form).content() }, r.types[0])
+		})
+		if err != nil || k == nil {
+			return nil
+		}
+		in.rules.powers[key] = k
+	}
+	return in.applyKernel(k, r.types[:], base)
+}
+
+func (in *interpreter) lazyPower(base, exponent Value, form powerForm) *array {
 	arrays, types := in.promotion([]Value{base, exponent})
 	t := must(expr.Named("power").WorksIn(types...))
 	for i, v := range []Value{base, exponent} {

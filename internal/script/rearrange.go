@@ -101,6 +101,7 @@ func rearrangingFunctions() []entry {
 func composedMethods() []entry {
 	return []entry{
 		{"tolist", "a", method, func(in *interpreter, a []Value) Value { return in.toList(in.array(a[0])) }},
+		{"flush", "a", method, doNothing}, // a mapped file is written when the script succeeds
 		{"compress", "a condition axis?", method, func(in *interpreter, a []Value) Value { return in.np("compress", a[1], a[0], a[2]) }},
 		{"mT", "a", method | property, func(in *interpreter, a []Value) Value { return in.np("matrix_transpose", a[0]) }},
 		{"byteswap", "a", method, func(in *interpreter, a []Value) Value {

@@ -148,7 +148,7 @@ func (in *interpreter) fieldKey(a *array, index Value) (key Value, several []str
 	}
 	if _, isInt := index.(int); isInt && len(a.shape()) == 0 {
 		fields := a.dtype().RecordFields()
-		return fields[in.position(a, len(fields), index)].Name, nil
+		return fields[in.position("field", len(fields), index)].Name, nil
 	}
 	if l, ok := index.(*list); ok && len(l.items) > 0 {
 		if _, named := l.items[0].(string); named {
@@ -162,10 +162,13 @@ func (in *interpreter) fieldKey(a *array, index Value) (key Value, several []str
 
 // pickFields is a[names].
 func (in *interpreter) pickFields(a *array, names []string) *array {
-	picked, err := ops.Fields(a.content(), names)
+	picked, err := ops.Fields(&graph.Source{Type: a.dtype(), Layout: a.strides()}, names)
 	checkAs(keyError, err)
-	result := in.viewOrCopy(picked, a)
-	result.readOnly = true // a write would not reach a
+	if s, ok := picked.(*graph.Source); ok && s.Data == nil {
+		return in.strided(a, s.Type, s.Layout)
+	}
+	result := in.viewOrCopy(must(ops.Fields(a.content(), names)), a)
+	result.readOnly = true // the fields have been put in another order, so a write would not reach a
 	return result
 }
 

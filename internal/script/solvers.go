@@ -86,7 +86,7 @@ func (in *interpreter) solved(s solve.Solution, t dtype.DType, failure string) t
 	for _, a := range s.Results {
 		results = append(results, in.result(ops.Cast(a, t)))
 	}
-	in.stack = append(in.stack, results) // so that they are kept
+	in.hold(results) // so that they are kept
 	if failure != "" && in.canFlush() && in.truth(in.newArray(s.Failed)) {
 		raise(linAlgError, "%s", failure)
 	}
@@ -249,7 +249,7 @@ func (in *interpreter) leastSquares(matrix, sides, cutoff Value) tuple {
 		cutoff = 0x1p-53
 	}
 	left, right := in.newArray(x), in.newArray(b)
-	in.stack = append(in.stack, left, right)
+	in.hold(tuple{left, right})
 	u, s, vt := in.svd(left, false)
 	rank := in.np("count_nonzero", in.significant(s, cutoff))
 	solution := in.matmul(in.transposed(vt), in.binary("*", in.np("expand_dims", in.reciprocals(s, cutoff), -1), in.matmul(in.transposed(u), right)))

@@ -1,8 +1,10 @@
 package script
 
 import (
+	"errors"
+	"slices"
+
 	"gpuarr/internal/syntax"
-	"gpuarr/internal/units"
 )
 
 // flow says where control goes after a statement.
@@ -12,17 +14,23 @@ const (
 	flowNext flow = iota
 	flowBreak
 	flowContinue
+	flowReturn
 )
 
+// action runs a statement.
+type action func(in *interpreter) flow
+
+// block is statements that follow one another.
+type block []action
+
 // run runs statements up to the first that does not lead to the next.
-func (in *interpreter) run(statements []*syntax.Node) flow {
-	for _, n := range statements {
-		held, height := len(in.held), len(in.stack)
-		f := in.statement(n)
-		in.at, in.stack = n.Position, truncate(in.stack, height)
-		in.release(held)
-		in.flushIfDue()
-		in.release(held)
+func (b block) run(in *interpreter) flow {
+	held := len(in.held)
+	for _, statement := range b {
+		f := statement(in)
+		if len(in.held) != held || len(in.lines) > 0 {
+			in.endStatement(held)
+		}
 		if f != flowNext {
 			return f
 		}
@@ -30,188 +38,185 @@ func (in *interpreter) run(statements []*syntax.Node) flow {
 	return flowNext
 }
 
-func (in *interpreter) statement(n *syntax.Node) flow {
-	in.at = n.Position
+// endStatement lets go of what has been held since held had some length, and has any work done that is due.
+func (in *interpreter) endStatement(held int) {
+	in.release(held)
+	in.flushIfDue()
+	in.release(held)
+}
+
+func (c *compiler) block(nodes []*syntax.Node) (b block) {
+	for _, n := range nodes {
+		if statement := c.statement(n); statement != nil {
+			b = append(b, statement)
+		}
+	}
+	return b
+}
+
+// statement returns nil for one that does nothing.
+func (c *compiler) statement(n *syntax.Node) action {
+	defer c.descend()()
 	switch n.Kind {
-	case syntax.Assign:
-		v := in.eval(n.Args[len(n.Args)-1])
-		for _, target := range n.Args[:len(n.Args)-1] {
-			in.assign(target, v)
-		}
-	case syntax.Augmented:
-		in.augment(n)
-	case syntax.If:
-		if in.test(n.Args[0]) {
-			return in.run(n.Body)
-		}
-		return in.run(n.Else)
-	case syntax.While:
-		return in.loop(n.Body, func() bool { return in.test(n.Args[0]) })
-	case syntax.For:
-		over := in.eval(n.Args[1])
-		in.at = n.Args[1].Position
-		return in.forLoop(n, over)
+	case syntax.Pass, syntax.Global, syntax.Nonlocal, syntax.Literal:
+		return nil
 	case syntax.Break:
-		return flowBreak
+		return func(*interpreter) flow { return flowBreak }
 	case syntax.Continue:
-		return flowContinue
-	case syntax.Pass:
-	case syntax.Item:
-		in.extend(in.scope().result.(*list), in.eval(n.Args[0]))
-	case syntax.Assert:
-		in.assert(n)
+		return func(*interpreter) flow { return flowContinue }
+	case syntax.Return:
+		return c.returning(n)
+	case syntax.Assign:
+		return c.assign(n)
+	case syntax.Augmented:
+		return c.augment(n)
 	case syntax.Delete:
-		for _, name := range n.Args {
-			in.at = name.Position
-			if *in.variable(name) == nil {
-				fail("unknown name %q", name.Text)
-			}
-			*in.variable(name) = nil
+		return c.deletion(n.Args)
+	case syntax.If:
+		return c.branch(n)
+	case syntax.While:
+		return c.while(n)
+	case syntax.For:
+		over, loop := c.expression(n.Args[1]), c.loop(n)
+		return func(in *interpreter) flow {
+			v := in.keep(over(in))
+			in.at = n.Args[1].Position
+			return loop.run(in, v)
 		}
+	case syntax.Item:
+		return c.item(n)
+	case syntax.Assert:
+		return c.assert(n)
+	case syntax.Raise:
+		return c.raise(n)
+	case syntax.Try:
+		return c.try(n)
+	case syntax.Finally:
+		return c.finally(n)
+	case syntax.With:
+		return c.with(n)
 	case syntax.Import:
-		in.importName(n)
-	default:
-		in.eval(n)
+		return c.importing(n)
 	}
-	return flowNext
+	value := c.expression(n)
+	return func(in *interpreter) flow {
+		value(in)
+		return flowNext
+	}
 }
 
-func (in *interpreter) assert(n *syntax.Node) {
-	if in.test(n.Args[0]) {
-		return
+func (c *compiler) returning(n *syntax.Node) action {
+	value := c.expression(n.Args[0])
+	return func(in *interpreter) flow {
+		v := value(in)
+		in.scope.result = v
+		return flowReturn
 	}
-	message := ""
-	if len(n.Args) > 1 {
-		message = ": " + in.str(in.eval(n.Args[1]))
-	}
-	in.at = n.Position
-	fail("the assertion failed%s", message)
 }
 
-// loop runs a body each time that advance reports true. It handles break and continue, and hands any other flow on.
-func (in *interpreter) loop(body []*syntax.Node, advance func() bool) flow {
-	held, height := len(in.held), len(in.stack)
-	for advance() {
-		switch f := in.run(body); f {
-		case flowNext, flowContinue:
-		case flowBreak:
+func (c *compiler) branch(n *syntax.Node) action {
+	test, yes, no := c.test(n.Args[0]), c.block(n.Body), c.block(n.Else)
+	return func(in *interpreter) flow {
+		held := len(in.held)
+		chosen := no
+		if test(in) {
+			chosen = yes
+		}
+		if len(in.held) != held {
+			in.endStatement(held)
+		}
+		return chosen.run(in)
+	}
+}
+
+func (c *compiler) assert(n *syntax.Node) action {
+	test, message := c.test(n.Args[0]), c.values(n.Args[1:])
+	return func(in *interpreter) flow {
+		if test(in) {
 			return flowNext
-		default:
-			return f
 		}
-		in.stack = truncate(in.stack, height)
-		in.release(held)
+		args, text := message(in), "the assertion failed"
+		if len(args) > 0 {
+			text += ": " + in.str(args[0])
+		}
+		in.at = n.Position
+		panic(fault{&exception{kind: assertionError, args: args, err: errors.New(text)}})
 	}
-	return flowNext
 }
 
-func (in *interpreter) forLoop(n *syntax.Node, over Value) flow {
-	progress, items := &loopProgress{total: in.likelyLength(over)}, in.iterator(over)
-	in.loops = append(in.loops, progress)
-	defer func() { in.loops = in.loops[:len(in.loops)-1] }()
-	return in.loop(n.Body, func() bool {
-		item, ok := items.next()
-		if ok {
+// afterBreak returns the flow after a loop whose body has ended it with some flow.
+func afterBreak(f flow) flow {
+	if f == flowBreak {
+		return flowNext
+	}
+	return f
+}
+
+func (c *compiler) while(n *syntax.Node) action {
+	test, body, otherwise := c.test(n.Args[0]), c.block(n.Body), c.block(n.Else)
+	return func(in *interpreter) flow {
+		held := len(in.held)
+		for test(in) {
+			in.release(held)
+			if f := body.run(in); f == flowBreak || f == flowReturn {
+				return afterBreak(f)
+			}
+		}
+		return otherwise.run(in)
+	}
+}
+
+// forLoop is a for statement apart from what it goes over.
+type forLoop struct {
+	at              syntax.Position
+	store           storer
+	body, otherwise block
+}
+
+func (c *compiler) loop(n *syntax.Node) *forLoop {
+	return &forLoop{n.Position, c.target(n.Args[0]), c.block(n.Body), c.block(n.Else)}
+}
+
+func (l *forLoop) run(in *interpreter, over Value) flow {
+	progress := in.startLoop(in.likelyLength(over))
+	f, ended := flowNext, false
+	if numbers, ok := over.(span); ok {
+		for i := 0; i < numbers.count && !ended; i++ {
 			progress.done++
-			in.hold(item)
-			in.assign(n.Args[0], item)
+			l.store(in, in.boxInt(numbers.start+i*numbers.step))
+			f = l.body.run(in)
+			ended = f == flowBreak || f == flowReturn
 		}
-		return ok
-	})
-}
-
-func (in *interpreter) assign(target *syntax.Node, v Value) {
-	switch target.Kind {
-	case syntax.Name:
-		*in.variable(target) = v
-		if a, ok := v.(*array); ok {
-			in.trackHeight(a.memory)
-		}
-	case syntax.Subscript:
-		container, index := in.eval(target.Args[0]), in.eval(target.Args[1])
-		in.at = target.Position
-		in.setItem(container, index, v)
-	case syntax.Attribute:
-		in.setAttribute(in.eval(target.Args[0]), target.Text, v)
-	default:
-		in.at = target.Position
-		items := in.items(v)
-		if len(items) != len(target.Args) {
-			fail("%s cannot be unpacked into %s", units.Count(len(items), "value", "values"), units.Count(len(target.Args), "name", "names"))
-		}
-		for i, item := range items {
-			in.assign(target.Args[i], item)
-		}
-	}
-}
-
-// augment is target op= value. An array or a list changes in place, and anything else is replaced.
-func (in *interpreter) augment(n *syntax.Node) {
-	var container, index, old Value
-	if target := n.Args[0]; target.Kind == syntax.Name {
-		old = in.eval(target)
 	} else {
-		container, index = in.eval(target.Args[0]), in.eval(target.Args[1])
-		in.at = target.Position
-		old = in.subscript(container, index)
+		items := in.iterator(over)
+		in.hold(items)
+		for held := len(in.held); !ended; {
+			in.at = l.at
+			item, ok := items.next()
+			if !ok {
+				break
+			}
+			progress.done++
+			l.store(in, item)
+			in.release(held)
+			f = l.body.run(in)
+			ended = f == flowBreak || f == flowReturn
+		}
 	}
-	value := in.eval(n.Args[1])
-	in.at = n.Position
-	if a, ok := in.loaded(container).(*array); ok {
-		in.augmentItem(a, index, n.Text, old, value)
-		return
+	in.loops = in.loops[:len(in.loops)-1]
+	if ended {
+		return afterBreak(f)
 	}
-	result := in.augmented(n.Text, old, value)
-	if container == nil {
-		in.assign(n.Args[0], result)
-	} else {
-		in.setItem(container, index, result)
-	}
+	return l.otherwise.run(in)
 }
 
-// augmented returns the value of "old op= value".
-func (in *interpreter) augmented(op string, old, value Value) Value {
-	old = in.operand(op, old, value)
-	switch own := old.(type) {
-	case *array:
-		if !own.scalar {
-			in.augmentArray(own, op, value)
-			return own
-		}
-	case *list:
-		if op == "+" && !isArray(in.loaded(value)) {
-			in.extend(own, in.items(value)...)
-			return own
-		}
-		result := in.binary(op, old, value)
-		if isList(result) {
-			own.items, result = in.items(result), own
-		}
-		return result
-	case hasInPlace:
-		if own.inPlace(in, op, value) {
-			return own
-		}
+// startLoop adds to the running loops. It uses the record of an earlier one again, as inner loops start often.
+func (in *interpreter) startLoop(total int) *loopProgress {
+	n := len(in.loops)
+	in.loops = slices.Grow(in.loops, 1)[:n+1]
+	if in.loops[n] == nil {
+		in.loops[n] = new(loopProgress)
 	}
-	return in.binary(op, old, value)
-}
-
-func (in *interpreter) importName(n *syntax.Node) {
-	what := n.Value.(syntax.Imported)
-	m := module(what.Module)
-	var v Value = m
-	switch {
-	case what.Member == "*" && m == numpyModule:
-		in.starred = true
-		return
-	case what.Member == "*":
-		lacking("import * from " + what.Module).refuse()
-	case !m.exists():
-		v = lacking("the module " + what.Module)
-	case what.Member != "":
-		v = in.attribute(m, what.Member)
-	case m == numpyModule:
-		in.imported = true
-	}
-	*in.variable(n) = v
+	*in.loops[n] = loopProgress{total: total}
+	return in.loops[n]
 }

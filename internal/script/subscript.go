@@ -1,6 +1,7 @@
 package script
 
 import (
+	"errors"
 	"math/big"
 	"slices"
 
@@ -61,60 +62,136 @@ func (in *interpreter) indices(v Value) ops.Indices {
 	if !isArray(in.loaded(v)) && a.Shape().Size() == 0 {
 		a = graph.Dense(nil, dtype.Int64, a.Shape())
 	}
-	return ops.Indices{Array: a, Read: func(arrays ...graph.Array) (data [][]byte, err error) {
-		err = attempt(func() { data = in.read(arrays...) })
-		return data, err
-	}}
+	return ops.Indices{Array: a, Read: in.reader}
 }
 
+// reader is read as an ops.Reader.
+func (in *interpreter) reader(arrays ...graph.Array) (data [][]byte, err error) {
+	err = attempt(func() { data = in.read(arrays...) })
+	return data, err
+}
+
+// index is a[index].
 func (in *interpreter) index(a *array, index Value) *array {
-	if field, ok := index.(string); ok {
-		return in.viewOrCopy(must(ops.Field(a.content(), field)), a)
+	if offset, ok := a.elementAt(index); ok && a.form.Type.IsWord() {
+		if whole, ok := in.stored(a); ok {
+			return loadScalar(a.form.Type, whole.Buffer.Data, offset)
+		}
+	}
+	if view := in.plainView(a, index); view != nil {
+		return view
+	}
+	index, fields := in.fieldKey(a, index)
+	if fields != nil {
+		return in.pickFields(a, fields)
+	}
+	if name, ok := index.(string); ok {
+		return in.elementOrView(in.fieldView(a, name))
+	}
+	if picked := in.takeAtOnce(a, index); picked != nil {
+		return picked
 	}
 	key := in.key(index)
 	whole := slices.Contains(key, ops.Selector(ops.Ellipsis{}))
 	if !ops.IsBasic(key) {
-		content := must(ops.Index(a.content(), key))
+		content, err := ops.Index(a.content(), key)
+		checkIndexing(err)
 		if len(content.Shape()) == 0 && !whole {
 			return in.result(content)
 		}
 		picked := in.newArray(content)
-		picked.memory.unordered = len(picked.base) > 1
+		picked.memory.unordered = len(picked.shape()) > 1 && !picksRows(a, index)
 		return picked
 	}
-	view := in.viewed(a, must(ops.ViewOf(a.shape(), key)))
+	view := in.viewed(a, viewOf(a, key))
 	switch {
 	case view.scalar && whole:
 		return in.newArray(view.content())
-	case len(view.shape()) == 0 && !whole && !a.dtype().IsRecord(): // a record is a view even so
-		return in.result(view.content())
+	case whole:
+		return view
 	}
-	return view
+	return in.elementOrView(view)
+}
+
+func viewOf(a *array, key []ops.Selector) layout.View {
+	v, err := ops.ViewOf(a.shape(), key)
+	checkAs(indexError, err)
+	return v
+}
+
+// checkIndexing raises an error of a key, but not one of the work that finding its elements took.
+func checkIndexing(err error) {
+	if errors.As(err, new(workError)) {
+		check(err)
+	}
+	checkAs(indexError, err)
+}
+
+// elementOrView returns the scalar for a view with no axes, unless it is a record, which is a view even so.
+func (in *interpreter) elementOrView(view *array) *array {
+	if len(view.shape()) > 0 || view.dtype().IsRecord() {
+		return view
+	}
+	if view.form.Type.Code != 0 {
+		if element, ok := in.near(view); ok {
+			return in.computeScalar(&element)
+		}
+	}
+	return in.result(view.content())
+}
+
+// fieldView is a[name] for an array of records.
+func (in *interpreter) fieldView(a *array, name string) *array {
+	field, err := ops.Field(&graph.Source{Type: a.dtype(), Layout: a.strides()}, name)
+	checkAs(valueError, err)
+	return in.strided(a, field.DType(), field.(*graph.Source).Layout)
 }
 
 // setArrayItem is a[index] = value.
 func (in *interpreter) setArrayItem(a *array, index, value Value) {
-	if a.scalar {
-		fail("%s cannot be changed", describe(a))
-	}
-	if field, ok := index.(string); ok {
-		content := a.content()
-		in.write(a, must(ops.SetField(content, field, in.assigned(value, must(ops.Field(content, field)).DType()))))
+	if in.setElement(a, index, value) {
 		return
 	}
-	key, content := in.key(index), in.assigned(value, a.dtype())
+	checkWritable(a)
+	if view := in.plainView(a, index); view != nil {
+		in.assignArray(view, value)
+		return
+	}
+	index, fields := in.fieldKey(a, index)
+	if fields != nil {
+		in.setFields(a, fields, value)
+		return
+	}
+	if name, ok := index.(string); ok {
+		in.assignArray(in.fieldView(a, name), value)
+		return
+	}
+	if in.putAtOnce(a, index, value) {
+		return
+	}
+	key := in.key(index)
 	if !ops.IsBasic(key) {
-		if x, ok := key[0].(ops.Indices); ok && len(key) == 1 && x.Array.DType() == dtype.Bool && len(x.Array.Shape()) == len(a.shape()) && len(content.Shape()) > 1 {
-			fail("the values for a mask must have at most one axis, and these have shape %v", content.Shape())
-		}
-		in.write(a, must(ops.Set(a.content(), key, content)))
+		in.scatter(a, key, in.assigned(value, a.dtype()))
 		return
 	}
-	view := in.viewed(a, must(ops.ViewOf(a.shape(), key)))
-	if len(view.shape()) == 0 && len(content.Shape()) > 0 && !slices.Contains(key, ops.Selector(ops.Ellipsis{})) {
-		fail("one element cannot be set to an array of shape %v", content.Shape())
+	view := in.viewed(a, viewOf(a, key))
+	if len(view.shape()) > 0 || isLone(value) || slices.Contains(key, ops.Selector(ops.Ellipsis{})) {
+		in.assignArray(view, value)
+		return
+	}
+	content := in.assigned(value, a.dtype())
+	if len(content.Shape()) > 0 {
+		raise(valueError, "one element cannot be set to an array of shape %v", content.Shape())
 	}
 	in.write(view, content)
+}
+
+// scatter is a[key] = value the lazy way, for a key with arrays in it.
+func (in *interpreter) scatter(a *array, key []ops.Selector, value graph.Array) {
+	if x, ok := key[0].(ops.Indices); ok && len(key) == 1 && x.Array.DType() == dtype.Bool && len(x.Array.Shape()) == len(a.shape()) && len(value.Shape()) > 1 {
+		raise(typeError, "the values for a mask must have at most one axis, and these have shape %v", value.Shape())
+	}
+	in.write(a, must(ops.Set(a.content(), key, value)))
 }
 
 // assigned converts what is stored in an array.

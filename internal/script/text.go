@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 
@@ -16,17 +17,20 @@ func printLine(in *interpreter, args []Value) Value {
 		if isNone(v) {
 			return omitted
 		}
-		return text(v)
+		return in.strictText(v)
 	}
+	objects, separator, end, flush, file := args[0].(tuple), option(args[1], " "), option(args[2], "\n"), args[3], args[4]
 	l := in.newLine(true)
-	for i, v := range args[0].(tuple) {
+	for i, v := range objects {
 		if i > 0 {
-			in.addText(l, option(args[1], " "))
+			in.addText(l, separator)
 		}
 		in.render(l, v, 0)
 	}
-	in.addText(l, option(args[2], "\n"))
+	in.addText(l, end)
 	switch {
+	case !isNone(file) && file != Value(standardOutput{}):
+		in.callValue(in.attribute(file, "write"), l.text(in.read(l.arrays...)))
 	case !in.mayPrint:
 		fail("only a script can print")
 	case len(l.arrays) == 0 && len(in.lines) == 0:
@@ -36,14 +40,27 @@ func printLine(in *interpreter, args []Value) Value {
 	default:
 		in.lines = append(in.lines, l)
 	}
-	if in.truth(args[3]) && len(in.lines) > 0 && !in.host.Describes() {
+	if in.truth(flush) && len(in.lines) > 0 && !in.host.Describes() {
 		in.flush(nil)
 	}
 	return none{}
 }
 
+// renderer is printable for a value that holds others, whose elements may be yet to come. A depth above 0 asks for repr.
+type renderer interface {
+	render(in *interpreter, l *line, depth int)
+}
+
 // str is Python's str(v).
-func (in *interpreter) str(v Value) string { return in.rendered(v, 0) }
+func (in *interpreter) str(v Value) string {
+	switch v := v.(type) {
+	case string:
+		return v
+	case int, float64:
+		return plainText(v)
+	}
+	return in.rendered(v, 0)
+}
 
 func (in *interpreter) repr(v Value) string { return in.rendered(v, 1) }
 
@@ -75,8 +92,10 @@ func (in *interpreter) render(l *line, v Value, depth int) {
 		in.addText(l, v)
 	case dtype.DType:
 		in.addText(l, dtypeText(v, depth > 0))
-	case *namedTuple:
-		in.renderItems(l, v.items, "(", ")", depth)
+	case slice:
+		in.renderItems(l, v[:], "slice(", ")", depth)
+	case renderer:
+		v.render(in, l, depth)
 	case printable:
 		in.addText(l, v.text(in, depth > 0))
 	default:
@@ -84,13 +103,18 @@ func (in *interpreter) render(l *line, v Value, depth int) {
 	}
 }
 
-func (in *interpreter) renderItems(l *line, items []Value, open, end string, depth int) {
-	l.items += len(items)
+// count notes that a line shows some more items at some depth, and fails if that is past a limit.
+func (l *line) count(items, depth int) {
+	l.items += items
 	if depth > maxNesting {
 		fail("the lists are nested too deeply to print; the limit is %d", maxNesting)
 	} else if l.items > maxItems {
 		fail("the lists hold too many items to print; the limit is %d", maxItems)
 	}
+}
+
+func (in *interpreter) renderItems(l *line, items []Value, open, end string, depth int) {
+	l.count(len(items), depth)
 	in.addText(l, open)
 	for i, item := range items {
 		if i > 0 {
@@ -112,13 +136,47 @@ func plainText(v Value) string {
 	case int:
 		return strconv.Itoa(v)
 	case *big.Int:
-		return v.String()
-	case float64, complex128:
-		element, _ := graph.Uniform(number(v, defaultType(v)))
-		return pretty.Scalar(defaultType(v), element)
+		return integerText(v, 10)
+	case float64:
+		return floatText(v)
+	case complex128:
+		element, _ := graph.Uniform(number(v, dtype.Complex128))
+		return pretty.Scalar(dtype.Complex128, element)
+	case span:
+		if v.step == 1 {
+			return fmt.Sprintf("range(%d, %d)", v.start, v.stop())
+		}
+		return fmt.Sprintf("range(%d, %d, %d)", v.start, v.stop(), v.step)
 	case scalarType:
 		return fmt.Sprintf("<class 'numpy.%v'>", v.DType)
 	}
+	if name, ok := className(v); ok {
+		return "<class '" + name + "'>"
+	}
 	fail("%s cannot be printed", describe(v))
 	return ""
+}
+
+// integerText returns the digits of an integer. Python has this limit on them, as they take quadratic time.
+func integerText(n *big.Int, base int) string {
+	const most = 4300
+	if base == 10 && n.BitLen() > 4*most {
+		raise(valueError, "Exceeds the limit (%d digits) for integer string conversion", most)
+	}
+	return n.Text(base)
+}
+
+// floatText is repr(x).
+func floatText(x float64) string {
+	switch size := math.Abs(x); {
+	case math.IsNaN(x):
+		return "nan"
+	case math.IsInf(x, 0):
+		return map[bool]string{true: "-inf", false: "inf"}[x < 0]
+	case size >= 1e16 || size < 1e-4 && size != 0:
+		return strconv.FormatFloat(x, 'e', -1, 64)
+	case x == math.Trunc(x):
+		return strconv.FormatFloat(x, 'f', -1, 64) + ".0"
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
 }

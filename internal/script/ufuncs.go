@@ -67,6 +67,10 @@ func ufuncEntry(f *expr.Function) entry {
 		if isNone(out) && where == true {
 			return result
 		}
+		if target, ok := out.(*array); ok && where == true && fitsExactly(result, target) {
+			in.assignArray(target, result)
+			return target
+		}
 		if isNone(out) { // NumPy leaves the other elements to chance
 			out = in.np("zeros", []int(in.jointShape(result, where)), in.array(result).dtype())
 		}
@@ -163,7 +167,7 @@ func (in *interpreter) realFloats(v Value) graph.Array {
 
 // ufunc is apply for a function that is called by its name. The comparisons take strings too.
 func (in *interpreter) ufunc(f *expr.Function, args []Value) Value {
-	if f.IsComparison() {
+	if kindOf(args[0]) == 0 && f.IsComparison() {
 		left, right := in.operands(f.Operator, args[0], args[1])
 		if a, b := in.comparand(left), in.comparand(right); a.DType().IsString() && a.DType().Kind == b.DType().Kind {
 			return in.result(must(ops.CompareStrings(f, a, b)), left, right)

@@ -332,6 +332,9 @@ func (in *interpreter) truth(v Value) bool {
 	case none:
 		return false
 	case *array:
+		if v.memory == immediate && v.form.Type.Kind != dtype.KindFloat {
+			return v.offset != 0
+		}
 		if v.shape().Size() != 1 {
 			failWithHint("use .any() or .all(), and & | ~ between arrays", "%s is neither true nor false", describe(v))
 		}

@@ -22,6 +22,8 @@ type walker struct {
 }
 
 const (
+	// A string of up to this many bytes is counted each time that it is met.
+	shortText = 256
 	// A search that is not complete takes this many steps.
 	nearSteps = 256
 	// The credit for a flush, and for the bytes that plans keep, which only a complete search can free.
@@ -48,7 +50,7 @@ func (w *walker) walk(roots []Value, most int, visit func(Value)) (steps int, co
 		}
 		last = v
 		visit(v)
-		if a, ok := v.(*array); ok && w.isNew(a.memory, seen) {
+		if a, ok := v.(*array); ok && a.memory != immediate && w.isNew(a.memory, seen) {
 			visit(a.memory)
 		}
 		if inner := partsOf(v); len(inner) > most-steps {
@@ -62,7 +64,7 @@ func (w *walker) walk(roots []Value, most int, visit func(Value)) (steps int, co
 
 // isNew reports whether this walk meets a value for the first time. It keeps no track of those that cost less to meet again.
 func (w *walker) isNew(v Value, seen map[any]bool) bool {
-	const short, shortText = 8, 256
+	const short = 8
 	mark := func(walked *uint32) bool {
 		isNew := *walked != w.id
 		*walked = w.id
@@ -125,6 +127,7 @@ func sortedValues(named map[string]Value) (values []Value) {
 type liveSet struct {
 	// named are the memories that the variables reach, and others the rest. The constants need nothing kept.
 	named, others, constants []*memory
+	residents                []*memory // that have a buffer, and so are none of those
 	arrays                   []graph.Array
 	// complete is unset if long lists were left out.
 	complete bool
@@ -135,11 +138,8 @@ type endOfVariables struct{}
 
 // parts returns the roots, which are the values that everything else is reached from.
 func (in *interpreter) parts() []Value {
-	var variables, results []Value
-	for _, s := range in.scopes {
-		variables, results = append(variables, s.values...), append(results, s.result)
-	}
-	roots := slices.Concat(variables, []Value{endOfVariables{}}, results, in.stack, in.held, in.pipes, in.states)
+	variables, results := in.variables()
+	roots := slices.Concat(variables, []Value{endOfVariables{}}, results, in.held, in.pipes, in.states)
 	for _, l := range in.lines {
 		roots = append(roots, l)
 	}
@@ -183,6 +183,9 @@ func (w *walker) search(roots []Value, most int) (live liveSet, steps int) {
 			live.arrays = appendDistinct(live.arrays, v)
 		case *memory:
 			switch _, constant := constantOf(v.content); {
+			case v.buffer != nil:
+				live.residents = append(live.residents, v)
+			case v.expr != nil:
 			case v.reshaped != nil || !constant && !v.packed:
 				*memories = append(*memories, v)
 			case !constant:

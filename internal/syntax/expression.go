@@ -33,7 +33,9 @@ type parser struct {
 	tokens []token
 	meter  *meter
 	depth  int
-	loops  int // around the current statement
+	// loops counts those around the current statement, within its function if it is inFunction.
+	loops      int
+	inFunction bool
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -65,15 +67,8 @@ func (p *parser) expect(text string) {
 	}
 }
 
-// refused names what is Python but not in the subset.
-var refused = map[string]string{
-	"def": "defining a function", "return": "return", "lambda": "lambda", "yield": "yield", "class": "defining a class",
-	"try": "try", "except": "try", "finally": "try", "raise": "raise", "with": "with", "global": "global", "nonlocal": "nonlocal",
-	"async": "async", "await": "await", "{": "a dict or a set",
-	":=": "assignment within an expression (:=)",
-}
-
-var keywords = strings.Fields("and as assert break continue del elif else for from if import in is not or pass while")
+var keywords = strings.Fields(`and as assert async await break class continue def del elif else except finally for from global if import in is
+	lambda nonlocal not or pass raise return try while with yield None True False`)
 
 func (p *parser) unexpected(t token) *Node {
 	switch {
@@ -83,8 +78,6 @@ func (p *parser) unexpected(t token) *Node {
 		fail(t.Position, "unexpected indentation")
 	case t.kind >= tokenNewline:
 		fail(t.Position, "unexpected end of line")
-	case refused[t.text] != "":
-		fail(t.Position, "%s is not supported", refused[t.text])
 	}
 	fail(t.Position, "unexpected %.40q", t.text)
 	return nil
@@ -102,21 +95,37 @@ func (p *parser) leave() { p.depth-- }
 func (p *parser) node(kind Kind, t token, args ...*Node) *Node {
 	p.meter.add(t.Position, nodeBytes)
 	n := &Node{Kind: kind, Position: t.Position, Text: t.text, Args: args}
-	for _, arg := range args {
-		if arg != nil {
-			n.height = max(n.height, arg.height+1)
+	n.raiseAbove(args)
+	return n
+}
+
+// setBody is for the body of an expression, which is part of any chain that the expression is in.
+func (n *Node) setBody(body *Node) {
+	n.Body = []*Node{body}
+	n.raiseAbove(n.Body)
+}
+
+// raiseAbove makes a node's height greater than those of its parts.
+func (n *Node) raiseAbove(parts []*Node) {
+	for _, part := range parts {
+		if part != nil {
+			n.height = max(n.height, part.height+1)
 		}
 	}
 	if n.height > MaxChain {
 		fail(n.Position, "more than %d operations in one chain", MaxChain)
 	}
-	return n
 }
 
 func (p *parser) literal(at Position, value any) *Node {
 	n := p.node(Literal, token{Position: at})
 	n.Value = value
 	return n
+}
+
+// unsupported returns an Unsupported or a Refused node.
+func (p *parser) unsupported(kind Kind, at Position, what string, args ...*Node) *Node {
+	return p.node(kind, token{text: what + " is not supported", Position: at}, args...)
 }
 
 // items reads a comma-separated list up to closer, and reports whether it had a comma.
@@ -126,8 +135,6 @@ func (p *parser) items(closer string, item func() *Node) (items []*Node, comma b
 		switch {
 		case p.take(","):
 			comma = true
-		case p.at("for"):
-			fail(p.peek().Position, "a generator is not supported; put it in square brackets")
 		case !p.at(closer):
 			p.unexpected(p.peek())
 		}
@@ -138,7 +145,7 @@ func (p *parser) items(closer string, item func() *Node) (items []*Node, comma b
 func (p *parser) tuple(closer string, item func() *Node) *Node {
 	first := p.peek()
 	items, comma := p.items(closer, item)
-	if len(items) == 1 && !comma {
+	if len(items) == 1 && !comma && items[0].Kind != Spread {
 		return items[0]
 	}
 	return p.node(Tuple, first, items...)
@@ -146,10 +153,13 @@ func (p *parser) tuple(closer string, item func() *Node) *Node {
 
 // selector reads an expression or a slice.
 func (p *parser) selector() *Node {
+	if p.at("*") {
+		return p.element()
+	}
 	first, parts := p.peek(), make([]*Node, 3)
 	for i := range parts {
 		if !p.at(":") && (i == 0 || !p.at(",", "]", "")) {
-			parts[i] = p.expression()
+			parts[i] = p.named()
 		}
 		if i == 2 || !p.take(":") {
 			if i == 0 {
@@ -161,9 +171,37 @@ func (p *parser) selector() *Node {
 	return p.node(Slice, first, parts...)
 }
 
+// element reads an item of a list, a tuple or a set.
+func (p *parser) element() *Node {
+	if p.at("*") {
+		return p.node(Spread, p.next(), p.binary(0))
+	}
+	return p.named()
+}
+
+// named reads an expression, perhaps with "name :=" before it.
+func (p *parser) named() *Node {
+	if p.peek().kind != tokenName || p.tokens[1].text != ":=" {
+		return p.expression()
+	}
+	name := p.node(Name, p.name())
+	return p.node(Named, p.next(), name, p.expression())
+}
+
 func (p *parser) expression() *Node {
 	p.enter(p.peek().Position)
 	defer p.leave()
+	switch {
+	case p.at("lambda"):
+		return p.lambda()
+	case p.at("yield"):
+		n := p.unsupported(Refused, p.next().Position, "yield")
+		p.take("from")
+		if !p.atEnd() {
+			n.Args = []*Node{p.expression()}
+		}
+		return n
+	}
 	value := p.logical("or")
 	if t := p.peek(); p.take("if") {
 		condition := p.logical("or")
@@ -230,6 +268,9 @@ func (p *parser) unary() *Node {
 	if p.at("+", "-", "~") {
 		return p.prefixed(p.unary)
 	}
+	if p.at("await") {
+		return p.unsupported(Refused, p.next().Position, "await", p.postfix())
+	}
 	base := p.postfix()
 	if !p.at("**") {
 		return base
@@ -250,13 +291,7 @@ func (p *parser) postfix() *Node {
 			}
 			n = p.node(Subscript, t, n, p.tuple("]", p.selector))
 		case p.take("("):
-			args, _ := p.items(")", p.argument)
-			for i := 1; i < len(args); i++ {
-				if args[i-1].Kind == Keyword && args[i].Kind != Keyword {
-					fail(args[i].Position, "an argument without a name cannot follow one with a name")
-				}
-			}
-			n = p.node(Call, token{Position: n.Position}, append([]*Node{n}, args...)...)
+			n = p.node(Call, token{Position: n.Position}, append([]*Node{n}, p.arguments()...)...)
 		default:
 			return n
 		}
@@ -265,23 +300,45 @@ func (p *parser) postfix() *Node {
 
 func (p *parser) name() token {
 	t := p.next()
-	if t.kind != tokenName || refused[t.text] != "" || slices.Contains(keywords, t.text) {
+	if t.kind != tokenName || slices.Contains(keywords, t.text) {
 		p.unexpected(t)
 	}
 	return t
 }
 
+// arguments reads those of a call, and its closing bracket.
+func (p *parser) arguments() []*Node {
+	args, _ := p.items(")", p.argument)
+	named := map[string]bool{}
+	for _, arg := range args {
+		switch {
+		case arg.Kind == Keyword && named[arg.Text]:
+			fail(arg.Position, "%s is given twice", arg.Text)
+		case arg.Kind == Keyword || arg.Kind == SpreadDict:
+			named[arg.Text] = true
+		case arg.Kind != Spread && len(named) > 0:
+			fail(arg.Position, "an argument without a name cannot follow one with a name")
+		}
+	}
+	return args
+}
+
 func (p *parser) argument() *Node {
-	switch t := p.peek(); {
+	t := p.peek()
+	switch {
 	case t.kind == tokenName && p.tokens[1].text == "=":
 		p.tokens = p.tokens[2:]
 		return p.node(Keyword, t, p.expression())
 	case p.take("*"):
 		return p.node(Spread, t, p.expression())
-	case p.at("**"):
-		fail(t.Position, "passing a dict with ** is not supported")
+	case p.take("**"):
+		return p.node(SpreadDict, t, p.expression())
 	}
-	return p.expression()
+	arg := p.named()
+	if p.at("for") {
+		return p.comprehension(Generator, t.Position, arg)
+	}
+	return arg
 }
 
 func (p *parser) atom() *Node {
@@ -303,52 +360,11 @@ func (p *parser) atom() *Node {
 	case p.at("True", "False"):
 		return constant(t.text == "True")
 	case p.take("("):
-		return p.tuple(")", p.expression)
+		return p.display(Tuple, t, ")", p.element)
 	case p.take("["):
-		return p.list(t)
-	case p.at("*"):
-		fail(t.Position, "unpacking with * is supported only in a call")
+		return p.display(List, t, "]", p.element)
+	case p.take("{"):
+		return p.display(Set, t, "}", p.entry)
 	}
 	return p.node(Name, p.name())
-}
-
-func (p *parser) list(opener token) *Node {
-	var comprehension *Node
-	count := 0
-	items, comma := p.items("]", func() *Node {
-		item := p.expression()
-		count++
-		if count == 1 && p.at("for") {
-			comprehension = p.node(Comprehension, token{Position: opener.Position})
-			comprehension.Body, comprehension.Scope = p.clauses(item), &Scope{}
-			// Python evaluates the first iterable outside the comprehension's scope: [x for x in x] works.
-			loop := comprehension.Body[0]
-			comprehension.Args, loop.Args = loop.Args[1:], loop.Args[:1]
-		}
-		return item
-	})
-	if comprehension == nil {
-		return p.node(List, opener, items...)
-	} else if comma {
-		fail(opener.Position, "a comprehension takes the whole list")
-	}
-	return comprehension
-}
-
-// clauses reads the loops and conditions of a comprehension, as the statements that they stand for.
-func (p *parser) clauses(item *Node) []*Node {
-	t := p.peek()
-	p.enter(t.Position)
-	defer p.leave()
-	n := p.node(Item, t, item)
-	switch {
-	case p.take("for"):
-		n = p.node(For, t, checkTarget(p.tuple("in", p.postfix)), p.logical("or"))
-	case p.take("if"):
-		n = p.node(If, t, p.logical("or"))
-	default:
-		return []*Node{n}
-	}
-	n.Body = p.clauses(item)
-	return []*Node{n}
 }

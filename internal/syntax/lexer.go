@@ -205,12 +205,31 @@ func quoteOf(text string) string {
 
 func (l *lexer) stringLength(prefix int) int {
 	quote := quoteOf(l.rest[prefix:])
-	for i := prefix + len(quote); i < len(l.rest) && (l.rest[i] != '\n' || len(quote) == 3); i++ {
-		if strings.HasPrefix(l.rest[i:], quote) {
-			return i + len(quote)
-		} else if l.rest[i] == '\\' {
+	formatted := strings.ContainsAny(l.rest[:prefix], "fF")
+	// Within the braces of an f-string there may be other strings, even with the same quotes.
+	braces, inner := 0, byte(0)
+	for i := prefix + len(quote); i < len(l.rest) && (l.rest[i] != '\n' || len(quote) == 3 || braces > 0 && inner == 0); i++ {
+		switch c := l.rest[i]; {
+		case c == '\\' && (!formatted || !strings.HasPrefix(l.rest[i+1:], "{")):
 			i++
+		case inner != 0:
+			if c == inner {
+				inner = 0
+			}
+		case braces > 0 && (c == '"' || c == '\''):
+			inner = c
+		case strings.HasPrefix(l.rest[i:], quote):
+			return i + len(quote)
+		case formatted && braces == 0 && strings.HasPrefix(l.rest[i:], "{{"):
+			i++
+		case formatted && c == '{':
+			braces++
+		case braces > 0 && c == '}':
+			braces--
 		}
+	}
+	if braces > 0 {
+		fail(l.at, "a { in this string is never closed")
 	}
 	fail(l.at, "the string is not closed")
 	return 0

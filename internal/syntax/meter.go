@@ -3,7 +3,7 @@ package syntax
 // About what parsing takes, in bytes.
 const (
 	tokenBytes = 40
-	nodeBytes  = 208 // with its value, and its place in the node above
+	nodeBytes  = 224 // with its value, and its place in the node above
 	textCopies = 2   // the text itself, and the strings that are made from it
 	// Memory is asked for in steps of this size.
 	reserveStep = 64 << 10

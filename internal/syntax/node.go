@@ -1,5 +1,5 @@
 // Package syntax parses the subset of Python that shapes, keys, expressions and scripts are written in.
-// What lies outside the subset is refused by name.
+// What is Python but lies outside the subset becomes a node that names it, so that all of that can be reported at once.
 package syntax
 
 import (
@@ -98,35 +98,75 @@ const (
 	Condition                 // Args[1] if Args[0] else Args[2]
 	Tuple                     // Args
 	List                      // Args
+	Set                       // Args
+	Dict                      // Args are Pairs and SpreadDicts
+	Pair                      // Args[0]: Args[1]
 	Slice                     // three Args, nil where omitted
 	Attribute                 // Args[0].Text
 	Subscript                 // Args[0][Args[1]]
 	Call                      // Args[0](Args[1:])
 	Keyword                   // Text=Args[0], in a call
-	Spread                    // *Args[0], in a call
+	Spread                    // *Args[0]
+	SpreadDict                // **Args[0]
 	Format                    // an f-string: Args are Literals and Fields
 	Field                     // {Args[0]!Text:Args[1]}
-	Comprehension             // Body is a For over Args[0], and the innermost statement of that is an Item
-	Item                      // adds Args[0] to the list of a Comprehension
+	Named                     // Args[0] := Args[1]
+	Function                  // its name is Text and its Value a *Header; Args are the defaults, nil where there is none
+	Comprehension             // makes a Value, which is List, Set, Dict or Generator; Body is a For over Args[0], with an Item innermost
+	Generator                 // only as the Value of a Comprehension
+	Item                      // adds Args[0], which is a Pair for a dict, to the result of a Comprehension
+	Unsupported               // Python that cannot be run, as Text says; it may hold other nodes
+	Refused                   // the same, but it stops a script even if it is never reached
 )
 
-// The statements, apart from a lone expression.
+// The statements, apart from a lone expression. A def is an Assign of a Function.
 const (
-	Assign    Kind = iota + Item + 1 // the last of Args, to each of the others
-	Augmented                        // Args[0] Text= Args[1]
-	For                              // Args[0] in Args[1]: Body
-	While                            // Args[0]: Body
-	If                               // Args[0]: Body, Else
-	Break                            // no fields
-	Continue                         // no fields
-	Pass                             // no fields
-	Assert                           // Args[0], and perhaps a message
-	Delete                           // Args are Names
-	Import                           // Value, an Imported, under the name Text
+	Assign    Kind = iota + Refused + 1 // the last of Args, to each of the others
+	Augmented                           // Args[0] Text= Args[1]
+	For                                 // Args[0] in Args[1]: Body, Else
+	While                               // Args[0]: Body, Else
+	If                                  // Args[0]: Body, Else
+	Break                               // no fields
+	Continue                            // no fields
+	Pass                                // no fields
+	Return                              // Args[0], which may be nil
+	Raise                               // Args[0] from Args[1], which may be nil
+	Try                                 // Body, the Handlers in Args, Else
+	Handler                             // except Args[0] as Args[1]: Body, where either of Args may be nil
+	Finally                             // Body, and then Else whatever happens
+	With                                // Args[0] as Args[1], which may be nil: Body
+	Assert                              // Args[0], and perhaps a message
+	Delete                              // Args
+	Global                              // Args are Names
+	Nonlocal                            // Args are Names
+	Import                              // Value, an Imported, under the name Text
 )
 
 // Imported is a Member of a Module, the module itself if that is "", or all of its members for "*".
-type Imported struct{ Module, Member string }
+type Imported struct {
+	Module, Member string
+	// Root is set for "import a.b", which gives a name to a alone.
+	Root bool
+}
+
+// Header is the parameters of a Function, which are its first variables.
+type Header struct {
+	Names []string
+	// The first Positional of them can be given by position, and the first PositionalOnly in no other way.
+	Positional, PositionalOnly int
+	// Rest is the index of *args, and Keywords that of **kwargs; each is -1 if there is none.
+	Rest, Keywords int
+}
+
+// Docstring returns the string that some statements start with, or None.
+func Docstring(statements []*Node) any {
+	if len(statements) > 0 && statements[0].Kind == Literal {
+		if text, ok := statements[0].Value.(string); ok {
+			return text
+		}
+	}
+	return None{}
+}
 
 // Walk yields some nodes and all that are within them.
 func Walk(nodes []*Node) iter.Seq[*Node] {

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -36,27 +37,171 @@ func (p *parser) statement() []*Node {
 	var n *Node
 	switch {
 	case p.take("if"):
-		return []*Node{p.conditional(t)}
+		n = p.conditional(t)
 	case p.take("while"):
-		n = p.node(While, t, p.expression())
+		n = p.loop(p.node(While, t, p.named()))
 	case p.take("for"):
-		n = p.node(For, t, checkTarget(p.tuple("in", p.postfix)), p.bareTuple())
+		n = p.loop(p.node(For, t, p.loopTarget(), p.bareTuple()))
+	case p.take("def"):
+		n = p.def()
+	case p.take("try"):
+		n = p.try(t)
+	case p.take("with"):
+		n = p.with(t)
 	default:
+		n = p.unsupportedStatement()
+	}
+	if n == nil {
 		return p.line()
 	}
+	return []*Node{n}
+}
+
+// unsupportedStatement reads one of the compound statements that are outside the subset, or returns nil.
+// What it defines stays within the node, so that uses of that are not reported as unknown names too.
+func (p *parser) unsupportedStatement() (n *Node) {
+	t := p.peek()
+	p.enter(t.Position)
+	defer p.leave()
+	switch {
+	case p.take("class"):
+		n = p.unsupported(Refused, t.Position, "defining a class")
+		n.Body = []*Node{p.node(Assign, t, p.node(Name, p.name()), p.literal(t.Position, None{}))}
+		p.skipStatement()
+	case p.take("async"):
+		n = p.unsupported(Refused, t.Position, "async")
+		n.Body = p.statement()
+	case p.take("@"):
+		n = p.unsupported(Refused, t.Position, "a decorator")
+		p.skipStatement()
+		n.Body = p.statement()
+	case p.at("match") && p.opensBlock():
+		n = p.unsupported(Unsupported, t.Position, "match")
+		p.skipStatement()
+	}
+	return n
+}
+
+// opensBlock reports whether the current line ends in a colon.
+func (p *parser) opensBlock() bool {
+	end := slices.IndexFunc(p.tokens, func(t token) bool { return t.kind == tokenNewline })
+	return end > 0 && p.tokens[end-1].text == ":"
+}
+
+// skipStatement drops the rest of a line, and any block that follows it.
+func (p *parser) skipStatement() {
+	for depth := 0; ; {
+		t := p.next()
+		switch t.kind {
+		case tokenIndent:
+			depth++
+		case tokenDedent:
+			depth--
+		}
+		if t.kind == tokenEnd || t.kind >= tokenNewline && depth <= 0 && p.peek().kind != tokenIndent {
+			return
+		}
+	}
+}
+
+func (p *parser) loop(n *Node) *Node {
 	p.loops++
 	n.Body = p.block()
 	p.loops--
-	if p.at("else") {
-		fail(p.peek().Position, "else after a loop is not supported")
+	if p.take("else") {
+		n.Else = p.block()
 	}
-	return []*Node{n}
+	return n
+}
+
+// loopTarget reads what stands between "for" and "in", and the latter.
+func (p *parser) loopTarget() *Node { return checkTarget(p.tuple("in", p.target)) }
+
+func (p *parser) target() *Node {
+	if p.at("*") {
+		return p.node(Spread, p.next(), p.postfix())
+	}
+	return p.postfix()
+}
+
+func (p *parser) try(t token) *Node {
+	n := p.node(Try, t)
+	n.Body = p.block()
+	for p.at("except") {
+		handler := p.node(Handler, p.next(), nil, nil)
+		if !p.at(":") {
+			handler.Args[0] = p.expression()
+		}
+		if p.take("as") {
+			handler.Args[1] = p.node(Name, p.name())
+		}
+		handler.Body = p.block()
+		n.Args = append(n.Args, handler)
+	}
+	if len(n.Args) > 0 && p.take("else") {
+		n.Else = p.block()
+	}
+	if !p.at("finally") {
+		if len(n.Args) == 0 {
+			fail(t.Position, "try needs except or finally")
+		}
+		return n
+	}
+	outer := p.node(Finally, p.next())
+	outer.Body, outer.Else = []*Node{n}, p.block()
+	if len(n.Args) == 0 {
+		outer.Body = n.Body
+	}
+	return outer
+}
+
+// with reads several managers as one statement within another.
+func (p *parser) with(t token) *Node {
+	depth := p.depth
+	manager := func() *Node {
+		p.enter(p.peek().Position)
+		n := p.node(With, t, p.expression(), nil)
+		if p.take("as") {
+			n.Args[1] = checkTarget(p.postfix())
+		}
+		return n
+	}
+	var all []*Node
+	if p.bracketsEndHeader() && p.take("(") {
+		all, _ = p.items(")", manager)
+	}
+	for len(all) == 0 || p.take(",") {
+		all = append(all, manager())
+	}
+	body := p.block()
+	for _, n := range slices.Backward(all) {
+		n.Body, body = body, []*Node{n}
+	}
+	p.depth = depth
+	return body[0]
+}
+
+// bracketsEndHeader reports whether a colon follows the parentheses that come next.
+func (p *parser) bracketsEndHeader() bool {
+	depth := 0
+	for i, t := range p.tokens {
+		switch t.text {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+		if depth <= 0 {
+			return i > 0 && p.tokens[i+1].text == ":"
+		}
+	}
+	return false
 }
 
 func (p *parser) conditional(t token) *Node {
 	p.enter(t.Position)
 	defer p.leave()
-	n := p.node(If, t, p.expression())
+	n := p.node(If, t, p.named())
 	n.Body = p.block()
 	if t := p.peek(); p.take("elif") {
 		n.Else = []*Node{p.conditional(t)}
@@ -82,130 +227,4 @@ func (p *parser) block() (body []*Node) {
 	}
 	p.next()
 	return body
-}
-
-func (p *parser) line() (all []*Node) {
-	for more := true; more; more = p.take(";") && p.peek().kind != tokenNewline {
-		all = append(all, p.simple()...)
-	}
-	if t := p.next(); t.kind != tokenNewline {
-		p.unexpected(t)
-	}
-	return all
-}
-
-// bareTuple reads expressions that commas make a tuple of, with no bracket to end them.
-func (p *parser) bareTuple() *Node {
-	first, items := p.peek(), []*Node{p.expression()}
-	if !p.at(",") {
-		return items[0]
-	}
-	for p.take(",") && !p.at("=", ":", ";") && p.peek().kind != tokenNewline {
-		items = append(items, p.expression())
-	}
-	return p.node(Tuple, first, items...)
-}
-
-func (p *parser) simple() []*Node {
-	t := p.peek()
-	switch {
-	case p.at("break", "continue") && p.loops == 0:
-		fail(t.Position, "%s is outside any loop", t.text)
-	case p.at("break", "continue", "pass"):
-		return []*Node{p.node(map[string]Kind{"break": Break, "continue": Continue, "pass": Pass}[t.text], p.next())}
-	case p.take("import"), p.take("from"):
-		return p.imports(t)
-	case p.take("assert"):
-		n := p.node(Assert, t, p.expression())
-		if p.take(",") {
-			n.Args = append(n.Args, p.expression())
-		}
-		return []*Node{n}
-	case p.take("del"):
-		n := p.node(Delete, t)
-		for more := true; more; more = p.take(",") {
-			n.Args = append(n.Args, p.node(Name, p.name()))
-		}
-		return []*Node{n}
-	}
-	return []*Node{p.assignment()}
-}
-
-func (p *parser) assignment() *Node {
-	first := p.peek()
-	sides, t := []*Node{p.bareTuple()}, p.peek()
-	switch {
-	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "**=", "@=", "&=", "|=", "^=", "<<=", ">>="):
-		t.text = strings.TrimSuffix(p.next().text, "=")
-		if sides[0].Kind == Tuple || sides[0].Kind == List {
-			fail(t.Position, "%s= takes one target", t.text)
-		}
-		return p.node(Augmented, t, checkTarget(sides[0]), p.bareTuple())
-	case p.at(":"):
-		fail(t.Position, "a type annotation is not supported")
-	case first.text == "match" && t.kind < tokenSymbol:
-		fail(first.Position, "match is not supported")
-	case !p.at("="):
-		return sides[0]
-	}
-	for p.take("=") {
-		checkTarget(sides[len(sides)-1])
-		sides = append(sides, p.bareTuple())
-	}
-	return p.node(Assign, t, sides...)
-}
-
-func checkTarget(n *Node) *Node {
-	switch n.Kind {
-	case Name, Subscript, Attribute:
-	case Tuple, List:
-		for _, item := range n.Args {
-			checkTarget(item)
-		}
-	default:
-		fail(n.Position, "this cannot be assigned to")
-	}
-	return n
-}
-
-// imports reads "import a.b as c, d" or "from a.b import c, d as e".
-func (p *parser) imports(keyword token) (all []*Node) {
-	bind := func(t token, what Imported) *Node {
-		n := p.node(Import, t)
-		if p.take("as") {
-			n.Text = p.name().text
-		} else if what.Member == "" {
-			n.Text, _, _ = strings.Cut(t.text, ".")
-			what.Module = n.Text
-		}
-		n.Value = what
-		return n
-	}
-	item := func() *Node { t := p.dottedName(); return bind(t, Imported{Module: t.text}) }
-	if keyword.text == "from" {
-		module := p.dottedName()
-		p.expect("import")
-		if p.take("*") {
-			return []*Node{bind(token{Position: module.Position}, Imported{module.text, "*"})}
-		}
-		item = func() *Node { t := p.name(); return bind(t, Imported{module.text, t.text}) }
-		if p.take("(") {
-			all, _ = p.items(")", item)
-			return all
-		}
-	}
-	for more := true; more; more = p.take(",") {
-		all = append(all, item())
-	}
-	return all
-}
-
-func (p *parser) dottedName() token {
-	t := p.name()
-	parts := []string{t.text}
-	for p.take(".") {
-		parts = append(parts, p.name().text)
-	}
-	t.text = strings.Join(parts, ".")
-	return t
 }

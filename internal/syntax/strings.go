@@ -15,7 +15,8 @@ func (p *parser) strings() *Node {
 		t := p.next()
 		prefix := strings.ToLower(LeadingName(t.text))
 		if !slices.Contains([]string{"", "u", "r", "f", "fr", "rf"}, prefix) {
-			fail(t.Position, "a string with the prefix %s is not supported", prefix)
+			n.Args = append(n.Args, p.unsupported(Unsupported, t.Position, "a string with the prefix "+prefix))
+			continue
 		}
 		quote := quoteOf(t.text[len(prefix):])
 		start := len(prefix) + len(quote)
@@ -24,7 +25,8 @@ func (p *parser) strings() *Node {
 	}
 	var whole strings.Builder
 	for _, piece := range n.Args {
-		if piece.Kind == Field {
+		if piece.Kind != Literal {
+			n.raiseAbove(n.Args)
 			return n
 		}
 		whole.WriteString(piece.Value.(string))
@@ -54,7 +56,7 @@ func (t *text) pieces(inField bool) (all []*Node) {
 	}
 	for t.rest != "" && (!inField || t.rest[0] != '}') {
 		switch c := t.rest[0]; {
-		case c == '\\' && !t.raw:
+		case c == '\\' && !t.raw && (!t.formatted || !strings.HasPrefix(t.rest, `\{`)):
 			plain.WriteString(t.escape())
 		case !t.formatted || c != '{' && c != '}':
 			plain.WriteString(t.take(max(span(t.rest, func(r rune) bool { return !strings.ContainsRune(`\{}`, r) }), 1)))
@@ -98,17 +100,18 @@ func (t *text) field() (all []*Node) {
 	}
 	inner := newParser(expression, at, false, t.parser.meter)
 	inner.depth = t.parser.depth
-	n := inner.node(Field, token{Position: at}, inner.tuple("", inner.expression), nil)
+	n := inner.node(Field, token{Position: at}, inner.tuple("", inner.element), nil)
 	if strings.HasPrefix(t.rest, "!") {
 		n.Text = t.take(min(2, len(t.rest)))[1:]
-		if n.Text != "r" && n.Text != "s" {
-			fail(start, "the conversions are !s and !r")
+		if n.Text != "r" && n.Text != "s" && n.Text != "a" {
+			fail(start, "the conversions are !s, !r and !a")
 		}
 	}
 	if strings.HasPrefix(t.rest, ":") {
 		t.take(1)
 		n.Args[1] = t.parser.node(Format, token{Position: t.at})
 		n.Args[1].Args = t.pieces(true)
+		n.raiseAbove(n.Args[1].Args)
 	} else if echoed && n.Text == "" {
 		n.Text = "r"
 	}

@@ -54,19 +54,16 @@ func TestScriptsAreGroupedAsInPython(t *testing.T) {
 
 func TestWhatIsOutsideTheSubsetIsRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\ndef f(x): pass":              "2:1 defining a function is not supported",
-		"f = lambda x: x":                "1:5 lambda is not",
-		"with a as b: pass":              "1:1 with is not",
-		"try:\n  a\nexcept: b":           "1:1 try is not",
-		"d = {1: 2}":                     "1:5 a dict or a set",
-		"if (n := 3): pass":              "1:7 assignment within an expression",
-		"f(i for i in a)":                "1:5 a generator",
-		"f(**a)":                         "1:3 passing a dict",
-		"a, *b = c":                      "1:4 unpacking with *",
-		"x: int = 1":                     "1:2 a type annotation",
+		"a\nclass A: pass":               "2:1 defining a class is not supported",
+		"@f\ndef g(): pass":              "1:1 a decorator is not",
+		"def f(): yield 1":               "1:10 yield is not",
+		"async def f(): pass":            "1:1 async is not",
 		"match a:\n  case 1: pass":       "1:1 match is not",
+		"def f(a=1, b): pass":            "1:12 a parameter without a default",
+		"def f(a, a): pass":              "1:10 two parameters are called a",
+		"return":                         "1:1 return is outside any function",
+		"try: a":                         "1:1 try needs except or finally",
 		"a + 1 = 2":                      "1:3 this cannot be assigned to",
-		"for i in a: b\nelse: c":         "2:1 else after a loop",
 		"if a: break":                    "1:7 break is outside any loop",
 		"x = b'1'":                       "1:5 a string with the prefix b",
 		`load("C:\Users\a.npy")`:         `1:9 this \U escape`,
@@ -88,7 +85,13 @@ func TestWhatIsOutsideTheSubsetIsRefusedByName(t *testing.T) {
 		strings.Repeat("a+", 1e5) + "a":  "1:4002 more than 2000 operations",
 	} {
 		var fault *Error
-		if _, err := Script(text, nil); !errors.As(err, &fault) {
+		nodes, err := Script(text, nil)
+		for n := range Walk(nodes) {
+			if n.Kind == Unsupported || n.Kind == Refused {
+				err = &Error{n.Position, errors.New(n.Text)}
+			}
+		}
+		if !errors.As(err, &fault) {
 			t.Errorf("%.40q gave %v", text, err)
 		} else if got := fmt.Sprintf("%d:%d %v", fault.Line, fault.Column, fault.Err); !strings.HasPrefix(got, want) {
 			t.Errorf("%.40q gave %s; want %s", text, got, want)
@@ -111,6 +114,8 @@ func FuzzScript(f *testing.F) {
 	for _, seed := range []string{
 		"for i, (a, b) in zip(x, y):\n\tif a: continue\n\tz[i, ::2] += f'{a!r:>{b}}'\n", "while not a < b:\n a = [c for c in d if c]; del e",
 		"from numpy import (a as b,)\nassert a, '''x\n'''", "a = -1e-3j ** ~b(*c, d=0x_f) \\\n if e else r'\\'", "f'{'", "((\n", "\\",
+		"def f(a, /, b: int = 1, *c, d, **e) -> g:\n nonlocal h\n return lambda *i, j=2: {k: l for k in m if (n := k)}, {*o}, (p for p in q)",
+		"try:\n raise a from b\nexcept (c, d) as e:\n pass\nelse: f\nfinally: g\nwith (a as b, c): *d, e = f(**g)\nfrom ..a import *",
 	} {
 		f.Add(seed)
 	}
@@ -124,6 +129,8 @@ func FuzzScript(f *testing.F) {
 			return
 		}
 		again, err := Script(strings.ReplaceAll(normalized(text), "\n", "\r\n")+"\n# end", nil)
+		Resolve(nodes...)
+		Resolve(again...)
 		if err != nil || outline(again...) != outline(nodes...) {
 			t.Errorf("%q is %s, and then %s, %v", text, outline(nodes...), outline(again...), err)
 		}

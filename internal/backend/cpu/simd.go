@@ -23,6 +23,9 @@ type simd struct {
 	// loop returns an operation's loop, which is given a multiple of lanes elements.
 	loop func(op expr.Op, to, from expr.Type) expr.Loop
 
+	// isVector reports whether that loop needs such a multiple. If it is nil, none does.
+	isVector func(op expr.Op, to, from expr.Type) bool
+
 	// unzip returns the loop for elements of 1, 2, 4 or 8 bytes that deinterleaves src
 	// into evens and odds, which take a multiple of lanes each.
 	unzip func(width int) func(evens, odds, src []byte)

@@ -26,6 +26,10 @@ var stripsAVX2 = [...]func(*byte, int, *int, *byte, int, *int){1: transposeStrip
 
 var avx2 = simd{
 	loop: loopAVX2,
+	isVector: func(op expr.Op, to, from expr.Type) bool {
+		partial, _ := partialLoopAVX2(op, to, from)
+		return partial != nil || wholeLoopAVX2(op, to, from) != nil
+	},
 	unzip: func(width int) func(evens, odds, src []byte) {
 		return [...]func(evens, odds, src []byte){1: unzip1AVX2, 2: unzip2AVX2, 4: unzip4AVX2, 8: unzip8AVX2}[width]
 	},

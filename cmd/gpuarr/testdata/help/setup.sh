@@ -25,3 +25,4 @@ head -c $((512 * 256 * 8)) /dev/zero | tee field.dat >log.bin
 echo 'save("prepared.npy", load("images.npy") / 255)' >prepare.py
 printf 'u = load(start)\nfor _ in range(steps):\n    u = (roll(u, 1, 0) + roll(u, -1, 0)) / 2\nsave("heat.npy", u)\n' >heat.py
 printf 'day,open,close\n2024-02-29,1.5,2\n' >prices.csv
+echo 'import sys; print(sys.argv)' | tee join.py >analysis.py

@@ -1,0 +1,232 @@
+package eager
+
+import (
+	"errors"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/tile"
+	"gpuarr/internal/units"
+)
+
+// Lazy arrays that are made of constants alone are computed here too, whichever functions built them.
+
+const (
+	// A primitive runs here as one tile on one thread, if it reads and writes no more than this. A plan shares out larger ones.
+	maxPrimitiveBytes = 512 * units.KiB
+	workspaceBytes    = 4 * units.MiB
+)
+
+// errNeedsPlan is why a graph is left to the planner.
+var errNeedsPlan = errors.New("the work needs a plan")
+
+// Compute sets a dense array in a Buffer to a lazy one of its type and shape, which reads only Generators that are no files.
+// It reports false if the work is better planned, or if it fails: the plan will then say why.
+func (e *Engine) Compute(dst *Array, a graph.Array) bool {
+	c := &computation{Engine: e, room: e.MaxTemporary}
+	if _, isSource := a.(*graph.Source); !isSource || hasContent(a) {
+		c.fusion = graph.FuseWithin(graph.Room{Workers: 1, Share: workspaceBytes / 2, Largest: func() int { return workspaceBytes / 2 }}, []graph.Array{a}, nil, nil)
+		a = c.fusion.Roots[0]
+		if !c.suits(a) {
+			return false
+		}
+	}
+	return c.fill(dst, a) == nil
+}
+
+func hasContent(a graph.Array) bool {
+	_, isTemp := a.(*graph.Source).Data.(*graph.Temp)
+	return isTemp
+}
+
+// computation is one call of Compute.
+type computation struct {
+	*Engine
+	fusion *graph.Fusion
+	temps  map[graph.Storage]*Buffer // nil for one that has been looked at but not filled
+	room   int                       // that is left for those
+}
+
+// suits reports whether all the primitives behind an array that is fused are small.
+func (c *computation) suits(a graph.Array) bool {
+	for node := range graph.Nodes(a) {
+		switch node := node.(type) {
+		case *graph.Op:
+			bytes := graph.Bytes(node)
+			for _, input := range node.Inputs {
+				bytes += graph.Bytes(input)
+			}
+			if bytes > maxPrimitiveBytes {
+				return false
+			}
+		case *graph.Source:
+			content := c.fusion.Content(node.Data)
+			if _, seen := c.temps[node.Data]; seen || content == nil {
+				continue
+			}
+			if c.temps == nil {
+				c.temps = map[graph.Storage]*Buffer{}
+			}
+			c.temps[node.Data] = nil
+			if !c.suits(content) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (c *computation) allocate(size int, allocate func(int) []byte) (*Buffer, error) {
+	c.room -= size
+	if c.room < 0 {
+		return nil, errNeedsPlan
+	}
+	return &Buffer{Data: allocate(size)}, nil
+}
+
+// fill computes an array that is fused into one in a Buffer.
+func (c *computation) fill(dst *Array, a graph.Array) error {
+	switch node := a.(type) {
+	case *graph.Source, *graph.Map:
+		if len(a.Shape()) > MaxAxes {
+			break
+		}
+		src, err := c.value(a)
+		if err == nil {
+			c.Fill(dst, &src)
+		}
+		return err
+	case *graph.Concat:
+		for i, part := range node.Parts {
+			length := part.Shape()[node.Axis]
+			band := dst.View(graph.Band(dst.Shape, node.Axis, node.Ends[i]-length, length))
+			if err := c.fill(&band, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return c.asTile(dst, a)
+}
+
+// value returns an array that is fused as one of this package's.
+func (c *computation) value(a graph.Array) (Array, error) {
+	t := TypeOf(a.DType())
+	if len(a.Shape()) > MaxAxes || graph.Bytes(a) == 0 {
+		return Array{}, errNeedsPlan
+	}
+	switch node := a.(type) {
+	case *graph.Source:
+		buffer, start, err := c.buffer(node)
+		return Array{Form: new(MakeForm(t, node.Layout.Shape, node.Layout.Strides)), Buffer: buffer, Offset: node.Layout.Offset - start}, err
+	case *graph.Map:
+		operands := make([]Array, len(node.Inputs))
+		for i, input := range node.Inputs {
+			var err error
+			operands[i], err = c.value(input)
+			if err != nil {
+				return Array{}, err
+			}
+		}
+		return Apply(kernelOf(node.Program, ops.AllAxes(make([]int, len(operands)))), DenseForm(t, a.Shape()), operands...), nil
+	}
+	return c.stored(a)
+}
+
+// stored computes an array that is fused into a new Buffer.
+func (c *computation) stored(a graph.Array) (Array, error) {
+	buffer, err := c.allocate(graph.Bytes(a), Bytes)
+	if err != nil {
+		return Array{}, err
+	}
+	dst := Array{Form: DenseForm(TypeOf(a.DType()), a.Shape()), Buffer: buffer}
+	if graph.Bytes(a) == 0 {
+		return dst, nil
+	}
+	return dst, c.fill(&dst, a)
+}
+
+// buffer returns the bytes of a Storage, from some start on, that hold the elements of a Source.
+func (c *computation) buffer(s *graph.Source) (b *Buffer, start int, err error) {
+	switch data := s.Data.(type) {
+	case *graph.Constant:
+		return &Buffer{Data: data.Data}, 0, nil
+	case *graph.Temp:
+		b, err = c.temp(data)
+		return b, 0, err
+	case graph.Generator:
+		low, high := s.Layout.Extent()
+		b, err = c.allocate(high-low, Bytes)
+		if err != nil {
+			return nil, 0, err
+		}
+		if data != (graph.Counter{}) || low%8 != 0 || high%8 != 0 {
+			return b, low, data.ReadAt(b.Data, low)
+		}
+		numbers := expr.Elements[int](b.Data)
+		for i := range numbers {
+			numbers[i] = low/8 + i
+		}
+		return b, low, nil
+	}
+	return nil, 0, errNeedsPlan
+}
+
+// temp fills a Temp, the first time that it is asked for.
+func (c *computation) temp(temp *graph.Temp) (*Buffer, error) {
+	if b := c.temps[temp]; b != nil {
+		return b, nil
+	}
+	content := c.fusion.Content(temp)
+	if content == nil {
+		return nil, errNeedsPlan
+	}
+	elements, err := c.stored(content)
+	b := elements.Buffer
+	if err == nil && temp.Host != nil {
+		b, err = c.allocate(temp.Host.Size, Zeros)
+		if err == nil && elements.Size > 0 {
+			err = temp.Host.Start(func(p []byte, offset int) error {
+				copy(b.Data[offset:], p)
+				return nil
+			})(elements.Buffer.Data, 0)
+		}
+	}
+	c.temps[temp] = b
+	return b, err
+}
+
+// asTile has a node compute itself, as one tile.
+func (c *computation) asTile(dst *Array, a graph.Array) error {
+	places := map[graph.Storage]*tile.Place{}
+	for s := range graph.Sources(a) {
+		place := new(tile.Place)
+		switch data := s.Data.(type) {
+		case *graph.Constant, *graph.Temp:
+			b, _, err := c.buffer(s)
+			if err != nil {
+				return err
+			}
+			place.Buffer = backend.Host(b.Data)
+			place.Read = (&graph.Constant{Data: b.Data}).ReadAt
+		case graph.Generator:
+			place.Read = data.ReadAt
+		default:
+			return errNeedsPlan
+		}
+		places[s.Data] = place
+	}
+	locate := func(s *graph.Source) tile.Location {
+		inMemory := places[s.Data].Buffer != nil
+		return tile.Location{Layout: s.Layout, Addressable: inMemory, Resident: inMemory}
+	}
+	c.workspace.Reset(workspaceBytes)
+	evaluator := tile.Evaluator{
+		Settings: tile.Settings{Locate: locate, Share: workspaceBytes / 2}, Device: c.device, Workspace: &c.workspace,
+		PlaceOf: func(s graph.Storage) *tile.Place { return places[s] },
+	}
+	return evaluator.Fill(backend.View{Buffer: backend.Host(dst.Buffer.Data), Layout: dst.Layout()}, a.View(layout.Whole(a.Shape())))
+}

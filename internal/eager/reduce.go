@@ -1,0 +1,271 @@
+package eager
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"gpuarr/internal/backend/cpu"
+	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
+)
+
+// fold is a way of combining elements of one real type, by the tree of backend.Backend's Reduce.
+type fold struct {
+	op    expr.Op
+	part  expr.Type
+	width int
+	// loop combines two padded blocks, and exact two of any length.
+	loop, exact expr.Loop
+}
+
+// Reducer combines the elements of arrays of one type.
+type Reducer struct{ fold }
+
+// NewReducer returns one for Add, of float64, complex128 or 64-bit integers; for Minimum or Maximum, of real
+// numbers other than float16; or for And or Or, of booleans that are 0 or 1.
+func NewReducer(op expr.Op, t *Type) *Reducer {
+	loop, _ := cpu.Loop(op, t.Part, t.Part)
+	return &Reducer{fold{op, t.Part, t.Part.Size(), loop, expr.PortableLoop(op, t.Part, t.Part)}}
+}
+
+// Reduce combines the elements of src along the axes from first up to end, in C order. It is not empty. dst has its
+// type, is dense, has the other axes, and shares no memory with it. It reports false if that would need too large a temporary.
+func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
+	m := &e.machine
+	m.start(src, src.Shape)
+	length, ok := m.takeOut(m.first+first, m.first+end)
+	if !ok {
+		m.release()
+		temp, ok := e.temporary(src.Type, src.Shape)
+		if ok {
+			e.Fill(&temp, src)
+			e.Reduce(r, dst, &temp, first, end)
+		}
+		return ok
+	}
+	// Vectors run along the reduced axis if that is long and stays within cache lines, or if there are few results.
+	const few, cacheLine = 16, 64
+	along := length >= few && (dst.Size < few || !slices.ContainsFunc(m.streams, func(s stream) bool { return layout.Abs(s.along) >= cacheLine }))
+	along = along || dst.Size == 1
+	work := reduction{fold: &r.fold, out: *dst, length: length, along: along, chunks: 1}
+	if along && length > block {
+		work.chunks = layout.CeilDiv(length, block)
+		work.out = Array{Form: DenseForm(dst.Type, layout.Shape{dst.Size, work.chunks}), Buffer: &Buffer{Data: Bytes(dst.Bytes() * work.chunks)}}
+	}
+	blocks := work.arrange(m)
+	threads := e.crew.threadsFor(src.Size*src.Cost(), blocks)
+	if threads == 1 {
+		work.run(m, 0, blocks)
+	} else {
+		shared, from := work, *src // so that neither need live on the heap
+		e.crew.run(m, threads, blocks, func(m *machine) {
+			m.start(&from, from.Shape)
+			m.takeOut(m.first+first, m.first+end)
+			shared.arrange(m)
+		}, shared.run)
+	}
+	m.release()
+	if work.chunks > 1 {
+		partial := work.out
+		return e.Reduce(r, dst, &partial, 1, 2)
+	}
+	return true
+}
+
+// ReduceAll is Reduce along all axes, for a type that fits in a word. It returns the bits of the result.
+func (e *Engine) ReduceAll(r *Reducer, src *Array) (bits uint64, ok bool) {
+	dst := Array{Form: &src.Type.Lone, Buffer: &e.single}
+	ok = e.Reduce(r, &dst, src, 0, len(src.Shape))
+	return Load(e.single.Data, 0, src.Type.Size), ok
+}
+
+// takeOut removes some neighbouring axes, and gives each stream its stride along them. It reports false if one stride cannot walk them.
+func (m *machine) takeOut(first, end int) (length int, ok bool) {
+	length = 1
+	for range end - first {
+		n := m.shape[end-1]
+		for i := 0; i < len(m.streams) && n > 1; i++ {
+			s := &m.streams[i]
+			if length == 1 {
+				s.along = s.strides[end-1]
+			} else if s.strides[end-1] != s.along*length {
+				return 0, false
+			}
+		}
+		length *= n
+		m.removeAxis(end - 1)
+	}
+	return length, true
+}
+
+// reduction is one call of Reduce.
+type reduction struct {
+	*fold
+	length int
+	// along is set if a block's columns run along the reduced axis. out then gets a result for each of some chunks of that.
+	along  bool
+	chunks int
+	out    Array
+}
+
+// arrange readies a machine from which the reduced axes have been taken out, and returns the number of blocks.
+func (r *reduction) arrange(m *machine) int {
+	size := r.out.Type.Size
+	for part := 0; part*r.width < size; part++ {
+		m.streams = append(m.streams, stream{data: r.out.Buffer.Data, offset: r.out.Offset + part*r.width, width: r.width, register: m.results[part]})
+		s, stride := &m.streams[len(m.streams)-1], size*r.chunks
+		for axis := columnAxis; axis >= m.first; axis-- {
+			s.strides[axis], stride = stride, stride*m.shape[axis]
+		}
+	}
+	m.merge(MaxAxes)
+	if r.along {
+		m.first--
+		m.shape[m.first] = r.length
+		for i := range m.streams {
+			m.streams[i].strides[m.first] = m.streams[i].along
+		}
+		m.moveAxis(m.first, columnAxis)
+	}
+	return m.cut()
+}
+
+// run reduces some blocks.
+func (r *reduction) run(m *machine, first, end int) {
+	taken := m.taken
+	m.seek(first)
+	for range end - first {
+		if r.along {
+			r.alongRows(m)
+		} else {
+			r.acrossRows(m)
+		}
+		m.taken = taken
+		m.advance()
+	}
+}
+
+// alongRows reduces each row of the current block.
+func (r *reduction) alongRows(m *machine) {
+	m.compute(0, nil)
+	spare := [2][]byte{m.page(), m.page()}
+	size := m.columns * r.width
+	for i := m.loads; i < len(m.streams); i++ {
+		s := &m.streams[i]
+		values, at := m.registers[s.register].data, m.offset(s)+m.index[columnAxis]/block*r.out.Type.Size
+		for row := range m.rows {
+			Store(s.data, at+row*s.strides[rowAxis], r.width, r.all(values[row*size:][:size], &spare))
+		}
+	}
+}
+
+func (m *machine) page() []byte {
+	r := m.fresh(forever)
+	return m.registers[r].page
+}
+
+// acrossRows computes a block of results at once. It keeps a partial result for each set bit of the number of elements seen.
+func (r *reduction) acrossRows(m *machine) {
+	const highest = 64
+	var stacks [2][highest][]byte
+	out, size := m.streams[m.loads:], padded(m.rows*m.columns)*r.width
+	for part := range out {
+		for level := range bits.Len(uint(r.length)) + 1 {
+			stacks[part][level] = m.page()[:size]
+		}
+	}
+	spare := m.page()[:size]
+	// join combines the top of a stack with a later block.
+	join := func(top *[]byte, later []byte) {
+		r.loop(spare, *top, later, nil)
+		*top, spare = spare, *top
+	}
+	for i := range r.length {
+		m.compute(i, nil)
+		for part := range out {
+			stack, depth, values := &stacks[part], bits.OnesCount(uint(i)), m.registers[out[part].register].data
+			if i%2 == 0 {
+				copy(stack[depth], values)
+			}
+			for range bits.TrailingZeros(uint(i + 1)) {
+				depth--
+				join(&stack[depth], values)
+				values = stack[depth]
+			}
+		}
+	}
+	for part := range out {
+		stack := &stacks[part]
+		for depth := bits.OnesCount(uint(r.length)) - 1; depth > 0; depth-- {
+			join(&stack[depth-1], stack[depth])
+		}
+		out[part].write(stack[0], m.offset(&out[part]), m.rows, m.columns)
+	}
+}
+
+// all combines up to a block of elements.
+func (f *fold) all(values []byte, spare *[2][]byte) uint64 {
+	switch {
+	case f.op == expr.Add && f.part == expr.F64:
+		return math.Float64bits(sumTree(expr.Elements[float64](values), expr.Elements[float64](spare[0])))
+	case f.op == expr.Add:
+		sum := uint64(0)
+		for _, x := range expr.Elements[uint64](values) {
+			sum += x
+		}
+		return sum
+	}
+	// The other operations allow any order, and an element to count twice.
+	rest := values
+	for n, turn := len(values)/f.width, 0; n > 1; turn++ {
+		half, loop := (n+1)/2, f.exact
+		if n > cpu.Lanes {
+			half, loop = padded(half), f.loop
+		}
+		to := spare[turn%2][:half*f.width]
+		loop(to, rest, rest[(n-half)*f.width:], nil)
+		rest, n = to, half
+	}
+	result := Load(rest, 0, f.width)
+	// Of zeros with both signs, the tree keeps the last.
+	isZero := func(bits uint64) bool { return bits<<(65-8*f.width) == 0 }
+	for at := len(values) - f.width; f.part.IsFloat() && isZero(result); at -= f.width {
+		if x := Load(values, at, f.width); isZero(x) {
+			return x
+		}
+	}
+	return result
+}
+
+// sumTree adds neighbours, then neighbouring pairs and so on, three levels at a time.
+func sumTree(values, spare []float64) float64 {
+	for len(values) > 1 {
+		count := 0
+		for ; len(values) >= 8; values, count = values[8:], count+1 {
+			x := (*[8]float64)(values)
+			spare[count] = ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]))
+		}
+		if len(values) > 0 {
+			spare[count] = sumFew(values)
+			count++
+		}
+		values = spare[:count]
+	}
+	return values[0]
+}
+
+// sumFew is sumTree for fewer than eight.
+func sumFew(x []float64) float64 {
+	switch len(x) {
+	case 1:
+		return x[0]
+	case 2:
+		return x[0] + x[1]
+	case 3:
+		return (x[0] + x[1]) + x[2]
+	case 4:
+		return (x[0] + x[1]) + (x[2] + x[3])
+	}
+	return sumFew(x[:4]) + sumFew(x[4:])
+}

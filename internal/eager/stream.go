@@ -1,0 +1,133 @@
+package eager
+
+import (
+	"unsafe"
+
+	"gpuarr/internal/expr"
+)
+
+// stream moves blocks between an array, or one part of a complex one, and a register.
+type stream struct {
+	data    []byte
+	form    *Form
+	offset  int
+	strides axes
+	along   int // the stride of an axis that is reduced, and so not among those
+	width   int
+
+	register int
+	// held is the offset of the block that the register's page holds, or -1, and heldRows and heldColumns are its shape.
+	held, heldRows, heldColumns int
+}
+
+// isRun reports whether the elements of a block follow one another.
+func (s *stream) isRun(rows, columns int) bool {
+	return (columns == 1 || s.strides[columnAxis] == s.width) && (rows == 1 || s.strides[rowAxis] == columns*s.width)
+}
+
+// read returns a block, padded: the array's own memory if that will do, and else a page.
+func (s *stream) read(page []byte, at, rows, columns int) []byte {
+	size, room := rows*columns*s.width, padded(rows*columns)*s.width
+	switch {
+	case s.isRun(rows, columns) && at+room <= len(s.data):
+		return s.data[at : at+room]
+	case at == s.held && rows == s.heldRows && columns == s.heldColumns: // as a broadcast array gives again and again
+		return page
+	}
+	move(grid{page, 0, columns * s.width, s.width}, grid{s.data, at, s.strides[rowAxis], s.strides[columnAxis]}, rows, columns, s.width)
+	clear(page[size:room]) // stale bits may read as subnormal numbers, which are slow
+	s.held, s.heldRows, s.heldColumns = at, rows, columns
+	return page
+}
+
+func (s *stream) write(values []byte, at, rows, columns int) {
+	move(grid{s.data, at, s.strides[rowAxis], s.strides[columnAxis]}, grid{values, 0, columns * s.width, s.width}, rows, columns, s.width)
+}
+
+// grid is elements on two axes.
+type grid struct {
+	data            []byte
+	at, row, column int
+}
+
+// start returns the first element, once it has checked that all lie within the data.
+func (g *grid) start(rows, columns, width int) unsafe.Pointer {
+	down, across := (rows-1)*g.row, (columns-1)*g.column
+	_ = g.data[g.at+min(down, 0)+min(across, 0)]
+	_ = g.data[g.at+max(down, 0)+max(across, 0)+width-1]
+	return unsafe.Pointer(&g.data[g.at])
+}
+
+// move copies elements of 1, 2, 4 or 8 bytes.
+func move(dst, src grid, rows, columns, width int) {
+	const short = 8
+	if columns < short && rows > columns {
+		dst.row, dst.column, src.row, src.column, rows, columns = dst.column, dst.row, src.column, src.row, columns, rows
+	}
+	switch {
+	case dst.column == width && src.column == width:
+		for row := range rows {
+			copy(dst.data[dst.at+row*dst.row:][:columns*width], src.data[src.at+row*src.row:])
+		}
+	case dst.column == width && src.column == 0:
+		for row := range rows {
+			fill(dst.data[dst.at+row*dst.row:][:columns*width], width, Load(src.data, src.at+row*src.row, width))
+		}
+	case width == 8:
+		moveWords[uint64](&dst, &src, rows, columns)
+	case width == 4:
+		moveWords[uint32](&dst, &src, rows, columns)
+	case width == 2:
+		moveWords[uint16](&dst, &src, rows, columns)
+	default:
+		moveWords[uint8](&dst, &src, rows, columns)
+	}
+}
+
+type word interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func moveWords[T word](dst, src *grid, rows, columns int) {
+	width := int(unsafe.Sizeof(T(0)))
+	to, from := dst.start(rows, columns, width), src.start(rows, columns, width)
+	for row := range rows {
+		moveLine[T](unsafe.Add(to, row*dst.row), unsafe.Add(from, row*src.row), dst.column, src.column, columns)
+	}
+}
+
+func moveLine[T word](to, from unsafe.Pointer, toStep, fromStep, count int) {
+	i, j := 0, 0
+	for ; count >= 2; count -= 2 {
+		x, y := *(*T)(unsafe.Add(from, j)), *(*T)(unsafe.Add(from, j+fromStep))
+		*(*T)(unsafe.Add(to, i)), *(*T)(unsafe.Add(to, i+toStep)) = x, y
+		i, j = i+2*toStep, j+2*fromStep
+	}
+	if count > 0 {
+		*(*T)(unsafe.Add(to, i)) = *(*T)(unsafe.Add(from, j))
+	}
+}
+
+// fill repeats an element of 1, 2, 4 or 8 bytes.
+func fill(data []byte, width int, bits uint64) {
+	bits &= 1<<(8*width) - 1
+	for ; width < 8; width *= 2 {
+		bits |= bits << (8 * width)
+	}
+	// Past a few cache lines, copying what is there is quicker than storing words.
+	const stored = 32
+	words := expr.Elements[uint64](data)
+	head := words[:min(len(words), stored)]
+	for ; len(head) >= 4; head = head[4:] {
+		head[0], head[1], head[2], head[3] = bits, bits, bits, bits
+	}
+	for i := range head {
+		head[i] = bits
+	}
+	for done := stored; done < len(words); done *= 2 {
+		copy(words[done:], words[:done])
+	}
+	for i := 8 * len(words); i < len(data); i++ {
+		data[i], bits = byte(bits), bits>>8
+	}
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"math"
+	"os"
+	"runtime"
+
+	"gpuarr/internal/eager"
+	"gpuarr/internal/graph"
+	"gpuarr/internal/plan"
+	"gpuarr/internal/units"
+)
+
+// Eager says what a script computes at once on the host, with no plan.
+type Eager struct {
+	Engine *eager.Engine // nil if nothing is
+	// A new array of up to Small elements is, and work on up to Large that needs no new memory for them.
+	Small, Large int
+	Discrete     bool // plans run on a device with its own memory
+}
+
+const (
+	// Beyond this many elements, what a plan saves by fusing statements outweighs the planning.
+	smallOnCPU = 1 << 21
+	// The CPU is through with this many before a GPU has been told what to do.
+	smallBesideGPU = 1 << 14
+	// Work on more than this is planned while auto may yet choose a GPU, since it alone may pay for one.
+	largeUnderAuto = 1 << 26
+)
+
+// LazyVariable names the environment variable that makes scripts plan all their work, so that tests can compare the two ways.
+const LazyVariable = "GPUARR_TEST_LAZY"
+
+// Eager returns what suits the device as it is now. It starts one that the user has named, which must work even if it gets nothing to do.
+func (h *Host) Eager() (Eager, error) {
+	j := h.Job
+	if j.eager == nil {
+		if os.Getenv(LazyVariable) != "" {
+			return Eager{}, nil
+		}
+		budget, _ := h.scriptLimit()
+		j.eager = eager.New(j.Backend.Threads, min(2*units.MiB+budget/16, 32*units.MiB))
+		choice, err := Choose(j.Device, ForFiles)
+		if err == nil && !choice.provisional {
+			err = j.StartDevice(ForFiles)
+		}
+		if err != nil {
+			return Eager{}, err
+		}
+	}
+	switch {
+	case j.backend == nil || j.choice.provisional:
+		return Eager{j.eager, smallOnCPU, largeUnderAuto, false}, nil
+	case j.choice.discrete():
+		return Eager{j.eager, smallBesideGPU, smallBesideGPU, true}, nil
+	}
+	return Eager{j.eager, smallOnCPU, math.MaxInt, false}, nil
+}
+
+// WorkedAtOnce counts a statement that was not planned towards auto's choice of a GPU. It had some
+// elements of a width, each of a cost in additions, and some more turns of its loop are expected.
+func (h *Host) WorkedAtOnce(elements, width, cost int, turnsLeft float64) {
+	j := h.Job
+	if j.choice.provisional && j.Shard == nil {
+		j.gpuGain = max(j.gpuGain+plan.GainOfStatement(elements*width, cost, runtime.GOMAXPROCS(0)), 0)
+		j.Limits()
+		j.moveIfPaid(j.gpuGain.Seconds() * (1 + turnsLeft))
+	}
+}
+
+// Unwritten returns the arrays that have been saved but not yet written.
+func (h *Host) Unwritten() (arrays []graph.Array) {
+	for _, out := range h.Job.saved {
+		arrays = append(arrays, out.Array)
+	}
+	return arrays
+}
+
+// freeArrayBytes is the share of a script's own arrays in its allowance.
+const freeArrayBytes = 6 * units.MiB
+
+// ReserveArrays sets aside memory for the arrays that a script holds itself, and returns how
+// much there is. That is at most half of the budget and a little, and may be less than the least.
+func (h *Host) ReserveArrays(least, most int) (int, error) {
+	const free = freeArrayBytes
+	budget, limit := h.scriptLimit()
+	granted := min(most, least+max(budget/16, free), free+budget/2, max(limit-h.textBytes-h.valueBytes, free))
+	if granted < least {
+		return granted, nil
+	}
+	// What has been granted once stays so, as the collector is in no hurry to give memory back.
+	h.arrayBytes = max(h.arrayBytes, granted)
+	return granted, h.reserve(budget)
+}

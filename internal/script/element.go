@@ -1,0 +1,204 @@
+package script
+
+import (
+	"gpuarr/internal/eager"
+)
+
+// Keys of integers and slices, in the usual cases and with no allocation. A key with anything wrong in it is left to package ops.
+
+// plainIndex returns the integer that a part of a key is, if that is known without a doubt.
+func plainIndex(v Value) (int, bool) {
+	switch v := v.(type) {
+	case int:
+		return v, true
+	case *array:
+		if v.form.Type != eager.Bool {
+			return v.integer()
+		}
+	}
+	return 0, false
+}
+
+// step returns how far along an axis an index leads, in bytes.
+func (a *array) step(axis int, index Value) (int, bool) {
+	i, ok := plainIndex(index)
+	n := a.form.Shape[axis]
+	if i < 0 {
+		i += n
+	}
+	return i * a.form.Strides[axis], ok && uint(i) < uint(n)
+}
+
+// elementAt returns the offset of the element that a key of one integer for each axis picks.
+func (a *array) elementAt(index Value) (int, bool) {
+	items, several := index.(tuple)
+	if !several {
+		if len(a.form.Shape) != 1 {
+			return 0, false
+		}
+		step, ok := a.step(0, index)
+		return a.offset + step, ok
+	}
+	if len(items) != len(a.form.Shape) {
+		return 0, false
+	}
+	offset := a.offset
+	for axis, item := range items {
+		step, ok := a.step(axis, item)
+		if !ok {
+			return 0, false
+		}
+		offset += step
+	}
+	return offset, true
+}
+
+// resolveSlice applies Python's rules to a slice on an axis of length n.
+func resolveSlice(s *slice, n int) (start, step, count int, ok bool) {
+	step, ok = 1, true
+	if _, omitted := s[2].(none); !omitted {
+		step, ok = plainIndex(s[2])
+		ok = ok && step != 0 && step >= -n && step <= n
+	}
+	first, last := 0, n
+	if step < 0 {
+		first, last = n-1, -1
+	}
+	ends := [2]int{first, last}
+	for i := range ends {
+		if _, omitted := s[i].(none); omitted {
+			continue
+		}
+		bound, known := plainIndex(s[i])
+		if bound < 0 {
+			bound += n
+		}
+		ends[i], ok = min(max(bound, min(first, last)), max(first, last)), ok && known
+	}
+	count = ends[1] - ends[0]
+	if ok && step > 1 {
+		count = (count + step - 1) / step
+	} else if ok && step < 0 {
+		count = (count + step + 1) / step
+	}
+	if count <= 0 {
+		return 0, 1, 0, ok
+	}
+	return ends[0], step, count, ok
+}
+
+// sketch is a view that is being worked out.
+type sketch struct {
+	shape, strides [eager.MaxAxes]int
+	axes, offset   int
+}
+
+func (s *sketch) add(length, stride int) bool {
+	if s.axes == len(s.shape) {
+		return false
+	}
+	s.shape[s.axes], s.strides[s.axes] = length, stride
+	s.axes++
+	return true
+}
+
+// keep adds some axes of an array as they are.
+func (s *sketch) keep(a *array, first, end int) bool {
+	for axis := first; axis < end; axis++ {
+		if !s.add(a.form.Shape[axis], a.form.Strides[axis]) {
+			return false
+		}
+	}
+	return true
+}
+
+// apply takes in one part of a key, which stands at an axis of an array and is an integer, a slice or None. It returns the next axis.
+func (s *sketch) apply(a *array, axis int, item Value) (next int, ok bool) {
+	if _, isNone := item.(none); isNone {
+		return axis, s.add(1, 0)
+	}
+	if axis >= len(a.form.Shape) {
+		return 0, false
+	}
+	if part, isSlice := item.(slice); isSlice {
+		start, step, count, ok := resolveSlice(&part, a.form.Shape[axis])
+		s.offset += start * a.form.Strides[axis]
+		return axis + 1, ok && s.add(count, step*a.form.Strides[axis])
+	}
+	step, ok := a.step(axis, item)
+	s.offset += step
+	return axis + 1, ok
+}
+
+// form returns that of the view.
+func (s *sketch) form(t *eager.Type) *eager.Form {
+	const few = 2
+	var room []int
+	var form *eager.Form
+	if s.axes <= few {
+		made := new(struct {
+			eager.Form
+			room [2 * few]int
+		})
+		form, room = &made.Form, made.room[:]
+	} else {
+		form, room = new(eager.Form), make([]int, 2*s.axes)
+	}
+	shape, strides := room[:s.axes:s.axes], room[s.axes:2*s.axes:2*s.axes]
+	for axis := range shape {
+		shape[axis], strides[axis] = s.shape[axis], s.strides[axis]
+	}
+	*form = eager.MakeForm(t, shape, strides)
+	return form
+}
+
+// plainView returns the view that a key of integers, slices and None selects, if it has axes. Otherwise it returns nil.
+func (in *interpreter) plainView(a *array, index Value) *array {
+	items, several := index.(tuple)
+	if !several {
+		items = tuple{index}
+	}
+	s, axis := sketch{offset: a.offset}, 0
+	for _, item := range items {
+		var ok bool
+		axis, ok = s.apply(a, axis, item)
+		if !ok {
+			return nil
+		}
+	}
+	if a.scalar || !s.keep(a, axis, len(a.form.Shape)) || s.axes == 0 {
+		return nil
+	}
+	return in.withForm(a, s.form(a.form.Type), s.offset)
+}
+
+// element is a[index] for one element of a resident memory, if nothing stands in the way. Otherwise it returns nil.
+func (a *array) element(index Value) *array {
+	m := a.memory
+	if m.buffer == nil || m.kin != nil || !a.form.Type.IsWord() {
+		return nil
+	}
+	offset, ok := a.elementAt(index)
+	if !ok {
+		return nil
+	}
+	return loadScalar(a.form.Type, m.buffer.Data, offset)
+}
+
+// setElement is a[index] = value for one element of a resident memory, if nothing stands in the way.
+func (in *interpreter) setElement(a *array, index, value Value) bool {
+	b := a.memory.buffer
+	if b == nil || b.Loan != nil || len(in.deferred) > 0 || a.memory.kin != nil || a.readOnly {
+		return false
+	}
+	offset, ok := a.elementAt(index)
+	if !ok {
+		return false
+	}
+	bits, ok := wordOf(value, a.form.Type)
+	if ok {
+		eager.Store(b.Data, offset, a.form.Type.Size, bits)
+		b.Writes++
+	}
+	return ok
+}

@@ -1,0 +1,332 @@
+package script
+
+import (
+	"math"
+	"slices"
+
+	"gpuarr/internal/eager"
+	"gpuarr/internal/graph"
+	"gpuarr/internal/ops"
+	"gpuarr/internal/plan"
+	"gpuarr/internal/units"
+)
+
+// A plan costs tens of microseconds, and a lazy write copies the array. So a memory that small statements work on becomes
+// resident: plain bytes, which package eager reads and writes at once. That happens in one of two ways:
+//
+//   - A small memory that needs no file and no device is computed when such a statement first meets it.
+//   - Any other counts its misses, and is fetched once those have cost about as much as fetching it does.
+//
+// Whatever is not done at once reads a buffer as a constant, on loan.
+
+// residence is an interpreter's state for that. With the zero value, every memory stays lazy.
+type residence struct {
+	engine *eager.Engine
+	// A new array of up to small elements is computed at once. Work on up to large is, if it needs no new memory for them.
+	small, large int
+	discrete     bool // plans run on a device with its own memory
+
+	deferred []*memory
+	lastForm *eager.Form
+	rules    rules
+	lastMask listedMask
+
+	// blame is the most misses of a small memory that the statement has used. Its results start with those, unless it has also used a large array.
+	blame    int32
+	sawLarge bool
+	overdue  []*memory
+
+	room
+}
+
+// fetchCost returns what fetching a memory costs, in misses.
+func fetchCost(m *memory) int32 {
+	const least, bytesPerMiss = 16, 512 * units.KiB
+	return int32(min(least+m.form.Bytes()/bytesPerMiss, math.MaxInt32/2))
+}
+
+// askLimits has the host say what is done at once, which depends on the device.
+func (in *interpreter) askLimits() {
+	if in.isScript {
+		limits := must(in.host.Eager())
+		in.engine, in.small, in.large, in.discrete = limits.Engine, limits.Small, limits.Large, limits.Discrete
+	}
+}
+
+// noteUse records that an array has been read or written the lazy way.
+func (in *interpreter) noteUse(a *array) {
+	m := a.memory
+	in.stirred = true
+	switch {
+	case a.form.Size > in.small:
+		in.sawLarge = true
+		if in.discrete {
+			m.misses = 0
+		}
+	case m.buffer == nil && in.engine != nil:
+		m.misses++
+		if m.form.Size <= in.small {
+			in.blame = max(in.blame, m.misses)
+		}
+		in.checkOverdue(m)
+	}
+}
+
+func (in *interpreter) checkOverdue(m *memory) {
+	const most = 64 // in one statement
+	if in.engine != nil && m.misses >= fetchCost(m) && len(in.overdue) < most && !slices.Contains(in.overdue, m) {
+		in.overdue = append(in.overdue, m)
+	}
+}
+
+// fetchOverdue fetches the memories that have missed often enough, and are still live.
+func (in *interpreter) fetchOverdue() {
+	live, _ := in.search(in.parts(), nearSteps)
+	wanted := slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.content == nil || live.complete && m.walked != in.id })
+	in.overdue = nil
+	in.fetch(wanted...)
+	for _, m := range wanted {
+		if m.buffer == nil {
+			m.misses = -64 * min(fetchCost(m), math.MaxInt16) // there is no room, and not likely to be soon
+		}
+	}
+}
+
+// isLocal reports whether a lazy memory is small and can be computed with no file and no device.
+func (in *interpreter) isLocal(m *memory) bool {
+	m.foreign = m.foreign || m.form.Size > in.small || !graph.IsLocal(m.content, in.large)
+	return !m.foreign
+}
+
+// fetch makes some lazy memories resident, as far as there is room.
+func (in *interpreter) fetch(memories ...*memory) {
+	var outputs []plan.Output
+	for _, m := range memories {
+		if len(m.form.Shape) > eager.MaxAxes || !in.roomFor(m.form.Bytes()) {
+			continue
+		}
+		content := m.elements()
+		all := eager.Array{Form: m.form, Buffer: new(eager.Buffer)}
+		element, uniform := graph.Uniform(content)
+		if m.form.Bytes() == 0 || uniform && eager.CountTrue(element) == 0 {
+			all.Buffer.Data = eager.Zeros(m.form.Bytes())
+		} else {
+			all.Buffer.Data = eager.Bytes(m.form.Bytes())
+			if !graph.IsLocal(content, in.large) || !in.engine.Compute(&all, content) {
+				if !in.canFlush() {
+					continue
+				}
+				sink := graph.Buffer("a variable", all.Buffer.Data)
+				sink.InMemory = true
+				outputs = append(outputs, plan.Output{Array: content, File: sink})
+			}
+		}
+		m.content, m.reshaped, m.buffer = nil, nil, all.Buffer
+		m.changes, m.misses, m.packed, m.offset = 0, 0, false, 0
+	}
+	if outputs != nil {
+		in.flushInto(in.findLive(), outputs, nil, nil)
+	}
+}
+
+// isNear reports whether an array is known, or can be at little cost.
+func (in *interpreter) isNear(a *array) bool {
+	return len(a.form.Shape) <= eager.MaxAxes && (a.memory.content == nil || in.isLocal(a.memory))
+}
+
+// near returns an array as package eager takes it, if isNear holds and there is room.
+func (in *interpreter) near(a *array) (eager.Array, bool) {
+	m := a.memory
+	if m.buffer != nil && m.kin == nil && len(a.form.Shape) <= eager.MaxAxes {
+		return eager.Array{Form: a.form, Buffer: m.buffer, Offset: a.offset}, true
+	}
+	if m == immediate {
+		return eager.Array{Form: a.form, Offset: a.offset}, true
+	}
+	if m.expr != nil && a.form == m.form {
+		return eager.Array{Form: a.form, Expr: m.expr}, true
+	}
+	return in.stored(a)
+}
+
+// stored is near for an array that must lie in a buffer. It is no immediate.
+func (in *interpreter) stored(a *array) (eager.Array, bool) {
+	m := a.memory
+	m.checkKin()
+	if in.engine == nil || m == immediate || !in.isNear(a) {
+		return eager.Array{}, false
+	}
+	in.settleMemory(m)
+	if m.buffer == nil && in.isLocal(m) {
+		in.fetch(m)
+	}
+	return eager.Array{Form: a.form, Buffer: m.buffer, Offset: a.offset}, m.buffer != nil
+}
+
+// Up to this many bytes, a copy costs less than finding out whether one is needed.
+const cheapCopy = 32 * units.KiB
+
+// lend returns an array that is no expression as a lazy one. A small part of a buffer is copied, so that the buffer stays free to change.
+func (in *interpreter) lend(a *eager.Array) graph.Array {
+	t := a.Type.DType
+	switch {
+	case a.Buffer == nil:
+		return scalarLiteral(a.Type, uint64(a.Offset))
+	case a.Bytes() == 0:
+		return graph.Dense(nil, t, a.Shape)
+	case a.Bytes() <= min(cheapCopy, len(a.Buffer.Data)/4) && len(a.Shape) <= eager.MaxAxes:
+		in.resident += a.Bytes()
+		return graph.Literal(t, a.Shape, in.engine.Copy(a).Buffer.Data)
+	}
+	if a.Buffer.Loan == nil {
+		a.Buffer.Loan = &graph.Constant{Data: a.Buffer.Data}
+	}
+	return &graph.Source{Data: a.Buffer.Loan, Type: t, Layout: a.Layout()}
+}
+
+func (in *interpreter) lendAll(m *memory) graph.Array {
+	return in.lend(&eager.Array{Form: m.form, Buffer: m.buffer})
+}
+
+// readyToChange sees that nothing will read the old elements of a resident memory from its buffer. It reports false if there is no room for that.
+func (in *interpreter) readyToChange(m *memory) bool {
+	in.settle()
+	b := m.buffer
+	if b.Loan == nil {
+		return true
+	}
+	if len(b.Data) > cheapCopy && in.recall(b.Loan) {
+		b.Loan.Data = nil // a reader that was missed then fails, instead of seeing the change
+	} else if in.roomFor(len(b.Data)) {
+		b.Data = append(eager.Bytes(len(b.Data))[:0], b.Data...)
+	} else {
+		return false
+	}
+	b.Loan = nil
+	return true
+}
+
+// recall reports whether nothing that is live reads a loan. If only a few small memories do, it fetches them first.
+func (in *interpreter) recall(loan *graph.Constant) bool {
+	// The arrays that the statement has used so far have all been made into others.
+	held := in.held
+	in.held = slices.DeleteFunc(slices.Clone(held), func(v Value) bool { _, is := v.(graph.Array); return is })
+	live, _ := in.search(in.parts(), max(nearSteps, loan.Size()/bytesPerCredit))
+	in.held = held
+	reads := func(arrays ...graph.Array) bool {
+		return reaches(arrays, func(s graph.Storage) bool { return s == graph.Storage(loan) })
+	}
+	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
+		return false
+	}
+	var readers []*memory
+	bytes := 0
+	for _, m := range slices.Concat(live.named, live.others, live.constants) {
+		if reads(m.content) {
+			readers, bytes = append(readers, m), bytes+m.form.Bytes()
+		}
+	}
+	if bytes > loan.Size()/2 {
+		return false
+	}
+	in.fetch(readers...)
+	return !slices.ContainsFunc(readers, func(m *memory) bool { return m.buffer == nil })
+}
+
+// writeInPlace is write, if the memory is resident or can be, and the write is one that a plan would do worse.
+func (in *interpreter) writeInPlace(a *array, value graph.Array) bool {
+	m := a.memory
+	if in.engine == nil || !in.isNear(a) || value.Shape().Size() > in.small {
+		return false
+	}
+	value, err := ops.AsType(value, a.dtype())
+	if err != nil {
+		return false
+	}
+	source := in.newArray(value)
+	if !in.isLocal(source.memory) {
+		// That takes a plan now. A small memory can better wait with the value, and so can one that is mostly replaced.
+		if m.buffer == nil || m.form.Bytes() <= smallBytes || a.form.Bytes() > m.form.Bytes()/2 {
+			return false
+		}
+		in.fetch(source.memory)
+	}
+	return in.assignAtOnce(a, source)
+}
+
+// assignAtOnce is a[...] = value, if both are near and nothing is wrong with it.
+func (in *interpreter) assignAtOnce(a *array, value Value) bool {
+	m := a.memory
+	if in.engine == nil || a.form.Size > in.large || !in.isNear(a) {
+		return false
+	}
+	source, ok := in.nearAs(value, a.form.Type)
+	if !ok || !broadcastsTo(&source, a.form.Shape) {
+		return false
+	}
+	target, ok := in.stored(a)
+	if !ok {
+		return false
+	}
+	in.consume(value)
+	if !in.readyToChange(m) || !in.engine.Assign(&target, &source) {
+		in.settleValue(value)
+		return false
+	}
+	in.wrote(m)
+	in.worked(&source, a.form.Size)
+	return true
+}
+
+// nearAs returns a number or an array as it is stored in an array of some type, if it is near and the cast cannot fail.
+func (in *interpreter) nearAs(value Value, t *eager.Type) (eager.Array, bool) {
+	if bits, ok := wordOf(value, t); ok {
+		return eager.Number(t, bits), true
+	}
+	a, isArray := value.(*array)
+	if !isArray {
+		return eager.Array{}, false
+	}
+	from := a.form.Type
+	same := from == t || from.Code == 0 && from.DType == t.DType
+	if !same && (from.Code == 0 || t.Code == 0 || a.scalar && isInteger(t.DType)) {
+		return eager.Array{}, false
+	}
+	source, ok := in.near(a)
+	if !ok {
+		return source, false
+	}
+	return source.As(t), true
+}
+
+// broadcastsTo reports whether an array can be stretched to a shape.
+func broadcastsTo(a *eager.Array, shape []int) bool {
+	extra := len(shape) - len(a.Shape)
+	for axis, n := range a.Shape {
+		if extra < 0 || n != 1 && n != shape[extra+axis] {
+			return false
+		}
+	}
+	return true
+}
+
+// worked tells the host of work that was done at once, if there was enough to matter in its choice of a device.
+func (in *interpreter) worked(a *eager.Array, elements int) {
+	const least = 1 << 18
+	if elements >= least && !in.discrete {
+		in.host.WorkedAtOnce(elements, a.Type.Size, a.Cost(), in.turnsLeft())
+		in.askLimits()
+	}
+}
+
+// computeLocally returns the elements of a small array if that takes no plan, and else nil.
+func (in *interpreter) computeLocally(a graph.Array) []byte {
+	if in.engine == nil || len(a.Shape()) > eager.MaxAxes || !graph.IsLocal(a, in.small) {
+		return nil
+	}
+	all := eager.Array{Form: eager.DenseForm(eager.TypeOf(a.DType()), a.Shape()), Buffer: &eager.Buffer{Data: eager.Bytes(graph.Bytes(a))}}
+	if !in.engine.Compute(&all, a) {
+		return nil
+	}
+	return all.Buffer.Data
+}
