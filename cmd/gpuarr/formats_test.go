@@ -49,14 +49,22 @@ func TestOddFilesAreReadAndWrongOnesNamed(t *testing.T) {
 	}
 }
 
+// pythonWith returns a Python with NumPy and some other modules, or skips the test.
+func pythonWith(t *testing.T, modules ...string) string {
+	t.Helper()
+	const found = "import importlib.util, sys; assert all(map(importlib.util.find_spec, sys.argv[1:]))"
+	python, err := testenv.Python()
+	if err == nil && exec.Command(python, append([]string{"-c", found}, modules...)...).Run() != nil {
+		err = fmt.Errorf("%s lacks one of %q", python, modules)
+	}
+	testenv.Skip(t, "numpy", err)
+	return python
+}
+
 // python runs a script in the lab, if there is a Python with NumPy and its companions.
 func (l *lab) python(script string, args ...string) {
 	l.Helper()
-	python, err := testenv.Python()
-	if err == nil {
-		err = exec.Command(python, "-c", "import ml_dtypes, safetensors").Run()
-	}
-	testenv.Skip(l.T, "numpy", err)
+	python := pythonWith(l.T, "ml_dtypes", "safetensors")
 	command := exec.Command(python, append([]string{"-B", repository(l.T, script)}, args...)...)
 	command.Dir, command.Env = l.dir, l.env
 	if out, err := command.CombinedOutput(); err != nil {
@@ -73,9 +81,10 @@ func TestOddFilesHaveNumPysAnswers(t *testing.T) {
 }
 
 func TestResultsAreThoseOfThePythonLibraries(t *testing.T) {
-	for _, name := range []string{"archives", "joins", "minifloats", "names", "overflows", "truncated"} {
+	for _, name := range []string{"archives", "checkpoints", "joins", "minifloats", "names", "overflows", "pictures", "text_tables", "truncated", "zarr_stores"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			pythonWith(t, map[string][]string{"pictures": {"PIL"}, "zarr_stores": {"zarr", "tensorstore"}}[name]...)
 			onCPU(t).python("cmd/gpuarr/testdata/peers/" + name + ".py")
 		})
 	}

@@ -41,8 +41,11 @@ type Pool struct {
 	largest, workspace, slots int
 	idle                      []*slot
 	// held is the memory of the chunks that wait. Those that were decoded, and are not in use, are listed oldest first.
-	held      int
-	evictable list.List
+	held int
+	// If there are readers, writers may hold only half of the room.
+	heldByWriters int
+	hasReaders    bool
+	evictable     list.List
 
 	scratch    *os.File
 	scratchEnd int
@@ -63,9 +66,10 @@ type slot struct {
 }
 
 // expect notes an array that may be read or written.
-func (p *Pool) expect(g Grid) {
+func (p *Pool) expect(g Grid, isRead bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	p.hasReaders = p.hasReaders || isRead
 	p.expected = max(p.expected, g.workspace())
 	p.total = min(p.total+min(g.Shape.Size()*g.Chunk.Width, layout.MaxBytes/4), layout.MaxBytes/4)
 }
@@ -216,12 +220,13 @@ func (p *Pool) each(g Grid, visits iter.Seq[*visit], work func(*visit, *slot) er
 // entry is a decoded chunk that waits for the rest of its reads or writes.
 type entry struct {
 	// ready is locked until the chunk has its place, and read-locked while that is used.
-	ready   sync.RWMutex
-	size    int
-	memory  []byte
-	free    func()
-	offset  int   // in scratch, or -1
-	failure error // to find it a place
+	ready     sync.RWMutex
+	size      int
+	isWritten bool
+	memory    []byte
+	free      func()
+	offset    int   // in scratch, or -1
+	failure   error // to find it a place
 
 	// The rest is guarded by the pool's mutex.
 	users, done int // the second counts the bytes that have been read or written
@@ -237,9 +242,10 @@ func (p *Pool) makeRoom(size int) bool {
 	return p.hasRoom(size)
 }
 
-func (p *Pool) hasRoom(size int) bool {
-	return p.held+size+p.maxSlots()*p.workspace <= p.Memory+allowance
-}
+// room returns the memory that the slots leave for the chunks that wait.
+func (p *Pool) room() int { return p.Memory + allowance - p.maxSlots()*p.workspace }
+
+func (p *Pool) hasRoom(size int) bool { return p.held+size <= p.room() }
 
 func (p *Pool) evict() {
 	e := p.evictable.Front().Value.(*entry)
@@ -254,7 +260,7 @@ func (p *Pool) discard(e *entry) {
 	}
 	if e.memory != nil {
 		e.free()
-		p.held -= e.size + entryMemory
+		p.count(e, -1)
 	}
 	if e.offset >= 0 {
 		p.holes[e.size] = append(p.holes[e.size], e.offset)
@@ -262,15 +268,26 @@ func (p *Pool) discard(e *entry) {
 	e.element, e.memory, e.offset = nil, nil, -1
 }
 
+func (p *Pool) count(e *entry, times int) {
+	p.held += times * (e.size + entryMemory)
+	if e.isWritten {
+		p.heldByWriters += times * (e.size + entryMemory)
+	}
+}
+
 // placeInMemory gives an entry zeroed memory if there is room. With evict set it may drop others for that.
 func (p *Pool) placeInMemory(e *entry, evict bool) (err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if size := e.size + entryMemory; p.hasRoom(size) || evict && p.makeRoom(size) {
+	size := e.size + entryMemory
+	if e.isWritten && p.hasReaders && p.heldByWriters+size > p.room()/2 {
+		return nil
+	}
+	if p.hasRoom(size) || evict && p.makeRoom(size) {
 		e.memory, e.free, err = host.Borrow(e.size)
 	}
 	if e.memory != nil {
-		p.held += e.size + entryMemory
+		p.count(e, 1)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ const maxDropped = 4096
 
 // NewReader returns a reader that has decoded nothing.
 func NewReader(g Grid, decode Decode, pool *Pool) *Reader {
-	pool.expect(g)
+	pool.expect(g, true)
 	return &Reader{grid: g, decode: decode, pool: pool, waiting: map[int]*entry{}, dropped: map[int]bool{}}
 }
 

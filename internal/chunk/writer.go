@@ -22,7 +22,7 @@ type Writer struct {
 
 // NewWriter returns a writer that has written nothing.
 func NewWriter(g Grid, encode Encode, pool *Pool) *Writer {
-	pool.expect(g)
+	pool.expect(g, false)
 	return &Writer{grid: g, encode: encode, pool: pool, waiting: map[int]*entry{}}
 }
 
@@ -104,7 +104,7 @@ func (w *Writer) enter(index []int) *entry {
 		w.pool.mutex.Unlock()
 		return e
 	}
-	e = &entry{size: w.grid.Bytes(), offset: -1}
+	e = &entry{size: w.grid.Bytes(), offset: -1, isWritten: true}
 	w.waiting[number] = e
 	e.ready.Lock()
 	defer e.ready.Unlock()

@@ -50,11 +50,7 @@ Fortran's order, and stored so.`,
 			return err
 		}
 		raw := store.Raw{Header: npy.Header{DType: t, Shape: full, Fortran: j.Order == "F"}, Offset: start, Prefix: counted}
-		a, err := j.Inputs.OpenRaw(args[0], raw)
-		if err != nil {
-			return err
-		}
-		return j.Save(*output, a)
+		return j.SaveRawInput(*output, args[0], raw)
 	})
 }
 

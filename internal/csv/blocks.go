@@ -116,9 +116,9 @@ func (q *blockQueue) serve(work func(*block) error) {
 func (q *blockQueue) take(buffer *[]byte, cells *[][]byte) (*block, error) {
 	q.mutex.Lock()
 	start, size := q.Start, min(blockSize, q.End-q.Start)
-	if hasFailed := q.failure != nil; size <= 0 || hasFailed {
+	if size <= 0 || q.failure != nil {
 		q.mutex.Unlock()
-		return nil, nil
+		return nil, nil //nolint:nilerr // eachBlock returns the failure
 	}
 	b, before, after := &block{previous: q.turn, next: make(chan bool, 1)}, q.rest, make(chan []byte, 1)
 	q.Start, q.turn, q.rest = start+size, b.next, after
@@ -163,17 +163,24 @@ func (t Text) read(p []byte, offset int) error {
 	return err
 }
 
-// lineError is a fault at some offset in a text. Lines are counted only if it is ever printed.
+// lineError is a fault at some offset in a text. Its line is counted only if it leaves the package, by withLine.
 type lineError struct {
 	error
-	text   Text
-	offset int
+	text         Text
+	offset, line int
 }
 
-func (t Text) at(offset int, err error) error { return &lineError{err, t, offset} }
+func (t Text) at(offset int, err error) error { return &lineError{error: err, text: t, offset: offset} }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.text.line(e.offset), e.error) }
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.error) }
 func (e *lineError) Unwrap() error { return e.error }
+
+func withLine(err error) error {
+	if e := new(lineError); errors.As(err, &e) {
+		e.line = e.text.line(e.offset)
+	}
+	return err
+}
 
 // line returns the number, from 1, of the line that starts at an offset.
 func (t Text) line(offset int) int {

@@ -171,6 +171,14 @@ func (p *plainRows) parse(text, elements []byte) int {
 		return 0
 	}
 	at, delimited := 0, true
+	if p.width == 8 && !p.integers && p.spelling.mark != 0 {
+		var stored int
+		at, stored = shortFloats(text, elements, p.spelling.mark, p.delimiter)
+		elements = elements[stored:]
+		if at > 0 && text[at-1] != p.delimiter {
+			at, delimited = at-1, false
+		}
+	}
 	for ; len(elements) > 0; elements = elements[p.width:] {
 		for at < len(text) && text[at] == ' ' {
 			at++

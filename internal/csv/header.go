@@ -32,7 +32,7 @@ func (s *sample) frame(t Text, o Options, wanted []string) (f frame, err error) 
 		return f, errNoRows
 	}
 	valued := s.valuedColumns()
-	header := s.header(valued, wanted)
+	header := s.aboveFaults(s.header(valued, wanted), valued)
 	f.first = header + 1
 	if f.first == len(s.rows) {
 		return f, errs.WithHint(fmt.Errorf("there is a header, %.80q, and no row under it", bytes.TrimSpace(s.rows[header].text)), "check that the file is whole")
@@ -48,7 +48,7 @@ func (s *sample) frame(t Text, o Options, wanted []string) (f frame, err error) 
 		f.width = max(f.width, min(r.filled, f.fullWidth))
 	}
 	if header >= 0 {
-		err = s.checkHeader(t, o, header, &f)
+		err = s.checkHeader(t, o, header, wanted, &f)
 	} else {
 		s.noteHeadless(t, &f)
 	}
@@ -90,7 +90,7 @@ func (s *sample) valuedColumns() []bool {
 // header returns the index of the header's row, or -1 if there is none.
 func (s *sample) header(valued []bool, wanted []string) int {
 	if !slices.Contains(valued, true) {
-		if !slices.ContainsFunc(s.rows, func(r sampleRow) bool { return r.has(text) }) {
+		if !s.has(text) {
 			return -1
 		}
 		return slices.IndexFunc(s.rows, func(r sampleRow) bool { return len(r.classes) == s.width && (r.filled > 1 || !s.laterRowsFill(2)) })
@@ -112,6 +112,35 @@ func (s *sample) header(valued []bool, wanted []string) int {
 		}
 	}
 	return header
+}
+
+// aboveFaults returns a header's row, unless that is rather data with some text among its numbers. A row is that
+// if it has values as the data does, and either lies under a row of names or has a cell that stands for no value.
+func (s *sample) aboveFaults(header int, valued []bool) int {
+	hasValue := func(r sampleRow) bool {
+		for column, c := range r.classes[:min(len(r.classes), len(valued))] {
+			if valued[column] && c&values != 0 {
+				return len(r.classes) == s.width
+			}
+		}
+		return false
+	}
+	if header < 0 || !hasValue(s.rows[header]) || s.isPandasHeader(header) {
+		return header
+	}
+	above := header
+	for above >= 0 && hasValue(s.rows[above]) {
+		above--
+	}
+	hasNames := above >= 0 && !s.rows[above+1].afterGap && len(s.rows[above].classes) == s.width && s.rows[above].filled >= max(s.width-1, 2)
+	if hasNames || slices.ContainsFunc(s.cells(s.rows[header].text), standsForNoValue) {
+		return above
+	}
+	return header
+}
+
+func standsForNoValue(cell string) bool {
+	return slices.Contains(spreadsheetErrors, cell) || slices.Contains([]string{"n/a", "null", "none", "?", "-", "--"}, strings.ToLower(cell))
 }
 
 func (s *sample) laterRowsFill(cells int) bool {
@@ -150,7 +179,7 @@ func (s *sample) hasNames(r sampleRow, wanted []string) bool {
 }
 
 // checkHeader refuses a header that does not fit the data, or that would hide data above it.
-func (s *sample) checkHeader(t Text, o Options, header int, f *frame) error {
+func (s *sample) checkHeader(t Text, o Options, header int, wanted []string, f *frame) error {
 	h, data := s.rows[header], s.rows[f.first]
 	skip := func(to sampleRow) string { return fmt.Sprint("copy --skip ", t.line(to.start)-1) }
 	numeric := 0
@@ -163,10 +192,15 @@ func (s *sample) checkHeader(t Text, o Options, header int, f *frame) error {
 			return errs.WithHint(t.at(h.start, err), "%s starts at that line", skip(h))
 		}
 	}
+	words := bytes.FieldsFunc(h.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;|", r) })
+	isNoNumber := func(word []byte) bool { return classify(word)&numbers == 0 }
 	switch {
+	case len(h.classes) == 1 && f.width > 1 && len(words) == f.width && !slices.ContainsFunc(words, isNoNumber):
+		err := fmt.Errorf("%.60q is numbers with another delimiter than the rows below have", bytes.TrimSpace(h.text))
+		return errs.WithHint(t.at(h.start, err), "if that is only a title, %s leaves it out", skip(data))
 	case len(h.classes) >= f.width && h.filled <= f.fullWidth:
 		f.width = max(f.width, h.filled)
-		if h.has(numbers) && h.has(text) && h.filled > 1 {
+		if h.has(numbers) && h.has(text) && h.filled > 1 && !s.hasNames(h, wanted) {
 			f.warnings = append(f.warnings, fmt.Sprintf("line %d is taken for the header, though some of its cells are numbers", t.line(h.start)))
 		}
 	case h.filled > 1 && s.dialect.delimiter != "" && !data.afterGap:

@@ -25,14 +25,14 @@ const maxDigits = 19
 // scanNumber reads the number that text starts with, and returns its length, or zero if there is none.
 // The mark is the decimal point; with zero there is none.
 func scanNumber(text []byte, mark byte) (n number, size int) {
-	at := 0
-	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		n.negative, at = text[0] == '-', 1
+	if len(text) == 0 {
+		return n, 0
 	}
-	start := at
-	for ; at < len(text) && isDigit(text[at]); at++ {
-		n.mantissa = 10*n.mantissa + uint64(text[at]-'0')
-	}
+	// Signs come at random, so no branch depends on them.
+	n.negative = text[0] == '-'
+	start := int(boolByte(n.negative) | boolByte(text[0] == '+'))
+	var at int
+	n.mantissa, at = scanDigits(text, start, 0)
 	digits := at - start
 	n.integer = at == len(text) || text[at] != mark || mark == 0
 	if !n.integer {
@@ -59,18 +59,27 @@ func scanNumber(text []byte, mark byte) (n number, size int) {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-// scanDigits appends the digits from an offset on to a mantissa, eight at a time while there are so many.
-func scanDigits(text []byte, at int, mantissa uint64) (uint64, int) {
+var wholePowers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// leadingDigits returns how many of the eight bytes in a word are digits before one is not, and their value.
+func leadingDigits(word uint64) (value uint64, count int) {
 	const ones = 0x0101010101010101
-	for ; at+8 <= len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at:])
-		digits := word - '0'*ones
-		if (digits|(word+(0x7f-'9')*ones))&(0x80*ones) != 0 {
-			break
+	digits := word ^ '0'*ones
+	count = bits.TrailingZeros64((digits|(digits+(0x7f-9)*ones))&(0x80*ones)) / 8
+	digits <<= uint(64 - 8*count)
+	pairs := digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	fours := pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return fours * (1e4<<32 + 1) >> 32, count
+}
+
+// scanDigits appends the digits from an offset on to a mantissa.
+func scanDigits(text []byte, at int, mantissa uint64) (uint64, int) {
+	for at+8 <= len(text) {
+		value, count := leadingDigits(binary.LittleEndian.Uint64(text[at:]))
+		mantissa, at = mantissa*wholePowers[count&15]+value, at+count
+		if count < 8 {
+			return mantissa, at
 		}
-		pairs := (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
-		fours := (pairs*100 + pairs>>16) & 0x0000ffff0000ffff
-		mantissa = mantissa*1e8 + (fours*1e4+fours>>32)&0xffffffff
 	}
 	for ; at < len(text) && isDigit(text[at]); at++ {
 		mantissa = 10*mantissa + uint64(text[at]-'0')
@@ -120,11 +129,31 @@ func (n number) float(text []byte) float64 {
 		v, _ = strconv.ParseFloat(string(bytes.Replace(text, []byte{','}, []byte{'.'}, 1)), 64) // out of range is infinite
 		return v
 	}
-	var sign uint64
-	if n.negative {
-		sign = 1 << 63
+	return math.Float64frombits(math.Float64bits(v) | uint64(boolByte(n.negative))<<63)
+}
+
+// shortWindow is how much text shortFloats needs from the start of a number on.
+const shortWindow = 24
+
+// shortFloats stores the numbers at the start of text that are like -123.456, with up to seven digits on each side,
+// and have a delimiter or the end of a line after them. It returns how many bytes of each it has dealt with.
+// Most tables hold little else, and this is quicker than scanNumber.
+func shortFloats(text, elements []byte, mark, delimiter byte) (read, stored int) {
+	for stored+8 <= len(elements) && read+shortWindow <= len(text) {
+		window := (*[shortWindow]byte)(text[read:])
+		sign := int(boolByte(window[0] == '-'))
+		whole, wholeCount := leadingDigits(binary.LittleEndian.Uint64(window[sign&1:]))
+		point := sign&1 + wholeCount&7
+		fraction, count := leadingDigits(binary.LittleEndian.Uint64(window[point+1:]))
+		end := point + 1 + count&7
+		if window[point] != mark || (wholeCount|count)&8 != 0 || count == 0 || window[end] != delimiter && (stored+8 < len(elements) || window[end] > '\r') {
+			break
+		}
+		v := float64(int64(whole*wholePowers[count&7]+fraction)) / exactPowers[count&7]
+		binary.LittleEndian.PutUint64(elements[stored:], math.Float64bits(v)|uint64(sign)<<63)
+		read, stored = read+end+1, stored+8
 	}
-	return math.Float64frombits(math.Float64bits(v) | sign)
+	return read, stored
 }
 
 const minPower, maxPower = -330, 310

@@ -29,8 +29,8 @@ type Rules struct {
 	// Columns picks some by number, or ColumnNames by name.
 	Columns     []int
 	ColumnNames []string
-	// Column, if set, gives the rules of a column, by its number in the text and its name.
-	Column func(number int, name string) ColumnRules
+	// Column, if set, gives the rules of a column.
+	Column func(ColumnID) ColumnRules
 
 	// Generic is set for genfromtxt, which alone has the rest.
 	Generic    bool
@@ -39,8 +39,17 @@ type Rules struct {
 	Names      []string
 	NamesFirst bool
 	Rename     func(names []string) []string
+	// DefaultName gives that of a field that has none.
+	DefaultName func(number int) string
 	// Strip drops the spaces around strings. Loose fills in for any cell that cannot be read, and SkipInvalid drops rows of another length.
 	Strip, Loose, SkipInvalid bool
+}
+
+// ColumnID is the ways to tell a column.
+type ColumnID struct {
+	Number, FromEnd int // in the text; the second is negative
+	Position        int // in the result
+	Name            string
 }
 
 // ColumnRules are those that may differ from column to column.
@@ -91,7 +100,7 @@ func Load(t Text, r Rules, to io.WriterAt) (h npy.Header, skipped int, err error
 		}
 	}
 	if err != nil {
-		return h, 0, err
+		return h, 0, withLine(err)
 	}
 	c := &conversion{text: l.text, dialect: l.dialect, textSize: 32 * l.width, maxRows: r.MaxRows, convert: l.convert}
 	for i := range l.columns {
@@ -108,7 +117,7 @@ func Load(t Text, r Rules, to io.WriterAt) (h npy.Header, skipped int, err error
 	if l.DType.IsRecord() {
 		h.Shape = h.Shape[:1]
 	}
-	return h, l.skipped, err
+	return h, l.skipped, withLine(err)
 }
 
 // readNames takes them from the first line that has any, even if it is a comment.
@@ -205,7 +214,7 @@ func (l *loader) chooseColumns() error {
 			c.name = l.Names[named]
 		}
 		if l.Column != nil {
-			c.ColumnRules = l.Column(number, c.name)
+			c.ColumnRules = l.Column(ColumnID{number, number - l.width, i, c.name})
 		}
 	}
 	return nil
@@ -392,7 +401,7 @@ func (l *loader) resultType(given []dtype.Field) dtype.DType {
 		if c.name == "" && given != nil {
 			fields[i].Name = given[i].Name
 		} else if c.name == "" {
-			fields[i].Name = fmt.Sprint("f", max(i-len(l.Names), 0))
+			fields[i].Name = l.DefaultName(max(i-len(l.Names), 0))
 		}
 	}
 	return dtype.Record(fields, size)

@@ -106,6 +106,10 @@ func (s *sample) score() (valued, regular int) {
 	return valued, regular
 }
 
+func (s *sample) has(set class) bool {
+	return slices.ContainsFunc(s.rows, func(r sampleRow) bool { return r.has(set) })
+}
+
 func (s *sample) laterRowsHave(set class) bool {
 	return slices.ContainsFunc(s.laterRows(), func(r sampleRow) bool { return r.has(set) })
 }
@@ -147,13 +151,16 @@ func sniff(t Text, o Options) *sample {
 	if best == nil && whole.failure == nil && !whole.laterRowsHave(text) && (o.Decimal == 0 || !whole.hasSpaces()) {
 		return take(",")
 	}
-	if best != nil && !best.laterRowsHave(text) {
+	isClean := best != nil && !best.laterRowsHave(text)
+	if isClean && (best.dialect.delimiter != "\t" || !best.has(text)) {
 		return best
 	}
 	spaced := take("")
 	valued, regular := spaced.score()
 	isTable := spaced.width > 1 && valued > 0 && 2*regular >= min(len(spaced.rows), sampleRows/2)
 	switch {
+	case isClean && spaced.has(text): // unless rows of tabs follow rows of spaces, the text is a header
+		return best
 	case isTable && (best == nil || valued > bestValued && !spaced.laterRowsHave(text)):
 		return spaced
 	case best != nil:

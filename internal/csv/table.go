@@ -63,7 +63,7 @@ type table struct {
 func Read(t Text, o Options, columns string, prose bool, to io.WriterAt, warn func(string)) (npy.Header, error) {
 	tb, err := openTable(t, o, columns, prose)
 	if err != nil {
-		return npy.Header{}, err
+		return npy.Header{}, withLine(err)
 	}
 	tb.warn = warn
 	h, err := tb.read(to)
@@ -72,7 +72,7 @@ func Read(t Text, o Options, columns string, prose bool, to io.WriterAt, warn fu
 			warn(warning)
 		}
 	}
-	return h, err
+	return h, withLine(err)
 }
 
 func openTable(t Text, o Options, columns string, prose bool) (tb *table, err error) {
@@ -183,11 +183,17 @@ func (tb *table) read(to io.WriterAt) (npy.Header, error) {
 		return npy.Header{}, err
 	}
 	r, err := tb.decide(all)
+	if room, ok := to.(Bounded); ok && err == nil {
+		err = room.CheckRoom(float64(all.rows) * float64(tb.columns()) * float64(r.dtype.Size))
+	}
 	if err != nil {
 		return npy.Header{}, err
 	}
 	return tb.convert(r, to)
 }
+
+// Bounded is a place for elements that can tell beforehand if they would not fit. One long cell makes every string that wide.
+type Bounded interface{ CheckRoom(bytes float64) error }
 
 // guess returns the reading of the sample, if any cell that calls for another is sure to fail it.
 func (tb *table) guess() (reading, bool) {

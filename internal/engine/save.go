@@ -52,6 +52,25 @@ func (j *Job) SaveRaw(name string, a graph.Array) error {
 	return j.saveWith(j.Outputs.AddRaw, name, format.NPY, a, j.Fortran())
 }
 
+// SaveRawInput saves the array in an input that has no header.
+func (j *Job) SaveRawInput(output, input string, raw store.Raw) error {
+	choice, err := Choose(j.Device, ForFiles)
+	if err != nil {
+		return err
+	}
+	isPlain := !j.Explain && j.Shard == nil && j.checkFlags(format.NPY) == nil && store.ForeignExtension(output) == ""
+	if isPlain && !choice.discrete() {
+		if drained, err := j.Outputs.Drain(output, input, raw); drained || err != nil {
+			return err
+		}
+	}
+	a, err := j.Inputs.OpenRaw(input, raw)
+	if err != nil {
+		return err
+	}
+	return j.Save(output, a)
+}
+
 // saveArchive adds an output that is a whole new .npz, as np.savez writes it.
 func (j *Job) saveArchive(name string, members []ops.Named, compress bool) error {
 	archive, err := j.Outputs.AddArchive(name, format.NPZ)

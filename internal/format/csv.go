@@ -27,19 +27,21 @@ func (c tableCodec) Recognize(name string, head []byte) bool {
 }
 
 func (tableCodec) List(in *Input) (*Directory, error) {
-	text, err := in.Text()
 	// Nothing but its name tells a list of words from any other text.
 	isNamed := hasExtension(in.Path, "csv") || hasExtension(in.Path, "tsv")
 	pick := func(columns string) *Member {
-		return &Member{Key: columns, Unpack: func(to io.WriterAt) (npy.Header, error) {
-			h, err := csv.Read(text, in.Table, columns, isNamed, to, in.Warn)
+		return &Member{Key: columns, Unpack: func(to io.WriterAt) (h npy.Header, err error) {
+			err = in.WithText(func(text csv.Text) (err error) {
+				h, err = csv.Read(text, in.Table, columns, isNamed, to, in.Warn)
+				return err
+			})
 			if errors.Is(err, csv.ErrNoValues) {
 				err = notArrays("is text", "")
 			}
 			return h, err
 		}}
 	}
-	return &Directory{Members: []*Member{pick("")}, Pick: pick}, err
+	return &Directory{Members: []*Member{pick("")}, Pick: pick}, nil
 }
 
 func (c tableCodec) NewPart(_ string, h npy.Header, _ bool) (*Part, error) {

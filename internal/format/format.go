@@ -103,9 +103,9 @@ type Input struct {
 	Size        int       // -1 for a pipe
 	Path        string    // "" for a pipe
 	Budget      *Budget
-	// Text returns the content as UTF-8, and Table settles what a table of text leaves open.
-	Text  func() (csv.Text, error)
-	Table csv.Options
+	// WithText calls a function with the content as UTF-8, and Table settles what a table of text leaves open.
+	WithText func(use func(csv.Text) error) error
+	Table    csv.Options
 	// Peek returns up to n bytes from an offset in a file, or the next ones in a pipe, which stay there.
 	Peek func(offset, n int) []byte
 	Warn func(message string)

@@ -14,9 +14,10 @@ import (
 const (
 	// pieceCost is that of finding the part of one chunk that a tile has.
 	pieceCost = 3000
-	// A byte that waits in scratch is written and read back.
-	waitCost = 0.8
-	// Tiles so large that few workers have room for them must be this much cheaper.
+	// A byte that waits takes fresh memory, or is written to scratch and read back. Either way, workers
+	// that share a chunk stand idle while one of them decodes it.
+	waitInMemoryCost, waitInScratchCost = 1.0, 2.0
+	// Tiles so large that few workers have room for them must be this much cheaper, unless all their work is on chunks, which other threads share.
 	crowdPenalty = 1.5
 )
 
@@ -100,8 +101,10 @@ func (c chunking) waiting(tile layout.Shape) float64 {
 
 // spills reports whether the chunks that wait for later tiles are too many for memory.
 func (p *Plan) spills(c chunking, tile layout.Shape) bool {
-	const alwaysThere = 4 * units.MiB
-	return c.waiting(tile) > float64(p.ChunkMemory/2+alwaysThere)
+	// The threads that work on chunks come first, and an input and an output may have to share the rest.
+	const codecMemory, alwaysThere = 3 * units.MiB, 3 * units.MiB
+	room := max(p.ChunkMemory-p.Threads*(2*c.bytes+codecMemory), p.ChunkMemory/4) + alwaysThere
+	return c.waiting(tile) > float64(room/2)
 }
 
 // chunkTime returns what one tile takes to move to or from chunks, apart from their codecs. call is the price of a run in scratch.
@@ -114,11 +117,11 @@ func (p *Plan) chunkTime(c chunking, tile layout.Shape, call float64) float64 {
 	run, gap := float64(touchCost), 0
 	switch {
 	case p.spills(c, tile):
-		perByte, run, gap = waitCost, call, InScratch.MaxGap()
+		perByte, run, gap = waitInScratchCost, call, InScratch.MaxGap()
 	case c.waiting(tile) > 0:
-		perByte = spillCost
+		perByte = waitInMemoryCost
 	case pieces > 1:
-		perByte = byteCost // it is copied, where a tile of just one chunk is not
+		perByte = byteCost + spillCost // it is copied, where a tile of just one chunk is not
 	}
 	runs := clip(c.inChunk, tile).Runs(gap)
 	return pieces * (pieceCost + float64(runs.Count)*run + float64(runs.Bytes())*(byteCost+perByte))
@@ -163,15 +166,17 @@ func (m *model) alongChunks(best estimate, minTiles int, inOrder bool) estimate 
 		all = p.Share
 	}
 	price := func(e estimate) float64 {
-		if e.workspace > p.Share {
-			return e.time * crowdPenalty
+		// Each worker's memory is slow the first time that it is touched.
+		time := e.time + float64(min(e.workspace*p.Workers, all))*spillCost
+		if e.workspace > p.Share && (m.toChunks.bytes == 0 || !m.readsChunks()) {
+			return time * crowdPenalty
 		}
-		return e.time
+		return time
 	}
 	for _, grain := range m.chunkGrains(inOrder) {
 		least := m.estimate(grain).workspace
 		m.grain = grain
-		for _, workspace := range []int{max(least, p.Share), max(least, all/2)} {
+		for _, workspace := range []int{least, max(least, p.Share), max(least, all/2)} {
 			if workspace > all {
 				continue
 			}
@@ -185,8 +190,10 @@ func (m *model) alongChunks(best estimate, minTiles int, inOrder bool) estimate 
 }
 
 // hasChunks reports whether the pass reads or writes any.
-func (m *model) hasChunks() bool {
-	return m.toChunks.bytes > 0 || slices.ContainsFunc(m.leaves, func(l leaf) bool { return l.chunks.bytes > 0 })
+func (m *model) hasChunks() bool { return m.toChunks.bytes > 0 || m.readsChunks() }
+
+func (m *model) readsChunks() bool {
+	return slices.ContainsFunc(m.leaves, func(l leaf) bool { return l.chunks.bytes > 0 })
 }
 
 // revisits returns the inputs whose chunks have to wait in scratch, if the array of the pass is cut into some tiles.

@@ -83,7 +83,7 @@ func (s *Inputs) readContainer(from *source, f Format) (_ *container, err error)
 		stream = from.reader()
 	}
 	in := &format.Input{ReaderAt: from, Stream: stream, Budget: from.budget, Peek: from.peek, Warn: from.warn, Recovery: from.recovery, Table: s.Table}
-	in.Text = func() (csv.Text, error) { return s.text(from) }
+	in.WithText = func(use func(csv.Text) error) error { return s.withText(from, use) }
 	if from.isNamed() {
 		in.Path = from.name
 	}

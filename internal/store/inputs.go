@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"gpuarr/internal/chunk"
 	"gpuarr/internal/csv"
@@ -48,7 +47,7 @@ type Inputs struct {
 	containers map[string]*container
 	chunks     *chunk.Pool
 	unpacked   *container // the scratch of all tables
-	copies     []*source  // of texts
+	unpacking  bool
 }
 
 // Listing is what a file holds.
@@ -245,7 +244,7 @@ func (s *Inputs) Finish() error {
 
 // Close closes every input. Others may be opened afterwards.
 func (s *Inputs) Close() {
-	for _, from := range slices.Concat(s.sources, s.copies) {
+	for _, from := range s.sources {
 		from.close()
 	}
 	if s.unpacked != nil {
@@ -254,7 +253,7 @@ func (s *Inputs) Close() {
 	if s.chunks != nil {
 		s.chunks.Close()
 	}
-	s.all, s.sources, s.containers, s.chunks, s.unpacked, s.copies = nil, nil, nil, nil, nil, nil
+	s.all, s.sources, s.containers, s.chunks, s.unpacked = nil, nil, nil, nil, nil
 }
 
 // find returns the source that is the given file, or nil.

@@ -1,8 +1,12 @@
 package store
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"gpuarr/internal/csv"
 	"gpuarr/internal/errs"
@@ -10,6 +14,7 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/npy"
+	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
 )
 
@@ -25,6 +30,11 @@ func (s *Inputs) unpack(m *Member, unpack Unpacker) (err error) {
 		m.Header, err = unpack(nowhere{})
 		return err
 	}
+	if s.unpacking {
+		return errors.New("one table cannot be read while another is, as by a converter")
+	}
+	s.unpacking = true
+	defer func() { s.unpacking = false }()
 	if s.unpacked == nil {
 		from := &source{name: "the values of tables", spooled: true}
 		from.file, err = createInputScratch(s.ScratchDir)
@@ -67,6 +77,14 @@ func (w scratchWriter) WriteAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// CheckRoom implements csv.Bounded.
+func (w scratchWriter) CheckRoom(bytes float64) error {
+	if bytes <= float64(FreeSpace(sys.PathOf(w.file))) {
+		return nil
+	}
+	return scratchFailure("its values", fmt.Errorf("no room for %s: %w", units.Format(int(min(bytes, layout.MaxBytes))), syscall.ENOSPC))
+}
+
 func scratchFailure(what string, err error) error {
 	return errs.WithHint(errs.File("scratch for "+what, err), "--tmpdir chooses another folder")
 }
@@ -82,47 +100,56 @@ func (s *Inputs) Unpack(name string, unpack Unpacker) (*graph.Source, error) {
 	return s.OpenMember(m)
 }
 
-// OpenText returns the text in a file, a pipe or "-".
-func (s *Inputs) OpenText(name string) (csv.Text, error) {
+// WithText calls a function with the text in a file, a pipe or "-".
+func (s *Inputs) WithText(name string, use func(csv.Text) error) error {
 	from, err := s.source(name)
 	if err != nil {
-		return csv.Text{}, err
+		return err
 	}
 	defer s.limitDescriptors(from)
-	if from.info.IsDir() {
-		return csv.Text{}, directoryError(name)
+	switch {
+	case from.info.IsDir():
+		return directoryError(name)
+	case from.isPipe() || from.info.Size() == 0: // files such as those in /proc claim to be empty
+		return s.WithCopyOfText(from.name, from.file, use)
 	}
-	// Files such as those in /proc claim to be empty.
-	if from.isPipe() || from.info.Size() == 0 {
-		if err := from.spool(from.file, 0); err != nil {
-			return csv.Text{}, err
-		}
-	}
-	return s.text(from)
+	return s.withText(from, use)
 }
 
-// CopyText returns the text that a reader gives, which waits in scratch.
-func (s *Inputs) CopyText(name string, r io.Reader) (csv.Text, error) {
-	from := &source{name: name, scratchDir: s.ScratchDir}
-	if err := from.spool(format.Decoded(r), 0); err != nil {
-		return csv.Text{}, err
-	}
-	s.copies = append(s.copies, from)
-	return s.TextIn(from, int(from.info.Size())), nil
-}
-
-// text returns that of a source that is no pipe.
-func (s *Inputs) text(from *source) (csv.Text, error) {
+// withText is WithText for a source that is no pipe.
+func (s *Inputs) withText(from *source, use func(csv.Text) error) error {
 	// Decoding changes nothing unless the text starts with a byte order mark.
 	if first := from.peek(0, 1); len(first) > 0 && first[0] >= 0xef {
-		return s.CopyText(from.name, from.reader())
+		return s.WithCopyOfText(from.name, from.reader(), use)
 	}
 	size, err := from.size()
-	return s.TextIn(from, size), err
+	if err != nil {
+		return err
+	}
+	return use(s.textIn(from, size))
 }
 
-// TextIn returns some UTF-8 with the threads and the memory that may go to parsing it.
-func (s *Inputs) TextIn(r io.ReaderAt, size int) csv.Text {
+// WithCopyOfText is WithText for what a reader gives. Unless that is short, it waits in scratch.
+func (s *Inputs) WithCopyOfText(name string, r io.Reader, use func(csv.Text) error) error {
+	const short = units.MiB
+	r = format.Decoded(r)
+	start, err := io.ReadAll(io.LimitReader(r, short))
+	if err != nil {
+		return errs.File(name, err)
+	}
+	if len(start) < short {
+		return use(s.textIn(bytes.NewReader(start), len(start)))
+	}
+	from := &source{name: name, scratchDir: s.ScratchDir}
+	if err := from.spool(io.MultiReader(bytes.NewReader(start), r), 0); err != nil {
+		return err
+	}
+	defer from.close()
+	return use(s.textIn(from, int(from.info.Size())))
+}
+
+// textIn returns some UTF-8 with the threads and the memory that may go to parsing it.
+func (s *Inputs) textIn(r io.ReaderAt, size int) csv.Text {
 	const allowance, plenty = 8 * units.MiB, 512 * units.MiB
 	text := csv.Text{ReaderAt: r, End: size, Threads: max(s.Threads, 1), Memory: plenty}
 	if s.Budget != nil {

@@ -101,19 +101,31 @@ func (c Compression) encode(room, data []byte) (_ []byte, err error) {
 	case c.name == "gzip":
 		w, err = gzip.NewWriterLevel(nil, c.level)
 	default:
-		w, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(c.level)),
-			zstd.WithWindowSize(zstdWindow), zstd.WithAllLitEntropyCompression(true))
+		w, err = newZstdWriter(c.level)
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer pool.Put(w)
-	if w, ok := w.(*zstd.Encoder); ok {
-		return w.EncodeAll(data, room[:0]), nil
+	if w, ok := w.(*zstdWriter); ok {
+		var frame []byte
+		if c.level == 1 {
+			frame = w.encodeNoise(room, data)
+		}
+		if frame == nil {
+			frame = w.EncodeAll(data, room[:0])
+		}
+		return frame, nil
 	}
 	out, deflater := bytes.NewBuffer(room[:0]), w.(*gzip.Writer)
 	deflater.Reset(out)
 	_, err = deflater.Write(data)
 	err = cmp.Or(err, deflater.Close())
 	return out.Bytes(), err
+}
+
+func newZstdWriter(level int) (*zstdWriter, error) {
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)),
+		zstd.WithWindowSize(zstdWindow), zstd.WithAllLitEntropyCompression(true))
+	return &zstdWriter{Encoder: encoder}, err
 }

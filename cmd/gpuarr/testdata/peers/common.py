@@ -19,10 +19,10 @@ def saved(a: Array) -> bytes:
     return file.getvalue()
 
 
-def gpuarr(*args: object, stdin: bytes = b"", status: int = 0) -> bytes:
+def gpuarr(*args: object, stdin: bytes = b"", status: int = 0, warnings: bool = False) -> bytes:
     """Returns standard output, or after a failure that was expected the message."""
     done = subprocess.run(["gpuarr", *map(str, args)], input=stdin, capture_output=True)
-    assert done.returncode == status and (status or not done.stderr), (args, done.returncode, done.stderr)
+    assert done.returncode == status and (status or warnings or not done.stderr), (args, done.returncode, done.stderr)
     return done.stdout or done.stderr
 
 
