@@ -38,7 +38,6 @@ PROCESSES = {
 }
 # Each has its form for gpuarr and CuPy, and for PyTorch.
 KERNELS = {
-    "a copy": ("a + 1", "a + 1"),
     "cumsum, axis 0": ("np.cumsum(a, axis=0)", "a.cumsum(0)"),
     "cumsum, axis 1": ("np.cumsum(a, axis=1)", "a.cumsum(1)"),
     "cumsum, flat": ("np.cumsum(a)", "a.ravel().cumsum(0)"),
@@ -48,7 +47,7 @@ KERNELS = {
     "a sort of rows": ("np.sort(a, axis=1)", "a.sort(1)"),
     "rfft of rows": ("np.fft.rfft(a)", "np.fft.rfft(a)"),
 }
-# time.perf_counter waits for the work before it, but only an array that is looked at is worked out.
+# Looking at one element has a variable worked out whole and kept on the device, like the inputs after the first turn.
 RESIDENT = """
 import time
 import numpy as np
@@ -57,6 +56,7 @@ for _ in range({runs} + 1):
     result = None
     start = time.perf_counter()
     result = {expression}
+    result.ravel()[-1].item()
     print(time.perf_counter() - start)
 """
 # A process's peak starts at that of its parent, so the parent is one that has loaded nothing.
@@ -121,6 +121,12 @@ class Bench:
         Path("resident.py").write_text(RESIDENT.format(setup=setup, expression=expression, runs=3 * self.runs))
         return 1e3 * min(map(float, self.output(self.gpuarr, "run", "resident.py", "-d", device, **env).split()))
 
+    def by_device_clock(self) -> float:
+        """Milliseconds in kernels, for a turn of the last resident script."""
+        command = [self.gpuarr, "run", "resident.py", "-d", "cuda", "--profile", "--threads", "1"]
+        profile = subprocess.run(command, check=True, capture_output=True, text=True)
+        return float(re.findall(r"kernel +([\d.]+) ms", profile.stderr)[0]) / len(profile.stdout.split())
+
     def timed(self, work: Callable[[], Any], wait: Callable[[], Any]) -> float:
         times = []
         for _ in range(3 * self.runs + 1):
@@ -146,16 +152,18 @@ class Bench:
         if not self.has_gpu:
             return
         self.random("a.npy", self.side, self.side)
-        setup, rows = "a = np.load('a.npy') * 1; k = (a.ravel() * 1000).astype('i4'); time.perf_counter()", []
+        self.output(self.gpuarr, "eval", "(a.ravel() * 1000).astype('i4')", "a=a.npy", "-o", "k.npy")
+        setup = "a, k = np.load('a.npy'), np.load('k.npy')"
+        rows = [["a copy", "", "", *(self.on_peer(peer, "a.clone()" if peer == "torch" else "a.copy()", self.side) for peer in self.peers)]]
         for name, (expression, for_torch) in self.chosen(KERNELS).items():
             times = [self.on_peer(peer, for_torch if peer == "torch" else expression, self.side) for peer in self.peers]
-            rows.append([name, self.resident("cuda", setup, expression), *times])
-        table(["On the GPU, ms", "gpuarr", *self.peers], rows)
+            rows.append([name, self.resident("cuda", setup, expression), self.by_device_clock(), *times])
+        table(["On the GPU, ms", "gpuarr", "Its kernels alone", *self.peers], rows)
 
     def product(self) -> None:
         side = self.side // 4
         self.random("m.npy", side, side)
-        m, setup = np.load("m.npy"), "m = np.load('m.npy') * 1; time.perf_counter()"
+        m, setup = np.load("m.npy"), "m = np.load('m.npy')"
         rows = [["the CPU, beside NumPy's BLAS", self.resident("cpu", setup, "m @ m"), self.timed(lambda: m @ m, lambda: None)]]
         if self.has_gpu:
             own = self.resident("cuda", setup, "m @ m", GPUARR_CUBLAS="none")

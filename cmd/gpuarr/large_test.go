@@ -47,6 +47,10 @@ func TestEveryKindOfWorkKeepsToTheBudget(t *testing.T) {
 		"scatter":                     "gpuarr run scatter.py a=a.npy $FLAGS",
 		"reductions":                  "cat a.npy | gpuarr eval '(a - a.mean(0)) / a.std() + a.argmax(1)[:, None]' a=- $FLAGS",
 		"median":                      "gpuarr eval 'median(a.view(\"u1\"), axis=0)' a=a.npy $FLAGS",
+		"sort":                        "cat a.npy | gpuarr eval 'sort(a, axis=None)' a=- $FLAGS",
+		"scans":                       "cat a.npy | gpuarr eval 'a.cumsum(0).cumsum()' a=- $FLAGS",
+		"selection":                   "gpuarr eval 'percentile(a, [1, 50])' a=a.npy $FLAGS",
+		"a column of a table":         "gpuarr eval 'argsort(a.ravel()[::200])' a=a.npy $FLAGS",
 		"loop":                        "gpuarr run loop.py a=a.npy $FLAGS",
 		"one element":                 "gpuarr fromfile a.npy --dtype V84000000 --count 1 $FLAGS",
 	} {
@@ -128,4 +132,14 @@ func TestTensOfThousandsOfFilesKeepToTheLimits(t *testing.T) {
 		t.Error(report)
 	}
 	l.gives(want, "transpose b.npy")
+}
+
+func TestAlgorithmsAreSharded(t *testing.T) {
+	l := onCPU(t)
+	l.run("random 300,1001 --dtype f8 --seed 1 -o a.npy")
+	for _, expression := range []string{"argsort(a, axis=None)", "sort(a)", "cumsum(a)", "a[a > 0.3]", "bincount((a.ravel() * 1e5).astype(int))"} {
+		line := "gpuarr eval '" + expression + "' a=a.npy"
+		report := l.shell("rm -f o.npy; for i in 0 1 2; do " + line + " --memory 512K --shard $i/3 -o o.npy; done; " + line + " | cmp - o.npy && echo same")
+		l.says(report, "same")
+	}
 }

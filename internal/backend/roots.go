@@ -16,10 +16,10 @@ func Root(k, n int) complex128 {
 	default:
 		cos, sin = math.Sincos(math.Pi / 2 * float64(n-rest) / float64(n))
 	}
-	switch {
-	case 3*rest == n:
+	switch 3 * rest {
+	case n:
 		sin = 0.5
-	case 3*rest == 2*n:
+	case 2 * n:
 		cos = 0.5
 	}
 	return [...]complex128{complex(cos, -sin), complex(-sin, -cos), complex(-cos, sin), complex(sin, cos)}[quadrant]

@@ -30,6 +30,8 @@ type Scanning struct {
 	LastOnly bool
 	// Together is zero, or the usual length of the axis if it is worth sharing among work items. The operator must then be associative.
 	Together int
+	// Across says that neighbouring lanes lie closer than the elements of one, so that those work items had better share many.
+	Across bool
 	// Source, unless it is empty, is a user's operator in the device's language, which only a Programmable device can run. It defines ga_combine,
 	// which stands in for Combine, and perhaps ga_element, which with Maps set stands in for p. See kernel.Operator.
 	Source string

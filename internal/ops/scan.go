@@ -124,11 +124,11 @@ const (
 func (s Scan) primitive(room graph.Room, axis int, shape layout.Shape) scan {
 	p := scan{Scanning: backend.Scanning{Reduction: s.Operator, Source: s.Source, Maps: s.Maps}, axis: axis, segment: longSegment, carried: s.Initial != nil}
 	length, across := shape[axis], shape[axis+1:].Size() >= manyLanes
-	switch {
-	case across && (!room.Discrete || shape.Size()/length < lanesForGPU):
+	if across && (!room.Discrete || shape.Size()/length < lanesForGPU) {
 		p.segment = shortSegment
-	case !across && !s.InOrder && length >= minTogether:
-		p.Together = min(length, longSegment)
+	}
+	if !s.InOrder && length >= minTogether {
+		p.Together, p.Across = min(length, p.segment), across
 	}
 	if s.InOrder { // one tile holds all the carries of a lane
 		p.segment = max(p.segment, int(math.Sqrt(float64(length))))

@@ -12,7 +12,7 @@ const (
 	cpuMemoryCost   = 0.01 // for a byte, however many cores there are
 	cpuAdditionCost = 0.03 // for each byte of an element, on one core
 	gpuByteCost     = 0.002
-	linkByteCost    = 0.15
+	linkByteCost    = 0.08
 	launchCost      = 25e3
 )
 

@@ -39,14 +39,15 @@ func (p *planner) room() graph.Room {
 	}}
 }
 
-// grainWorkspace returns the workspace of the smallest tile of a Grained array, if it has to read and write all of its bytes.
+// grainWorkspace returns the workspace of the smallest tile of a Grained array, if it has to read and write all that is not on the device already.
 func (p *planner) grainWorkspace(a graph.Array) int {
 	grain, ok := graph.GrainOf(a)
 	if !ok || graph.Bytes(a) == 0 {
 		return 0
 	}
 	unplaced := tile.Settings{Discrete: p.Discrete, Share: p.offer.Share, Locate: func(s *graph.Source) tile.Location {
-		return tile.Location{Layout: s.Layout, MaxGap: Mapped.MaxGap()}
+		slot := p.work.Held[s.Data]
+		return tile.Location{Layout: s.Layout, MaxGap: Mapped.MaxGap(), Addressable: slot != nil && slot.Access == OnDevice}
 	}}
 	footprint := tile.Measure(unplaced, a, false)
 	bytes, _ := footprint.Size(footprint.Pieces(grain))

@@ -88,7 +88,7 @@ func (in *interpreter) startsOfRuns(sorted *array, equalNaN bool) *array {
 	if len(sorted.shape()) > 1 {
 		differs = ops.Ravel(ops.Any(differs, ops.AllAxes(sorted.shape())[1:]))
 	} else if equalNaN {
-		differs = call("greater", differs, sorting.IsNaN(earlier.content()))
+		differs = call("logical_and", differs, call("logical_not", sorting.IsNaN(earlier.content())))
 	}
 	first := ops.Broadcast(ops.Cast(graph.Int(1), dtype.Bool), []int{min(sorted.shape()[0], 1)})
 	starts := graph.Splice(0, first, differs)

@@ -71,7 +71,7 @@ func (c *carver) take(width int, shape ...int) backend.View {
 // price returns the nanoseconds for sorting some elements in rows of some length, on one core and on a GPU.
 func (s sorter) price(elements, length int) (core, gpu float64) {
 	size := float64(s.Type.Size)
-	core, gpu = 1+math.Sqrt(size)*(1+math.Log2(float64(length))/20), 0.008*size
+	core, gpu = 0.2*math.Sqrt(size)*math.Log2(float64(length)+1), 0.008*size
 	if s.Indices {
 		core, gpu = 2*core, 2*gpu
 	}

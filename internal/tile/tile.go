@@ -3,6 +3,7 @@ package tile
 
 import (
 	"iter"
+	"slices"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/graph"
@@ -179,7 +180,8 @@ func (e *Evaluator) Value(a graph.Array) (backend.View, error) {
 // Dense implements graph.Tile.
 func (e *Evaluator) Dense(a graph.Array) (backend.View, error) {
 	defer e.dry.enter(a)()
-	if s, ok := a.(*graph.Source); ok && e.dry == nil && s.Layout.IsDense() {
+	// Any tile of a dense line is dense too.
+	if s, ok := a.(*graph.Source); ok && s.Layout.IsDense() && (e.dry == nil || slices.Contains(s.Shape(), s.Shape().Size())) {
 		return e.Value(s)
 	}
 	v, err := e.Alloc(a.Shape(), a.DType().Size)

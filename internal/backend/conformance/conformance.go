@@ -21,14 +21,16 @@ type Effort struct {
 	MaxBytes     int // in one array; a case that needs more is left out
 	// Programs bounds the cases of each kind that need a kernel compiled.
 	Programs int
-	Huge     bool // whether a buffer of over 4 GiB can be had
+	// Algorithms does so for sorts, scans, products and their kin, whose kernels take PoCL seconds to compile.
+	Algorithms int
+	Huge       bool // whether a buffer of over 4 GiB can be had
 }
 
 // The efforts for real hardware, for a small or emulated device, and for a simulator.
 var (
-	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 160, Huge: true}
-	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 14}
-	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB, Programs: 9}
+	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 160, Algorithms: 24, Huge: true}
+	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 14, Algorithms: 1}
+	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB, Programs: 9, Algorithms: 4}
 )
 
 type suite struct {

@@ -52,7 +52,7 @@ func (s suite) products(t *testing.T) {
 		{13, 530, 9}, {50, 18, 1100}, {1, 1, 1}, {300, 1, 17}, {3, 67, 65, 33}, {2, 1100, 1200, 20},
 	}
 	types := []expr.Type{expr.F32, expr.F64, expr.U32, expr.F32, expr.U64}
-	for seed := range max(s.Programs/4, 5) {
+	for seed := range 1 + s.Algorithms*3/2 {
 		r := rand.New(rand.NewPCG(uint64(seed), 3))
 		shape, p := shapes[seed%len(shapes)], backend.Product{Type: types[seed%len(types)], Accumulate: seed%3 == 1, Whole: float64(seed%2) * 1e12}
 		batch, m, n, k := shape[:len(shape)-3], shape[len(shape)-3], shape[len(shape)-2], shape[len(shape)-1]
@@ -113,7 +113,7 @@ func exactProduct(a, b, before operand, p backend.Product) []byte {
 func (s suite) transforms(t *testing.T) {
 	points := []int{16, 6, 1, 35, 128, 2, 61 * 4, 1000, 9, 512, 13 * 11, 3 << 10, backend.MaxTransformLength}
 	outers := []layout.Shape{{3}, {19}, {}, {2, 9}, {1, 8}}
-	for seed := range max(s.Programs/4, 5) {
+	for seed := range 1 + s.Algorithms*3/2 {
 		r := rand.New(rand.NewPCG(uint64(seed), 4))
 		p := backend.Transform{Type: []expr.Type{expr.F32, expr.F32, expr.F64}[seed%3], Length: points[seed%len(points)], Inverse: seed%2 == 1, Real: seed%4 < 2}
 		if p.Real {

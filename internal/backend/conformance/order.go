@@ -50,7 +50,7 @@ func compareElements(t dtype.DType, a, b []byte) int {
 func (s suite) sorts(t *testing.T) {
 	shapes := []layout.Shape{{5, 100}, {1, 4500}, {300, 3}, {2, 2049}, {1, 1}, {3, 2048}, {1, 263_003}, {3, 20_000}, {40, 31}}
 	types := []dtype.DType{dtype.Float32, dtype.Int64, dtype.Uint8, dtype.Float64, dtype.Int16, dtype.Float16, dtype.Uint32}
-	for seed := range min(s.Programs/3, 24) {
+	for seed := range s.Algorithms {
 		r, shape := rand.New(rand.NewPCG(uint64(seed), 5)), shapes[seed%len(shapes)]
 		how := backend.Sorting{Type: types[seed/2%len(types)], Indices: seed%4 == 1 || seed%4 == 2}
 		width, length := how.Type.Size, shape[1]
@@ -81,7 +81,7 @@ func (s suite) sorts(t *testing.T) {
 }
 
 func (s suite) searches(t *testing.T) {
-	for seed := range min(s.Programs/4, 12) {
+	for seed := range s.Algorithms {
 		r, typ, orEqual := rand.New(rand.NewPCG(uint64(seed), 6)), backend.Unsigned(8>>(seed/2%4)), seed%2 == 1
 		length, count := []int{700, 1, 64}[seed%3], 300
 		elements := slices.Collect(slices.Chunk(clustered(r, typ, length+count), typ.Size))
@@ -103,7 +103,7 @@ func (s suite) searches(t *testing.T) {
 }
 
 func (s suite) compactions(t *testing.T) {
-	for seed := range min(s.Programs/4, 16) {
+	for seed := range s.Algorithms {
 		r, width := rand.New(rand.NewPCG(uint64(seed), 7)), []int{8, 4, 16, 1, 2}[seed%5]
 		length := min([]int{4200, 37, 300_001}[seed%3], s.MaxBytes/16)
 		src, mask, oneIn := dense(noise(seed, length*width), width, length), noise(seed+1, length+16), []int{2, 1, 300}[seed/2%3]
@@ -135,7 +135,7 @@ func (s suite) compactions(t *testing.T) {
 
 // tallies tests Count and Accumulate. Sums of floats show whether the order is kept.
 func (s suite) tallies(t *testing.T) {
-	for seed := range min(s.Programs/4, 16) {
+	for seed := range s.Algorithms {
 		r, typ := rand.New(rand.NewPCG(uint64(seed), 8)), backend.Unsigned([]int{4, 2, 8, 1}[seed/2%4])
 		accumulates, rows, width, first := seed%2 == 1, 1+seed%3, []int{20, 9000, 1}[seed/2%3], seed%5
 		length := min([]int{2500, 100_000}[seed/4%2], s.MaxBytes/24)
@@ -176,16 +176,16 @@ func (s suite) tallies(t *testing.T) {
 
 func (s suite) scans(t *testing.T) {
 	shapes := []layout.Shape{{3, 4200}, {70, 45}, {2, 5, 64}, {1}, {1, 16384}, {1100, 2}, {20, 300}}
-	for seed := range min(s.Programs/3, 28) {
+	for seed := range s.Algorithms {
 		r, shape := rand.New(rand.NewPCG(uint64(seed), 9)), shapes[seed%len(shapes)]
-		typ, last := []dtype.DType{dtype.Int32, dtype.Uint8, dtype.Int64}[seed%3], len(shape)-1
+		typ, last := []dtype.DType{dtype.Int32, dtype.Uint8, dtype.Int64, dtype.Int16}[seed%4], len(shape)-1
 		if shape.Size()*typ.Size > s.MaxBytes {
 			continue
 		}
 		same := program(expr.Input(0, typ), typ)
 		how := &backend.Scanning{Reduction: expr.NewOperator([]string{"add", "bitwise_xor", "maximum"}[seed/2%3], typ), Result: same, LastOnly: seed%5 >= 3}
-		if seed%2 == 0 {
-			how.Together = shape[last]
+		if seed%3 < 2 {
+			how.Together, how.Across = shape[last], seed%3 == 1
 		}
 		inputs := []operand{randomOperand(r, matrixLayout(r, shape, typ.Size, true), typ), randomOperand(r, alignedLayout(r, shape[:last], typ.Size, true, true), typ)}
 		var want, total []byte

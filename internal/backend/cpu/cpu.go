@@ -27,7 +27,9 @@ type Device struct {
 	simd    simd
 	linear  linearKernels
 	threads int
-	workers *semaphore.Weighted // limits the extra goroutines that work on large copies
+	// lesserSorts is how many of the best sortSets are passed over.
+	lesserSorts int
+	workers     *semaphore.Weighted // limits the extra goroutines that work on large copies
 }
 
 // New returns the CPU backend.

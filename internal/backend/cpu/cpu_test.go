@@ -42,7 +42,7 @@ func TestConformance(t *testing.T) {
 	options := backend.Options{Threads: 3}
 	t.Run("portable", func(t *testing.T) {
 		d := New(options)
-		d.simd = portable
+		d.simd, d.lesserSorts = portable, 2
 		conformance.Run(t, d, conformance.Full)
 	})
 	t.Run("SIMD fenced at the end", func(t *testing.T) { conformance.Run(t, fenced{New(options), true, t}, conformance.Full) })

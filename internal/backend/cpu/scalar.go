@@ -63,7 +63,7 @@ func typedLoops[T scalar](name string) scalarLoops {
 
 // least is expr.Minimum.
 func least[T scalar](a, b T) T {
-	if a < b || a != a { //nolint:gocritic,staticcheck // true of a NaN
+	if a < b || a != a { //nolint:gocritic // true of a NaN
 		return a
 	}
 	return b
@@ -71,7 +71,7 @@ func least[T scalar](a, b T) T {
 
 // greatest is expr.Maximum.
 func greatest[T scalar](a, b T) T {
-	if a > b || a != a { //nolint:gocritic,staticcheck // true of a NaN
+	if a > b || a != a { //nolint:gocritic // true of a NaN
 		return a
 	}
 	return b

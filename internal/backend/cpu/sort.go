@@ -35,17 +35,19 @@ func (d *Device) Sort(dst, src backend.View, s backend.Sorting, scratch backend.
 }
 
 func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scratch backend.View) (err error) {
-	length, code := src.Shape[1], newKeyCode[K](s.Type)
+	length, code := src.Shape[1], newKeyCode[K](d, s.Type)
 	rows, spare := elements[K](src), scratch.Carved(0, dst.Width, length)
 	values, spareValues := elements[K](dst), elements[K](spare)
 	var indices, spareIndices []uint64
+	x := indexed[K]{code: code, low: bits.Len(uint(length - 1))}
 	if s.Indices {
-		indices, spareIndices = elements[uint64](dst), elements[uint64](spare)
+		indices, spareIndices, x.kernels = elements[uint64](dst), elements[uint64](spare), sortKernelsOf[uint64](d)
 	}
 	for at := 0; at < len(rows) && err == nil; at += length {
 		switch row := rows[at:][:length]; {
 		case s.Indices:
-			err = sortIndices(d, indices[at:][:length], row, spareIndices, code)
+			x.row = row
+			err = x.sort(d, indices[at:][:length], spareIndices)
 		case s.Wanted != nil && len(s.Wanted) <= maxSelected:
 			selectValues(values[at:][:length], row, spareValues, code, s.Wanted)
 		default:
@@ -60,9 +62,16 @@ type keyCode[K word] struct {
 	sign     K // zero for an unsigned type
 	infinity K // zero unless they are floats
 	isBool   bool
+	kernels  *sortKernels[K]
 }
 
-func newKeyCode[K word](t dtype.DType) (c keyCode[K]) {
+func sortKernelsOf[K word](d *Device) *sortKernels[K] {
+	sets := sortSets[K]()
+	return sets[min(d.lesserSorts, len(sets)-1)]
+}
+
+func newKeyCode[K word](d *Device, t dtype.DType) (c keyCode[K]) {
+	c.kernels = sortKernelsOf[K](d)
 	if t.Kind == dtype.KindInt || t.Kind == dtype.KindFloat {
 		c.sign = ^(^K(0) >> 1)
 	}
@@ -90,25 +99,18 @@ func (c keyCode[K]) key(x K) K {
 
 // encode makes the keys of some elements. It reports whether any is a NaN or -0, which decode cannot give back.
 func (c keyCode[K]) encode(keys, from []K) (lossy bool) {
+	if c.infinity != 0 {
+		return c.kernels.encodeFloats(keys, from, c.sign, c.infinity)
+	}
+	limit := ^K(0)
+	if c.isBool {
+		limit = 1
+	}
 	keys = keys[:len(from)]
-	if c.infinity == 0 {
-		for i, x := range from {
-			keys[i] = c.key(x)
-		}
-		return false
-	}
-	sign, infinity := c.sign, c.infinity
 	for i, x := range from {
-		magnitude, negative := x&^sign, -(x >> (8*unsafe.Sizeof(x) - 1))
-		key := sign + (magnitude ^ negative) - negative
-		if magnitude > infinity {
-			key, lossy = ^K(0), true
-		} else if x == sign {
-			lossy = true
-		}
-		keys[i] = key
+		keys[i] = min(x^c.sign, limit)
 	}
-	return lossy
+	return false
 }
 
 // decode turns keys that ascend back into elements.
@@ -153,11 +155,11 @@ func sortValues[K word](d *Device, dst, src, spare []K, code keyCode[K]) (err er
 	var lossy bool
 	if len(src) < minPartitioned {
 		lossy = code.encode(dst, src)
-		sortWords(dst, spare, 0)
+		code.kernels.sort(dst, spare, 0)
 		code.decode(dst)
 	} else {
 		load := func(keys []K, from int) bool { return code.encode(keys, src[from:][:len(keys)]) }
-		lossy, err = sortPartitioned(d, dst, spare, 0, load, func(bucket, _ []K) { code.decode(bucket) })
+		lossy, err = code.kernels.sortPartitioned(d, dst, spare, 0, load, func(bucket, _ []K) { code.decode(bucket) })
 	}
 	if lossy && err == nil {
 		code.restore(dst, src)
@@ -165,11 +167,25 @@ func sortValues[K word](d *Device, dst, src, spare []K, code keyCode[K]) (err er
 	return err
 }
 
+// For more places than this in a row, sorting it is quicker than selecting.
+const maxSelected = 8
+
+// selectValues puts at some places of dst the elements that sorting src would put there.
+func selectValues[K word](dst, src, spare []K, code keyCode[K], places []int) {
+	code.encode(dst, src)
+	code.kernels.pick(dst, spare, places)
+	for _, place := range places {
+		code.decode(dst[place : place+1])
+	}
+}
+
 // indexed packs the leading bits of each key of a row and its index into one word. Sorting those sorts the indices.
 type indexed[K word] struct {
 	row  []K
 	code keyCode[K]
 	low  int // how many bits the index takes
+
+	kernels *sortKernels[uint64]
 }
 
 // window is the bits of keys that a word has: those from shift up, of the key less the least one.
@@ -210,32 +226,45 @@ func (x indexed[K]) refine(run, spare []uint64) {
 	for i, word := range run {
 		run[i] = x.word(w, int(word&mask))
 	}
-	sortWords(run, spare, x.low)
+	x.kernels.sort(run, spare, x.low)
 	x.finish(run, spare, w)
 }
 
-func sortIndices[K word](d *Device, dst []uint64, src []K, spare []uint64, code keyCode[K]) error {
-	x, least, greatest := indexed[K]{src, code, bits.Len(uint(len(src) - 1))}, K(0), ^K(0)
+// load makes the words from some index on. It first makes their keys in the upper end of that memory.
+func (x indexed[K]) load(words []uint64, from int, w window[K]) {
+	room := unsafe.Slice((*K)(unsafe.Pointer(&words[0])), 8*len(words)/int(unsafe.Sizeof(w.least)))
+	keys := room[len(room)-len(words):]
+	x.code.encode(keys, x.row[from:][:len(words)])
+	least, shift, low := w.least, w.shift&63, x.low&63
+	for i, key := range keys[:len(words)] {
+		words[i] = uint64(key-least)>>shift<<low | uint64(from+i)
+	}
+}
+
+func (x indexed[K]) sort(d *Device, dst, spare []uint64) error {
+	least, greatest := K(0), ^K(0)
 	if x.windowOn(least, greatest).shift > 0 {
 		least, greatest = greatest, least
-		for _, element := range src {
-			key := code.key(element)
+		for _, element := range x.row {
+			key := x.code.key(element)
 			least, greatest = min(least, key), max(greatest, key)
 		}
 	}
 	w := x.windowOn(least, greatest)
-	load := func(words []uint64, from int) bool {
-		for i := range words {
-			words[i] = x.word(w, from+i)
-		}
-		return false
-	}
-	if len(src) < minPartitioned {
-		load(dst, 0)
-		sortWords(dst, spare, x.low)
+	if len(dst) < minPartitioned {
+		x.load(dst, 0, w)
+		x.kernels.sort(dst, spare, x.low)
 		x.finish(dst, spare, w)
 		return nil
 	}
-	_, err := sortPartitioned(d, dst, spare, x.low, load, func(bucket, spare []uint64) { x.finish(bucket, spare, w) })
+	return x.sortLong(d, dst, spare, w)
+}
+
+func (x indexed[K]) sortLong(d *Device, dst, spare []uint64, w window[K]) error {
+	load := func(words []uint64, from int) bool {
+		x.load(words, from, w)
+		return false
+	}
+	_, err := x.kernels.sortPartitioned(d, dst, spare, x.low, load, func(bucket, spare []uint64) { x.finish(bucket, spare, w) })
 	return err
 }

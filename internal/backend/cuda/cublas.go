@@ -18,12 +18,13 @@ type (
 	blasHandle uintptr
 )
 
+const blasSuccess blasStatus = 0
+
 const (
-	blasSuccess      blasStatus = 0
-	blasAsItIs                  = 0
-	blasTransposed              = 1
-	blasDefaultMath             = 0
-	blasPedanticMath            = 2
+	blasAsItIs       = 0
+	blasTransposed   = 1
+	blasDefaultMath  = 0
+	blasPedanticMath = 2
 )
 
 // cublas is the library, with one handle for a device.

@@ -19,14 +19,15 @@ type (
 	fftHandle int32
 )
 
+const fftSuccess fftStatus = 0
+
 const (
-	fftSuccess fftStatus = 0
-	fftR2C               = 0x2a
-	fftC2C               = 0x29
-	fftD2Z               = 0x6a
-	fftZ2Z               = 0x69
-	fftForward           = -1
-	fftInverse           = 1
+	fftR2C     = 0x2a
+	fftC2C     = 0x29
+	fftD2Z     = 0x6a
+	fftZ2Z     = 0x69
+	fftForward = -1
+	fftInverse = 1
 )
 
 // maxPlans bounds the device memory that the tables of plans take.

@@ -14,7 +14,7 @@ import (
 func (d *Device) localBins() int { return min(d.driver.Limits().LocalBytes/8, 8192) }
 
 func (d *Device) binKernel(width int, name string) (kernelSet, error) {
-	return d.specialise("bins.cl", []string{wordMacro(width), fmt.Sprint("LOCAL_BINS ", d.localBins())}, name)
+	return d.loadSet("bins.cl", []string{wordMacro(width), fmt.Sprint("LOCAL_BINS ", d.localBins())}, name)
 }
 
 // Search implements backend.Backend.
@@ -63,7 +63,7 @@ func (d *Device) Compact(dst, src, mask backend.View, skip int, scratch backend.
 	if _, counts := src.Buffer.(backend.Counting); counts {
 		macros, src.Buffer = append(macros, "COUNTING"), mask.Buffer
 	}
-	set, err := d.specialise("compact.cl", macros, "count_flags", "sum_counts", "compact")
+	set, err := d.loadSet("compact.cl", macros, "count_flags", "sum_counts", "compact")
 	if err != nil {
 		return 0, err
 	}

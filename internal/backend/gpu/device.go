@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,11 +19,14 @@ type Device struct {
 	profile  *backend.Profile
 	streams  chan *stream
 	async    asyncQueue
+	pool     pool
 	builtins builtins
 	tilings  tilingCache
 	programs []Module      // all that are loaded, under builtins.mu
 	guards   atomic.Uint64 // counts guarded buffers
-	filler   Memory        // see flushCache
+	// sharesHostMemory is true if what the device holds is missing from the host's budget.
+	sharesHostMemory func() bool
+	filler           Memory // see flushCache
 }
 
 // More streams than this gain nothing, as the bus is already full.
@@ -40,6 +44,10 @@ func New(driver Driver, options backend.Options) *Device {
 		streams:  make(chan *stream, streams),
 		builtins: builtins{modules: map[Builtin]Module{}, functions: map[string]loadedKernel{}},
 	}
+	d.sharesHostMemory = sync.OnceValue(func() bool {
+		capacity, err := driver.Capacity()
+		return err != nil || capacity.OnHost
+	})
 	for range streams {
 		d.streams <- &stream{}
 	}
@@ -51,12 +59,15 @@ func (d *Device) Info() backend.Info { return d.driver.Info() }
 
 type buffer struct {
 	Memory
-	size  int
-	async *asyncQueue
+	size   int
+	device *Device
 }
 
 // Free first waits for whatever may still be using the buffer.
-func (b *buffer) Free() error { return cmp.Or(b.async.finish(), b.Memory.Free()) }
+func (b *buffer) Free() error {
+	err := b.device.async.finish()
+	return cmp.Or(err, b.device.pool.give(b, !b.device.sharesHostMemory()))
+}
 
 func (b *buffer) Size() int { return b.size }
 
@@ -64,12 +75,16 @@ func (b *buffer) memory() Memory { return b.Memory }
 
 // Alloc implements backend.Backend.
 func (d *Device) Alloc(size int) (backend.Buffer, error) {
-	memory, err := d.allocate(size)
+	memory, err := d.pool.take(size)
+	if memory == nil && err == nil {
+		memory, err = d.allocate(size)
+	}
 	if err != nil {
+		_ = d.pool.give(&buffer{size: size}, false) // there is nothing to free
 		return nil, errs.WithHint(fmt.Errorf("%s: cannot allocate %s: %w", d.Info().ID, units.Format(size), err),
 			"if another process has taken the memory, ask for less with --device-memory")
 	}
-	return &buffer{memory, size, &d.async}, nil
+	return &buffer{memory, size, d}, nil
 }
 
 func (d *Device) allocate(size int) (Memory, error) {
@@ -118,7 +133,7 @@ func (d *Device) time(c command, repeats int) (spent time.Duration, err error) {
 
 // Close implements backend.Backend.
 func (d *Device) Close() error {
-	err := cmp.Or(d.async.finish(), d.async.close())
+	err := cmp.Or(d.async.finish(), d.async.close(), d.pool.empty())
 	for range cap(d.streams) {
 		err = cmp.Or(err, (<-d.streams).close())
 	}

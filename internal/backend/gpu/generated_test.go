@@ -99,8 +99,8 @@ func TestGeneratedKernelsCompileForCUDA(t *testing.T) {
 	expect("a count", "atom.shared", device.Count(array(dtype.Int64, 4, 100), long, 0))
 	expect("an accumulation", "add.rn.f64", device.Accumulate(array(dtype.Float64, 9), array(dtype.Uint32, 99), array(dtype.Float64, 99), 0, sum, scratch))
 	narrow, _ := expr.Compile(expr.Input(0, dtype.Float64).Cast(dtype.Float32), []dtype.DType{dtype.Float64})
-	for _, together := range []int{0, 256} {
-		expect("a scan", "add.rn.f64", device.Scan(rows, &backend.Scanning{Reduction: sum, Result: narrow, Together: together}, 256, p, []backend.View{rows}, nil))
+	for i, together := range []int{0, 256, 256} {
+		expect("a scan", "add.rn.f64", device.Scan(rows, &backend.Scanning{Reduction: sum, Result: narrow, Together: together, Across: i == 2}, 256, p, []backend.View{rows}, nil))
 	}
 	source, _ := kernel.Operator{Combine: "max(a, b)", Element: "x > 0 ? x : -INFINITY", Inputs: []kernel.MapInput{{Name: "x", Type: dtype.Float32}}, Result: dtype.Float32}.Source()
 	source = (&kernel.Program{Dialect: kernel.CLUDA, Files: []kernel.File{{Text: source}}}).Units(kernel.CUDA)[0].Text

@@ -13,9 +13,8 @@ import (
 // guarded is a window on an allocation that has a band before it and a band after.
 type guarded struct {
 	buffer
-	device *Device
-	whole  *buffer
-	seed   uint64
+	whole *buffer
+	seed  uint64
 }
 
 // AllocGuarded implements backend.Programmable.
@@ -24,7 +23,7 @@ func (d *Device) AllocGuarded(size int) (backend.Guarded, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &guarded{buffer: buffer{size: size, async: &d.async}, device: d, whole: whole.(*buffer), seed: d.guards.Add(1)}
+	g := &guarded{buffer: buffer{size: size, device: d}, whole: whole.(*buffer), seed: d.guards.Add(1)}
 	for _, start := range g.bands() {
 		pattern := g.pattern(start)
 		err = cmp.Or(err, d.Upload(backend.Span(whole, start, len(pattern)), func(chunk []byte, at int) error {
@@ -81,4 +80,6 @@ func (g *guarded) Breach() (offset int, found bool, err error) {
 	return offset, found, err
 }
 
-func (g *guarded) Free() error { return cmp.Or(g.buffer.Free(), g.whole.Free()) }
+func (g *guarded) Free() error {
+	return cmp.Or(g.device.async.finish(), g.Memory.Free(), g.whole.Free())
+}

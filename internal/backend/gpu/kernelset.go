@@ -17,17 +17,17 @@ type kernelSet struct {
 	items     int
 }
 
-// specialise loads some kernels of a file that builds on group.h. Each macro is its name and perhaps a value.
-func (d *Device) specialise(file string, macros []string, names ...string) (set kernelSet, err error) {
+// loadSet loads some kernels of a file that builds on group.h. Each macro is its name and perhaps a value.
+func (d *Device) loadSet(file string, macros []string, names ...string) (set kernelSet, err error) {
 	if d.driver.Limits().Emulated {
 		macros = append(macros, "EMULATED")
 	}
 	set.functions = map[string]Function{}
 	_, set.items, err = d.fitted(func(items int) (tightest loadedKernel, err error) {
-		head := fmt.Sprintf("#define ITEMS %d\n#define %s\n", items, strings.Join(macros, "\n#define "))
+		head := fmt.Sprintf("#define ITEMS %d\n#define %s\n", items, strings.Join(macros, "\n#define ")) + kernelFile("group.h")
 		tightest.limits.Items = items
 		for _, name := range names {
-			k, err := d.kernel(head+name, name, func() (Module, error) { return d.specialisedModule(file, head) })
+			k, err := d.specialised(file, head, name)
 			if err != nil {
 				return k, err
 			}
@@ -39,22 +39,25 @@ func (d *Device) specialise(file string, macros []string, names ...string) (set 
 	return set, err
 }
 
-// specialisedModule compiles a file once for all of its kernels. The caller holds builtins.mu.
-func (d *Device) specialisedModule(file, head string) (module Module, err error) {
-	key := Builtin(head + file)
-	if d.builtins.modules[key] != nil {
-		return d.builtins.modules[key], nil
-	}
-	c, source := d.driver.Compiler(), head+kernelFile("portable.h")+kernelFile("group.h")+kernelFile(file)
-	p := &kernel.Program{Dialect: c.Language(), Files: []kernel.File{{Name: "gpuarr's " + file, Text: source}}, Generated: true}
-	_, err = Compile(c, p, func(binary *kernel.Binary) (err error) {
-		module, err = d.driver.Load(binary)
-		return err
+// specialised returns a kernel of a file in the folder kernels, which is compiled after some lines, once for all of its kernels.
+func (d *Device) specialised(file, head, name string) (loadedKernel, error) {
+	key := Builtin(file + "\n" + head)
+	return d.kernel(string(key)+name, name, func() (module Module, err error) {
+		if d.builtins.modules[key] != nil {
+			return d.builtins.modules[key], nil
+		}
+		c := d.driver.Compiler()
+		source := fmt.Sprintf("%s%s#line 1 %q\n%s", kernelFile("portable.h"), head, file, kernelFile(file))
+		p := &kernel.Program{Dialect: c.Language(), Files: []kernel.File{{Name: file, Text: source}}, Strict: true, Generated: true}
+		_, err = Compile(c, p, func(binary *kernel.Binary) (err error) {
+			module, err = d.driver.Load(binary)
+			return err
+		})
+		if err == nil {
+			d.builtins.modules[key], d.programs = module, append(d.programs, module)
+		}
+		return module, err
 	})
-	if err == nil {
-		d.builtins.modules[key], d.programs = module, append(d.programs, module)
-	}
-	return module, err
 }
 
 // fitted returns the kernel that forGroup makes for the largest group that it can run in, and that group's size.

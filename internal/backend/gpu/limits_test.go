@@ -30,14 +30,15 @@ func (d limited) Builtin(b gpu.Builtin) (gpu.Module, error) {
 
 func (d limited) Compiler() gpu.Compiler { return limitedCompiler{d.Driver.Compiler()} }
 
-var generatedGroup = regexp.MustCompile(`(?:ENTRY\(|#define ITEMS )(\d+)`)
+var generatedGroup = regexp.MustCompile(`ENTRY\((\d+)\) void run|#define ITEMS (\d+)`)
 
 // Compile gives a placeholder for a kernel that is generated for too large a group, and so must never run.
 // Compiling it would take as long as compiling the one that does run, and the other tests do that.
 func (c limitedCompiler) Compile(p *kernel.Program, units []kernel.Unit) (*kernel.Binary, error) {
-	group, err := strconv.Atoi(generatedGroup.FindStringSubmatch(units[0].Text)[1])
-	if err != nil || group > kernelLimits.Items {
-		return placeholder, err
+	if found := generatedGroup.FindStringSubmatch(units[0].Text); found != nil {
+		if group, err := strconv.Atoi(found[1] + found[2]); err != nil || group > kernelLimits.Items {
+			return placeholder, err
+		}
 	}
 	return c.Compiler.Compile(p, units)
 }
@@ -84,6 +85,8 @@ func TestOwnKernelsKeepToTheirLimits(t *testing.T) {
 		conformance.Run(t, open(t, "cuda", cuda.Devices, limit(cuda.Open)), conformance.Simulated)
 	})
 	t.Run("opencl", func(t *testing.T) {
-		conformance.Run(t, open(t, "opencl", opencl.Devices, limit(opencl.Open)), conformance.Simulated)
+		effort := conformance.Simulated
+		effort.Algorithms = conformance.Modest.Algorithms
+		conformance.Run(t, open(t, "opencl", opencl.Devices, limit(opencl.Open)), effort)
 	})
 }

@@ -14,6 +14,7 @@ import (
 type scan struct {
 	*backend.Scanning
 	Carried bool
+	Lanes   int // of a group that goes across them
 }
 
 func (s *scan) key() string {
@@ -65,12 +66,10 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 		if carries != nil {
 			w.Operands = append(w.Operands, operandOf(total))
 		}
-		w.Scan, w.Fold.reduction = &scan{s, carries != nil}, s.Reduction
+		w.Scan, w.Fold.reduction = &scan{Scanning: s, Carried: carries != nil}, s.Reduction
 		w.targetStep, w.steps, w.count = steps[0], steps[1:], count
 		if s.Together > 0 {
-			// Neither of these may depend on the count, as they decide the bits of the result.
-			w.Template, w.Units, w.perGroup = "scan-together", min(64/total.Size, 16), 1
-			w.Group = min(max(1<<bits.Len(uint((s.Together-1)/w.Units)), warp), group)
+			w.shareLanes(group, d.driver.Limits().Emulated)
 			return w
 		}
 		// There may be few lanes, so each has many loads in flight, and small groups spread them over the device.
@@ -82,6 +81,21 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 		w.Units = min(w.Units, 512/total.Size)
 		return w
 	})
+}
+
+// shareLanes has the items of a group scan a lane together. Nothing here may depend on the count, as it decides the bits of the result.
+func (w *work) shareLanes(group int, emulated bool) {
+	w.Units = min(128/w.Scan.Combine.Output.Size, 16)
+	if emulated { // unrolling only takes longer to compile
+		w.Units = 4
+	}
+	if w.Scan.Across {
+		w.Template, w.Units, w.Group, w.Scan.Lanes = "scan-across", 2*w.Units, group, min(2*warp, group)
+		w.perGroup = w.Scan.Lanes
+		return
+	}
+	w.Template, w.perGroup = "scan-together", 1
+	w.Group = min(max(1<<bits.Len(uint((w.Scan.Together-1)/w.Units)), warp), 4*warp, group)
 }
 
 // Accumulate implements backend.Backend.

@@ -19,6 +19,7 @@ const (
 	minSpan = 2048
 	// Long rows are cut until there are about this many spans for each compute unit.
 	spansPerUnit = 24
+	fewSpans     = 32
 )
 
 func sortMacros(s backend.Sorting) []string {
@@ -46,7 +47,7 @@ func (d *Device) Sort(dst, src backend.View, s backend.Sorting, scratch backend.
 	if length > shortEach*maxGeneratedGroup {
 		return d.radixSort(dst, src, s, scratch)
 	}
-	set, err := d.specialise("sort.cl", append(sortMacros(s), "SHORT_ROWS", fmt.Sprint("EACH ", shortEach)), "sort_short")
+	set, err := d.loadSet("sort.cl", append(sortMacros(s), "SHORT_ROWS", fmt.Sprint("EACH ", shortEach)), "sort_short")
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (d *Device) spanOf(rows, length, tile, least int) int {
 
 func (d *Device) radixSort(dst, src backend.View, sorting backend.Sorting, scratch backend.View) error {
 	each := min(64/src.Width, 16)
-	set, err := d.specialise("sort.cl", append(sortMacros(sorting), fmt.Sprint("EACH ", each)), "count_digits", "sum_counts", "scatter_digits")
+	set, err := d.loadSet("sort.cl", append(sortMacros(sorting), fmt.Sprint("EACH ", each), fmt.Sprint("FEW_SPANS ", fewSpans)), "count_digits", "sum_counts", "scatter_digits")
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (d *Device) radixSort(dst, src backend.View, sorting backend.Sorting, scrat
 		for pass := 0; pass < passes && err == nil; pass++ {
 			to, shape := (passes-1-pass)%2, []any{uint32(length), uint32(span), uint32(spans), uint32(8 * pass)}
 			err = set.launch(s, "count_digits", rows*spans, append([]any{counts, from}, shape...)...)
-			if spans > 1 {
+			if spans > fewSpans {
 				err = cmp.Or(err, set.launch(s, "sum_counts", rows*digits, counts, uint32(spans)))
 			}
 			err = cmp.Or(err, set.launch(s, "scatter_digits", rows*spans, append([]any{keys[to], from, indices[to], indices[1-to], counts}, shape...)...))

@@ -72,6 +72,7 @@ ENTRY(ITEMS) void sort_short(ARRAY(dst), ARRAY(src), i64 rows, u32 length, u32 b
 
 // A long row is sorted by one byte of its keys after another, the least first. It is cut into spans, one for each group.
 // count_digits and sum_counts tell each group where its elements go, so no group ever waits for another.
+// The counts of up to FEW_SPANS spans are not worth a launch of sum_counts, and each group adds them up for itself.
 #define DIGITS 256
 #define DIGITS_EACH (DIGITS / ITEMS)
 
@@ -137,8 +138,15 @@ ENTRY(ITEMS) void scatter_digits(ARRAY(dst), ARRAY(src), ARRAY(dst_indices), ARR
     u32 next[DIGITS_EACH], sum = 0;
     for (int d = 0; d < DIGITS_EACH; d++) {
         GLOBAL const u32 *sums = ELEMENTS(u32, counts) + ((u64)row * DIGITS + ITEM * DIGITS_EACH + d) * spans;
-        next[d] = sum + (first > 0 ? sums[GROUP % spans - 1] : 0);
-        sum += sums[spans - 1];
+        if (spans > FEW_SPANS) {
+            next[d] = sum + (first > 0 ? sums[GROUP % spans - 1] : 0);
+            sum += sums[spans - 1];
+            continue;
+        }
+        for (u32 i = 0; i < spans; i++) {
+            if (i == GROUP % spans) next[d] = sum;
+            sum += sums[i];
+        }
     }
     sum = prefix(sum, &total, words);
     for (int d = 0; d < DIGITS_EACH; d++) next[d] += sum;
