@@ -24,6 +24,16 @@ func TestEveryFormatGoesThroughEveryDevice(t *testing.T) {
 	})
 }
 
+func TestAKernelGoesByRowsFromStoreToStore(t *testing.T) {
+	onDevices(t, "opencl cuda", func(l *lab) {
+		l.write("k.cl", []byte("KERNEL void twice(GLOBAL_MEM const float *x, GLOBAL_MEM float *o, int n) { int i = GID_0 * LDIM_0 + LID_0; if (i < n) o[i] = 2 * x[i]; }"))
+		l.run("random 1000,1000 --dtype f4 --seed 1 -d cpu -o a.zarr --chunks 300")
+		l.run("kernel k.cl x=a.zarr n=x.size -o o=o.zarr --by-rows --memory 4M --device-memory 4M")
+		l.run("eval 2*a a=a.zarr -d cpu -o want.npy")
+		l.run("compare o.zarr want.npy -d cpu")
+	})
+}
+
 func TestRechunkingKeepsToTheBudgetAndReadsEachChunkOnce(t *testing.T) {
 	const size = 96 * units.MiB
 	l := onCPU(t)

@@ -23,8 +23,13 @@ type Text struct {
 // blockSize is how much text a worker takes at once. Tests lower it.
 var blockSize = 512 * units.KiB
 
-// MaxRow bounds the text of one row.
+// MaxRow bounds the text of one row, and so does half of the Memory.
 const MaxRow = 32 * units.MiB
+
+func (t Text) maxRow() int { return min(MaxRow, t.Memory/2) }
+
+// maxCells returns how many of those in a row the Memory can describe.
+func (t Text) maxCells() int { return min(MaxColumns, t.Memory/24) }
 
 // block is some whole rows. Blocks are parsed in any order, and then each has a turn, in the order of the text.
 type block struct {
@@ -127,28 +132,40 @@ func (q *blockQueue) take(buffer *[]byte, cells *[][]byte) (*block, error) {
 	const headroom = 16 * units.KiB // for the start of a row that the block before has read
 	*buffer = slices.Grow((*buffer)[:0], headroom+size)[:headroom+size]
 	err := q.read((*buffer)[headroom:], start)
-	rest := <-before
+	rest, fresh := <-before, (*buffer)[headroom:]
+	b.start = start - len(rest)
 	if len(rest) <= headroom {
 		b.text = (*buffer)[headroom-len(rest):]
 		copy(b.text, rest)
 	} else {
-		b.text = slices.Concat(rest, (*buffer)[headroom:])
+		b.text = append(rest, fresh...) //nolint:gocritic // the rest is this block's to keep
 	}
-	b.start = start - len(rest)
 	whole := len(b.text)
 	if start+size < q.End {
-		whole = q.dialect.wholeRows(b.text, cells)
+		whole = 0
+		// A long row is not searched again for every block that it lies in.
+		if bytes.HasSuffix(rest, []byte{'\r'}) || bytes.IndexByte(fresh, '\n') >= 0 || bytes.IndexByte(fresh, '\r') >= 0 {
+			whole = q.dialect.wholeRows(b.text, cells)
+		}
 	}
-	b.text, rest = b.text[:whole], bytes.Clone(b.text[whole:])
-	if len(rest) > MaxRow {
+	b.text, rest = b.text[:whole], b.text[whole:]
+	if whole > 0 || len(rest) <= headroom+size {
+		rest = bytes.Clone(rest)
+	}
+	if len(rest) > q.maxRow() {
 		rest, err = nil, q.rowTooLong(b.start+whole)
 	}
 	after <- rest
 	return b, err
 }
 
+var errTooLong = errors.New("a row is longer than the limit")
+
 func (t Text) rowTooLong(offset int) error {
-	err := t.at(offset, fmt.Errorf("a row is longer than the limit of %s", units.Format(MaxRow)))
+	err := t.at(offset, fmt.Errorf("%w of %s", errTooLong, units.Format(t.maxRow())))
+	if t.maxRow() < MaxRow {
+		return errs.WithHint(err, "a larger --memory allows more; a quote that is never closed makes one row of all that follows it")
+	}
 	return errs.WithHint(err, "a quote that is never closed makes one row of all that follows it")
 }
 

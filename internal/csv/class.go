@@ -45,7 +45,8 @@ func classify(cell []byte) class {
 	if t, ok := parseTime(cell); ok && t.rank >= dayRank || string(cell) == "NaT" {
 		return date
 	}
-	if isPlain(cell[0]) && cell[0] > '9' {
+	const longest = 1000 // that is tried as a number in groups
+	if isPlain(cell[0]) && cell[0] > '9' || len(cell) > longest {
 		return text
 	}
 	for _, mark := range []byte(".,") {

@@ -4,9 +4,12 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"gpuarr/internal/errs"
 )
 
 // dialect says how text is cut into rows and cells. It is used only after prepare.
@@ -18,11 +21,14 @@ type dialect struct {
 	// strict is NumPy's way: a comment may start anywhere, and a cell keeps the spaces around it.
 	// Otherwise a comment is a whole line, or follows a number and a space.
 	strict bool
+	// maxCells in a row is MaxColumns if it is left zero.
+	maxCells int
 
 	stops [256]bool // the bytes at which a cell may end
 }
 
 func (d dialect) prepare() *dialect {
+	d.maxCells = cmp.Or(d.maxCells, MaxColumns)
 	d.stops = [256]bool{'\n': true, '\r': true, ' ': d.delimiter == "", '\t': d.delimiter == ""}
 	for _, mark := range append([]string{d.delimiter}, d.comments...) {
 		if mark != "" {
@@ -35,9 +41,11 @@ func (d dialect) prepare() *dialect {
 // MaxColumns bounds the cells of a row.
 const MaxColumns = 1 << 20
 
+const manyCells = 4096
+
 var (
 	errOpenQuote = errors.New("a quote is never closed")
-	errTooWide   = fmt.Errorf("a row has more than the limit of %d cells", MaxColumns)
+	errTooWide   = errors.New("a row has more cells than the limit")
 )
 
 // split appends the cells of the first row of text, and returns how many bytes the row takes.
@@ -56,11 +64,16 @@ func (d *dialect) split(text []byte, cells [][]byte) (_ [][]byte, size int, isCo
 	if d.delimiter != "" {
 		at = 0
 	}
-	for len(cells) < MaxColumns {
+	for len(cells) < d.maxCells {
 		var cell []byte
 		cell, at, err = d.cell(text, at)
 		if err != nil {
 			return cells, 0, false, err
+		}
+		if len(cells) == cap(cells) && len(cells) >= manyCells && d.delimiter != "" {
+			// Growing step by step would leave several times their size as garbage.
+			more := bytes.Count(text[at:lineEnd(text, at)], []byte(d.delimiter))
+			cells = slices.Grow(cells, min(more, d.maxCells)+1)
 		}
 		cells = append(cells, cell)
 		if d.delimiter != "" && !endsLine(text, at) && hasPrefix(text[at:], d.delimiter) {
@@ -72,7 +85,11 @@ func (d *dialect) split(text []byte, cells [][]byte) (_ [][]byte, size int, isCo
 			return cells, lineEnd(text, at), false, nil
 		}
 	}
-	return cells, 0, false, errTooWide
+	err = fmt.Errorf("%w of %d", errTooWide, d.maxCells)
+	if d.maxCells < MaxColumns {
+		err = errs.WithHint(err, "a larger --memory allows up to %d", MaxColumns)
+	}
+	return cells, 0, false, err
 }
 
 // cell returns the cell that starts at an offset, and the offset of what follows it.

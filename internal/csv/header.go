@@ -149,13 +149,16 @@ func (s *sample) laterRowsFill(cells int) bool {
 
 // isPandasHeader reports whether a row has an empty first cell that 0, 1, 2 follow, downwards or across.
 func (s *sample) isPandasHeader(i int) bool {
+	if s.firstCell(s.rows[i].text) != "" || i+1 == len(s.rows) {
+		return false
+	}
 	cells := s.cells(s.rows[i].text)
-	if cells[0] != "" || slices.Contains(cells[1:], "") || i+1 == len(s.rows) {
+	if slices.Contains(cells[1:], "") {
 		return false
 	}
 	var index []string
 	for _, r := range s.rows[i+1 : min(i+4, len(s.rows))] {
-		index = append(index, s.cells(r.text)[0])
+		index = append(index, s.firstCell(r.text))
 	}
 	return counts(index) || len(cells) > 2 && counts(cells[1:])
 }
@@ -192,10 +195,8 @@ func (s *sample) checkHeader(t Text, o Options, header int, wanted []string, f *
 			return errs.WithHint(t.at(h.start, err), "%s starts at that line", skip(h))
 		}
 	}
-	words := bytes.FieldsFunc(h.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;|", r) })
-	isNoNumber := func(word []byte) bool { return classify(word)&numbers == 0 }
 	switch {
-	case len(h.classes) == 1 && f.width > 1 && len(words) == f.width && !slices.ContainsFunc(words, isNoNumber):
+	case len(h.classes) == 1 && f.width > 1 && countNumbers(h.text) == f.width:
 		err := fmt.Errorf("%.60q is numbers with another delimiter than the rows below have", bytes.TrimSpace(h.text))
 		return errs.WithHint(t.at(h.start, err), "if that is only a title, %s leaves it out", skip(data))
 	case len(h.classes) >= f.width && h.filled <= f.fullWidth:
@@ -210,9 +211,20 @@ func (s *sample) checkHeader(t Text, o Options, header int, wanted []string, f *
 	return nil
 }
 
+// countNumbers returns how many a line has between any of the usual delimiters, or 0 if it has anything else.
+func countNumbers(line []byte) (count int) {
+	for word := range bytes.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;|", r) }) {
+		if classify(word)&numbers == 0 {
+			return 0
+		}
+		count++
+	}
+	return count
+}
+
 // noteHeadless warns of a first row that may be the header that pandas gives to columns without names.
 func (s *sample) noteHeadless(t Text, f *frame) {
-	if len(s.rows) > 1 && f.width > 1 && counts(s.cells(s.rows[0].text)) && s.rows[1].has(numbers&^integer) {
+	if len(s.rows) > 1 && f.width > 1 && s.firstCell(s.rows[0].text) == "0" && counts(s.cells(s.rows[0].text)) && s.rows[1].has(numbers&^integer) {
 		line := t.line(s.rows[0].start)
 		f.warnings = append(f.warnings, fmt.Sprintf("line %d is taken for data, though it may only number the columns; copy --skip %[1]d leaves it out", line))
 	}

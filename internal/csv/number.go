@@ -108,9 +108,9 @@ func (n number) int() (int64, bool) {
 	return int64(n.mantissa), n.integer && !n.long && n.mantissa < 1<<63
 }
 
-// rounds reports whether the number is an integer that no float64 equals, or may be.
+// rounds reports whether the number is an integer that no float64 equals, or is so large that it may be.
 func (n number) rounds() bool {
-	return n.integer && (n.long || bits.Len64(n.mantissa)-bits.TrailingZeros64(n.mantissa) > 53)
+	return n.integer && (n.long || n.mantissa >= 1<<63 || bits.Len64(n.mantissa)-bits.TrailingZeros64(n.mantissa) > 53)
 }
 
 var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}

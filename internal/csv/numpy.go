@@ -92,7 +92,7 @@ type column struct {
 // Load writes the elements of a table in C order. They are a vector of records, or else a matrix.
 // It also returns how many rows SkipInvalid has left out.
 func Load(t Text, r Rules, to io.WriterAt) (h npy.Header, skipped int, err error) {
-	l := &loader{Rules: r, dialect: dialect{delimiter: r.Delimiter, widths: r.Widths, quote: r.Quote, comments: r.Comments, strict: true}.prepare()}
+	l := &loader{Rules: r, dialect: dialect{delimiter: r.Delimiter, widths: r.Widths, quote: r.Quote, comments: r.Comments, strict: true, maxCells: t.maxCells()}.prepare()}
 	l.text, err = t.afterLines(r.Skip)
 	for _, step := range []func() error{l.readNames, l.dropFooter, l.findWidth, l.chooseColumns, l.chooseTypes} {
 		if err == nil {

@@ -2,13 +2,14 @@ package csv
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 
 	"gpuarr/internal/units"
 )
 
-// A sample has at most sampleRows rows. Past sampleBytes it grows only until it has leastSampleRows.
+// A sample has at most sampleRows rows. Past sampleBytes it grows only until it has leastSampleRows, or memory is short.
 const (
 	sampleRows, leastSampleRows = 1000, 4
 	sampleBytes                 = 128 * units.KiB
@@ -34,8 +35,9 @@ type sampleRow struct {
 	comment  []byte // the last comment since the row before
 }
 
-func takeSample(t Text, delimiter string, o Options) *sample {
-	s := &sample{dialect: dialect{delimiter: delimiter, quote: '"', comments: []string{"#"}}.prepare()}
+// takeSample shares with other samples the texts of rows, by where they start, as a row may take megabytes.
+func takeSample(t Text, delimiter string, o Options, texts map[int][]byte) *sample {
+	s := &sample{dialect: dialect{delimiter: delimiter, quote: '"', comments: []string{"#"}, maxCells: t.maxCells()}.prepare()}
 	var next sampleRow
 	size := 0
 	s.failure = t.eachRow(s.dialect, func(r *row) error {
@@ -47,7 +49,10 @@ func takeSample(t Text, delimiter string, o Options) *sample {
 			next.afterGap = true
 			return nil
 		}
-		next.text, next.start, next.classes = bytes.Clone(r.text), r.start, make([]class, len(r.cells))
+		if len(texts[r.start]) != len(r.text) {
+			texts[r.start] = bytes.Clone(r.text)
+		}
+		next.text, next.start, next.classes = texts[r.start], r.start, make([]class, len(r.cells))
 		for i, cell := range r.cells {
 			next.classes[i] = o.classify(cell)
 			if len(cell) > 0 {
@@ -58,7 +63,7 @@ func takeSample(t Text, delimiter string, o Options) *sample {
 			}
 		}
 		s.rows, size, next = append(s.rows, next), size+len(r.text), sampleRow{}
-		if len(s.rows) == sampleRows || size >= sampleBytes && len(s.rows) >= leastSampleRows {
+		if len(s.rows) == sampleRows || size >= sampleBytes && len(s.rows) >= leastSampleRows || size > t.Memory/4*3 && len(s.rows) > 1 {
 			return errEnough
 		}
 		return nil
@@ -84,6 +89,12 @@ func (s *sample) laterRows() []sampleRow {
 
 func (r sampleRow) has(set class) bool {
 	return slices.ContainsFunc(r.classes, func(c class) bool { return c&set != 0 })
+}
+
+// firstCell spares a wide row the strings of all its cells.
+func (s *sample) firstCell(line []byte) string {
+	cell, _, _ := s.dialect.cell(line, 0) // it has been split before
+	return string(cell)
 }
 
 func (s *sample) cells(line []byte) []string {
@@ -119,12 +130,15 @@ const noDelimiter = "\n"
 
 // sniff returns a sample in the dialect that suits a text best.
 func sniff(t Text, o Options) *sample {
-	take := func(delimiter string) *sample { return takeSample(t, delimiter, o) }
+	texts := map[int][]byte{}
+	take := func(delimiter string) *sample { return takeSample(t, delimiter, o, texts) }
 	if o.Delimiter != "" {
 		return take(strings.Trim(o.Delimiter, " "))
 	}
 	whole := take(noDelimiter)
-	if len(whole.rows) > 0 {
+	if len(whole.rows) == 0 && errors.Is(whole.failure, errTooLong) {
+		return whole
+	} else if len(whole.rows) > 0 {
 		// Excel's own way to name the delimiter.
 		named, ok := strings.CutPrefix(strings.Trim(string(whole.rows[0].text), "\"\r\n"), "sep=")
 		if ok && len(named) == 1 {
@@ -139,6 +153,9 @@ func sniff(t Text, o Options) *sample {
 			continue
 		}
 		s := take(delimiter)
+		if errors.Is(s.failure, errTooWide) && len(s.rows) == 0 {
+			return s
+		}
 		valued, regular := s.score()
 		if s.width > 1 && (valued > bestValued || valued == bestValued && regular > bestRegular) {
 			best, bestValued, bestRegular = s, valued, regular

@@ -34,7 +34,14 @@ func (o *Options) classify(cell []byte) class {
 		return missing
 	}
 	c := classify(cell)
-	if c != text || o.Decimal == 0 {
+	switch {
+	case c != text:
+		return c
+	case o.DType.Kind == dtype.KindBool && isBool(cell):
+		return integer
+	case o.DType.Kind == dtype.KindComplex && (spelling{mark: '.'}).parseComplex(cell, make([]byte, 16)):
+		return fractional
+	case o.Decimal == 0:
 		return c
 	}
 	// Spaces may separate thousands too.
@@ -174,6 +181,11 @@ func (tb *table) column(i int) int {
 func (tb *table) read(to io.WriterAt) (npy.Header, error) {
 	if guess, ok := tb.guess(); ok {
 		h, err := tb.convert(guess, to)
+		// What spoils integers is mostly a fraction or a missing value.
+		if errors.Is(err, errUnreadable) && guess.exact && guess.dtype == dtype.Int64 && guess.mark != 0 {
+			guess.dtype = dtype.Float64
+			h, err = tb.convert(guess, to)
+		}
 		if !errors.As(err, new(*lineError)) {
 			return h, err
 		}
@@ -272,9 +284,11 @@ func (tb *table) convert(r reading, to io.WriterAt) (npy.Header, error) {
 // textSize returns the memory that a usual row takes, with its cells.
 func (tb *table) textSize() int { return len(tb.sample.rows[tb.first].text) + 12*tb.fullWidth }
 
+var errUnreadable = errors.New("which is no")
+
 func (tb *table) unreadable(column int, cell []byte, t dtype.DType) error {
 	if !utf8.Valid(cell) {
 		return errs.WithHint(fmt.Errorf("column %s has %.40q, which is not UTF-8", tb.label(column), cell), "save the file as UTF-8; copy --dtype S keeps the bytes")
 	}
-	return fmt.Errorf("column %s has %.40q, which is no %v", tb.label(column), cell, t)
+	return fmt.Errorf("column %s has %.40q, %w %v", tb.label(column), cell, errUnreadable, t)
 }

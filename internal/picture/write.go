@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -48,6 +49,9 @@ type Writer struct {
 	pixel, filled        int
 }
 
+// deflaters are used again, as a new one costs more than a small picture does.
+var deflaters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+
 // NewWriter returns a writer for an array that has passed Check.
 func NewWriter(out io.Writer, t dtype.DType, shape layout.Shape) *Writer {
 	channels := shape[2:].Size()
@@ -61,7 +65,8 @@ func NewWriter(out io.Writer, t dtype.DType, shape layout.Shape) *Writer {
 	content, _ := binary.Append(nil, binary.BigEndian, w.header) // it has a fixed size
 	w.out.chunk("IHDR", content)
 	w.packed = bufio.NewWriterSize(&w.out, 64*units.KiB)
-	w.deflate = zlib.NewWriter(w.packed)
+	w.deflate = deflaters.Get().(*zlib.Writer)
+	w.deflate.Reset(w.packed)
 	return w
 }
 
@@ -84,6 +89,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 // Close ends the file.
 func (w *Writer) Close() error {
 	err := cmp.Or(w.deflate.Close(), w.packed.Flush())
+	deflaters.Put(w.deflate)
 	w.out.chunk("IEND", nil)
 	return cmp.Or(err, w.out.err)
 }

@@ -17,6 +17,8 @@ const (
 	// A byte that waits takes fresh memory, or is written to scratch and read back. Either way, workers
 	// that share a chunk stand idle while one of them decodes it.
 	waitInMemoryCost, waitInScratchCost = 1.0, 2.0
+	// Wherever it waits, a chunk's description takes this much memory, which is not counted for so many of them.
+	waitingEntry, fewWaiting = 300, 30_000
 	// Tiles so large that few workers have room for them must be this much cheaper, unless all their work is on chunks, which other threads share.
 	crowdPenalty = 1.5
 )
@@ -26,9 +28,25 @@ func (p *planner) allowForChunks() {
 	if p.MostForChunks == 0 {
 		return
 	}
-	free := max(p.Memory-p.work.inUse().Memory, 0)
+	free := max(p.Memory-p.work.inUse().Memory-p.kernelsOnHost(), 0)
 	p.ChunkMemory = min(max(min(p.MostForChunks, free/2), p.LeastForChunks), free-min(free/8, 8*units.MiB))
 	p.work.Taken.Memory += p.ChunkMemory
+}
+
+// kernelsOnHost returns what the arrays of a kernel take of the host's memory, on a device that has none of its own.
+func (p *planner) kernelsOnHost() (most int) {
+	// A driver that fails says so again when the arrays are placed.
+	if len(p.work.Calls) == 0 || p.askCapacity() != nil || !p.capacity.OnHost {
+		return 0
+	}
+	for _, c := range p.work.Calls {
+		size := 0
+		for _, o := range c.Operands() {
+			size += o.Size()
+		}
+		most = max(most, size)
+	}
+	return most
 }
 
 func isChunked(s graph.Storage) bool {
@@ -116,6 +134,8 @@ func (p *Plan) chunkTime(c chunking, tile layout.Shape, call float64) float64 {
 	}
 	run, gap := float64(touchCost), 0
 	switch {
+	case c.waiting(tile)/float64(c.bytes) > float64(p.ChunkMemory/4/waitingEntry+fewWaiting):
+		perByte, run, gap = rereadCost, call, InScratch.MaxGap() // even their descriptions do not fit
 	case p.spills(c, tile):
 		perByte, run, gap = waitInScratchCost, call, InScratch.MaxGap()
 	case c.waiting(tile) > 0:
