@@ -75,7 +75,7 @@ class Bench:
     def elements(self, *names: str) -> Iterator[bytes]:
         """Yields the bytes of some arrays, in any format."""
         for name in names:
-            with subprocess.Popen([self.gpuarr, "tofile", name, "--memory", "1G"], stdout=subprocess.PIPE) as process:
+            with subprocess.Popen([self.gpuarr, "tofile", name], stdout=subprocess.PIPE) as process:
                 while process.stdout and (piece := process.stdout.read(MIB)):
                     yield piece
 
@@ -86,7 +86,6 @@ class Bench:
             remove(output)
             if output.endswith("/"):
                 os.mkdir(output)
-            os.sync()
             measured = subprocess.run([sys.executable, "-S", "-c", MEASURE, "300", *command], stdout=subprocess.PIPE, check=True)
             status, seconds, resident = map(float, measured.stdout.split()[-4:-1])
             times, peak = [*times, seconds], max(peak, int(resident))
