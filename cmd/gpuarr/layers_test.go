@@ -13,7 +13,7 @@ var layers = map[string]int{
 	"errs": 0, "units": 0, "literal": 0, "sys": 0, "testenv": 0,
 	"syntax": 1, "dtype": 1, "layout": 1, "host": 1, "dylib": 1,
 	"kernel": 2, "expr": 2, "libm": 2,
-	"backend": 3, "npy": 3, "random": 3,
+	"backend": 3, "jit": 3, "npy": 3, "random": 3,
 	"graph": 4, "pretty": 4, "npz": 4, "safetensors": 4, "backend/cpu": 4, "backend/gpu": 4,
 	"chunk": 5, "csv": 5, "picture": 5, "ops": 5, "tile": 5, "backend/cuda": 5, "backend/opencl": 5, "backend/conformance": 5,
 	"plan": 6, "sorting": 6, "linalg": 6, "fourier": 6, "solve": 6, "zarr": 6, "eager": 6,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"slices"
 	"testing"
 
 	"gpuarr/internal/engine"
@@ -15,7 +16,7 @@ func TestTheBenchmarksProgramsGiveNumPysResults(t *testing.T) {
 	onDevices(t, "cpu cuda", func(l *lab) {
 		for _, lazy := range []string{"", "1"} {
 			command := exec.Command(python, "-B", repository(t, "scripts/bench_programs.py"), "--size", "test")
-			command.Env = append(l.env, engine.LazyVariable+"="+lazy)
+			command.Env = slices.Concat(l.env, []string{engine.LazyVariable + "=" + lazy})
 			if out, err := command.CombinedOutput(); err != nil {
 				l.Errorf("with %s=%s: %v\n%s", engine.LazyVariable, lazy, err, out)
 			}

@@ -6,6 +6,7 @@
 package eager
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -173,10 +174,11 @@ func Number(t *Type, bits uint64) Array { return Array{Form: &t.Lone, Offset: in
 // Layout returns where the elements lie in the Buffer.
 func (a *Array) Layout() layout.Layout { return a.At(a.Offset) }
 
-// View returns the elements that a view selects, of an array in a Buffer.
-func (a *Array) View(v layout.View) Array {
-	l := a.Layout().View(v)
-	return Array{Form: new(MakeForm(a.Type, l.Shape, l.Strides)), Buffer: a.Buffer, Offset: l.Offset}
+// Band returns some steps along one axis of an array in a Buffer.
+func (a *Array) Band(axis, start, length int) Array {
+	shape := slices.Clone(a.Shape)
+	shape[axis] = length
+	return Array{Form: new(MakeForm(a.Type, shape, a.Strides)), Buffer: a.Buffer, Offset: a.Offset + start*a.Strides[axis]}
 }
 
 // Load returns the element of 1, 2, 4 or 8 bytes at an offset, as the low bits of a word.

@@ -56,7 +56,7 @@ func (e *Engine) temporary(t *Type, shape layout.Shape) (Array, bool) {
 // Word computes an array of one element that fits in a word, and returns its bits.
 func (e *Engine) Word(a *Array) uint64 {
 	dst := Array{Form: &a.Type.Lone, Buffer: &e.single}
-	e.assign(&dst, a, a.Shape, false)
+	e.assign(&dst, a, a.Shape, apart)
 	return Load(e.single.Data, 0, a.Type.Size)
 }
 
@@ -71,7 +71,7 @@ func (e *Engine) Copy(a *Array) Array {
 }
 
 // Fill is Assign for a target that shares no memory with the source.
-func (e *Engine) Fill(dst, src *Array) { e.assign(dst, src, dst.Shape, false) }
+func (e *Engine) Fill(dst, src *Array) { e.assign(dst, src, dst.Shape, apart) }
 
 // Assign sets the elements of an array in a Buffer to those of another of its type, which broadcasts to its shape. As in NumPy, it is as if
 // all were read before any is written. It reports false, and changes nothing, if that would need too large a temporary.
@@ -88,7 +88,7 @@ func (e *Engine) Assign(dst, src *Array) bool {
 		e.Fill(dst, &temp)
 	case overlap == identical && src.Expr == nil:
 	default:
-		e.assign(dst, src, dst.Shape, overlap != apart)
+		e.assign(dst, src, dst.Shape, overlap)
 	}
 	dst.Buffer.Writes++
 	return true
@@ -151,7 +151,7 @@ func overlapOf(dst, src *Array) overlap {
 // A copy of this many elements is worth the CPU backend's search for the best routine.
 const largeCopy = 4096
 
-func (e *Engine) assign(dst, src *Array, shape layout.Shape, aliased bool) {
+func (e *Engine) assign(dst, src *Array, shape layout.Shape, o overlap) {
 	switch stored := src.Buffer != nil; {
 	case dst.Size == 0 || dst.Type.Size == 0:
 		return
@@ -169,12 +169,12 @@ func (e *Engine) assign(dst, src *Array, shape layout.Shape, aliased bool) {
 	blocks := m.prepareAssign(dst, src, shape)
 	threads := e.crew.threadsFor(dst.Size*src.Cost(), blocks)
 	if threads == 1 {
-		m.assignBlocks(0, blocks, aliased)
+		m.assignBlocks(0, blocks, o)
 	} else {
 		to, from := *dst, *src // so that the arguments need not live on the heap
 		e.crew.run(m, threads, blocks,
 			func(m *machine) { m.prepareAssign(&to, &from, to.Shape) },
-			func(m *machine, first, end int) { m.assignBlocks(first, end, aliased) })
+			func(m *machine, first, end int) { m.assignBlocks(first, end, o) })
 	}
 	m.release()
 }

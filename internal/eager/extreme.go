@@ -40,7 +40,7 @@ func locateExtreme[T float64 | float32 | int64 | int32 | uint8](dst []int, data 
 		best, place := line[0], 0
 		for j := 1; j < length && !isNaN(best); j++ {
 			x := line[j*inner]
-			if greatest && !(x <= best) || !greatest && !(x >= best) {
+			if greatest && x > best || !greatest && x < best || isNaN(x) {
 				best, place = x, j
 			}
 		}

@@ -102,7 +102,7 @@ func (c *computation) fill(dst *Array, a graph.Array) error {
 	case *graph.Concat:
 		for i, part := range node.Parts {
 			length := part.Shape()[node.Axis]
-			band := dst.View(graph.Band(dst.Shape, node.Axis, node.Ends[i]-length, length))
+			band := dst.Band(node.Axis, node.Ends[i]-length, length)
 			if err := c.fill(&band, part); err != nil {
 				return err
 			}

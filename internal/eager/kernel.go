@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
@@ -12,23 +11,14 @@ import (
 	"gpuarr/internal/ops"
 )
 
-// Kernel is an elementwise program for operands of fixed dtypes, with its loops looked up.
+// Kernel is an elementwise program for operands of fixed dtypes.
 type Kernel struct {
 	Output *Type
 
-	program *expr.Program
-	used    []int // the operand that each of the program's inputs is
-	code    []instruction
-	cost    int
-}
-
-type instruction struct {
-	expr.Instruction
-	arity, width int
-	uses         int // by later instructions and as a result
-	loop         expr.Loop
-	// padded is set if the loop needs a multiple of cpu.Lanes elements, and inPlace if its target may be an argument.
-	padded, inPlace bool
+	program    *expr.Program
+	used       []int // the operand that each of the program's inputs is
+	parameters []uint64
+	cost       int
 }
 
 // NewKernel compiles a function of elements of some native numeric types.
@@ -69,22 +59,7 @@ func Trace(f func(x []graph.Array) graph.Array, types ...*Type) *Kernel {
 }
 
 func kernelOf(p *expr.Program, used []int) *Kernel {
-	k := &Kernel{Output: TypeOf(p.Output), program: p, used: used, code: make([]instruction, len(p.Instructions)), cost: p.Cost()}
-	for i, in := range p.Instructions {
-		own := instruction{Instruction: in, arity: in.Op.Arity(), width: in.Type.Size()}
-		for _, arg := range in.Args[:own.arity] {
-			k.code[arg].uses++
-		}
-		if own.arity > 0 && in.Op != expr.Reinterpret {
-			own.loop, own.padded = cpu.Loop(in.Op, in.Type, p.ArgumentType(in))
-			own.inPlace = slices.Contains([]expr.Op{expr.Add, expr.Subtract, expr.Multiply, expr.Divide}, in.Op)
-		}
-		k.code[i] = own
-	}
-	for _, result := range p.Results {
-		k.code[result].uses++
-	}
-	return k
+	return &Kernel{Output: TypeOf(p.Output), program: p, used: used, parameters: p.Parameters(), cost: p.Cost()}
 }
 
 var casts [Codes][Codes]atomic.Pointer[Kernel]

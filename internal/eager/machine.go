@@ -1,32 +1,34 @@
 package eager
 
 import (
-	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 )
 
 const (
-	// block is how many elements a step handles at a time: few enough for the registers to stay in the first cache.
-	// It is a power of two, so that a block of a reduction is one branch of its tree.
-	block = 512
+	// block is how many elements are handled at a time. It is a power of two, so that a block of a reduction is one branch of its tree.
+	block = jit.MaxCount
 	// A row of this length is worked on where it lies. Shorter ones are gathered into blocks.
 	longRow = 64
-	// forever is the count of uses of a register that is never free.
-	forever = 1 << 30
 )
 
 // machine runs a tree of kernels over the blocks of a shape. Each thread has one, and uses it again and again without allocating.
 type machine struct {
-	registers []register
-	taken     int   // of those
-	free      []int // that were taken, and may be again
-	names     []int // for each kernel that is being emitted, the registers of its operands and of its instructions
+	routine *jit.Routine // nil if the tree is just an array in a Buffer
+	frame   jit.Frame
+	// key describes the tree. code is its instructions, which are listed only if it has no routine yet.
+	key       []byte
+	code      []expr.Instruction
+	isListing bool
 
-	steps   []step
 	streams []stream // those that are loaded, then those that are stored
 	loads   int
-	results [2]int // the registers of the real and the imaginary part
-	most    int    // elements in any block, padded
+	results [2][]byte // the real and the imaginary part of the block that was last computed
+	parts   int
+
+	pages [][]byte
+	taken int       // of those
+	side  jit.Frame // for combining blocks
 
 	// The axes are right-aligned, and start at first. The last two are the rows and the columns of a block.
 	first             int
@@ -38,209 +40,223 @@ type axes [MaxAxes]int
 
 const rowAxis, columnAxis = MaxAxes - 2, MaxAxes - 1
 
-type register struct {
-	page []byte
-	data []byte // the page, or an operand's own memory
-	uses int
-}
-
-type step struct {
-	*instruction
-	to, a, b, c int
-}
-
-// start forgets the last tree, and emits the steps of an array that is broadcast to a shape.
+// start forgets the last tree, and readies the machine for an array that is broadcast to a shape.
 func (m *machine) start(a *Array, shape []int) {
-	m.taken, m.free, m.steps, m.streams = 0, m.free[:0], m.steps[:0], m.streams[:0]
 	m.first = MaxAxes - len(shape)
-	size := 1
-	for i, n := range shape {
-		m.shape[m.first+i] = n
-		size *= n
+	copy(m.shape[m.first:], shape)
+	m.describe(a, false)
+	m.routine, m.parts = nil, 1
+	if a.Type.IsComplex() {
+		m.parts = 2
 	}
-	m.most = padded(min(size, block))
-	m.results = m.emit(a)
+	if a.Expr == nil && m.loads > 0 {
+		return
+	}
+	m.routine = jit.Best().Find(m.key)
+	if m.routine == nil {
+		results := m.describe(a, true)
+		m.routine = jit.Best().Compile(m.key, m.code, results[:m.parts])
+	}
+	m.frame.Prepare(m.routine)
+}
+
+// describe finds a tree's streams, parameters and key, and perhaps lists its code. It returns the registers of its parts.
+func (m *machine) describe(a *Array, lists bool) [2]int {
+	m.key, m.code, m.isListing = append(m.key[:0], 1), m.code[:0], lists
+	m.taken, m.streams, m.frame.Parameters = 0, m.streams[:0], m.frame.Parameters[:0]
+	results := m.visit(a)
 	m.loads = len(m.streams)
+	return results
 }
 
 // release lets go of the operands' memory.
 func (m *machine) release() {
 	for i := range m.streams {
-		s := &m.streams[i]
-		s.data = nil
-		m.registers[s.register].data = nil
+		m.streams[i].data = nil
 	}
+	clear(m.frame.Arrays)
+	m.results = [2][]byte{}
 }
 
-func padded(elements int) int { return (elements + cpu.Lanes - 1) &^ (cpu.Lanes - 1) }
+func padded(elements int) int { return (elements + jit.Lanes - 1) &^ (jit.Lanes - 1) }
 
-// fresh returns a register that no step has had.
-func (m *machine) fresh(uses int) int {
-	if m.taken == len(m.registers) {
-		m.registers = append(m.registers, register{page: make([]byte, 8*block)})
+// page returns room for a block, until the next start.
+func (m *machine) page() []byte {
+	if m.taken == len(m.pages) {
+		m.pages = append(m.pages, make([]byte, 8*block))
 	}
-	r := &m.registers[m.taken]
-	r.data, r.uses = r.page, uses
 	m.taken++
-	return m.taken - 1
+	return m.pages[m.taken-1]
 }
 
-func (m *machine) temporary(uses int) int {
-	last := len(m.free) - 1
-	if last < 0 {
-		return m.fresh(uses)
+// list adds an instruction to the code, if that is being listed, and returns its register.
+func (m *machine) list(in expr.Instruction) int {
+	if m.isListing {
+		m.code = append(m.code, in)
 	}
-	r := m.free[last]
-	m.free, m.registers[r].uses = m.free[:last], uses
-	return r
+	return len(m.code) - 1
 }
 
-func (m *machine) drop(r int) {
-	m.registers[r].uses--
-	if m.registers[r].uses == 0 {
-		m.free = append(m.free, r)
-	}
-}
+// A key lists the nodes of a tree, each after its operands and starting with one of these.
+const streamMark, parameterMark, kernelMark = 0, 1, 2
 
-func (m *machine) constant(bits uint64, width int) int {
-	r := m.fresh(forever)
-	fill(m.registers[r].page[:m.most*width], width, bits)
-	return r
-}
-
-// emit adds the steps that compute an array, and returns the registers of its parts. Each has one use, which is the caller's.
-func (m *machine) emit(a *Array) (parts [2]int) {
+func (m *machine) visit(a *Array) (parts [2]int) {
 	e := a.Expr
-	switch {
-	case e != nil:
-	case a.Buffer == nil:
-		return [2]int{m.constant(uint64(a.Offset), a.Type.Size), -1}
-	case a.Type.IsComplex():
-		return [2]int{m.load(a, 0, a.Type.Size/2), m.load(a, a.Type.Size/2, a.Type.Size/2)}
-	default:
-		return [2]int{m.load(a, 0, a.Type.Size), -1}
+	if e == nil {
+		return m.visitLeaf(a)
 	}
 	e.checkFresh()
-	k, inputs := e.kernel, len(m.names)
-	for _, number := range k.used {
-		own := m.emit(&e.operands[number])
-		m.names = append(m.names, own[0], own[1])
+	k := e.kernel
+	var inputs [expr.MaxInputs][2]int
+	for i, number := range k.used {
+		inputs[i] = m.visit(&e.operands[number])
 	}
-	code := len(m.names)
-	for i := range k.code {
-		m.names = append(m.names, m.emitInstruction(&k.code[i], m.names[inputs:], m.names[code:]))
+	m.key = append(append(m.key, kernelMark, byte(len(k.program.Key)), byte(len(k.program.Key)>>8)), k.program.Key...)
+	m.frame.Parameters = append(m.frame.Parameters, k.parameters...)
+	if !m.isListing {
+		return parts
 	}
-	parts[1] = -1
-	for part, result := range k.program.Results {
-		parts[part] = m.names[code+result]
-	}
-	for _, r := range m.names[inputs:code] {
-		if r >= 0 {
-			m.drop(r)
+	registers := make([]int, len(k.program.Instructions))
+	for i, in := range k.program.Instructions {
+		for j, arg := range in.Args[:in.Op.Arity()] {
+			in.Args[j] = registers[arg]
 		}
+		if number, part := in.Input(); in.Op == expr.Load {
+			in.Op, in.Args[0] = expr.Reinterpret, inputs[number][part]
+		}
+		registers[i] = m.list(in)
 	}
-	m.names = m.names[:inputs]
+	for part, result := range k.program.Results {
+		parts[part] = registers[result]
+	}
 	return parts
 }
 
-// emitInstruction returns the register of an instruction, given those of its kernel's inputs and earlier instructions.
-func (m *machine) emitInstruction(in *instruction, inputs, earlier []int) (r int) {
-	switch in.Op {
-	case expr.Load:
-		r = inputs[in.Bits]
-		m.registers[r].uses += in.uses
-	case expr.Literal, expr.Parameter:
-		r = m.constant(in.Bits, in.width)
-	case expr.Reinterpret:
-		r = earlier[in.Args[0]]
-		m.registers[r].uses += in.uses - 1
-	default:
-		r = m.temporary(in.uses)
-		m.steps = append(m.steps, step{in, r, earlier[in.Args[0]], earlier[in.Args[1]], earlier[in.Args[2]]})
-		for _, arg := range in.Args[:in.arity] {
-			m.drop(earlier[arg])
+func (m *machine) visitLeaf(a *Array) (parts [2]int) {
+	t := a.Type.Part.Unsigned() // a file may hold any byte for true
+	width := t.Size()
+	for part := 0; part*width < a.Type.Size; part++ {
+		if a.Buffer != nil && a.Size > 1 {
+			i := m.streamOf(a, part*width, t)
+			m.key, parts[part] = append(m.key, streamMark, byte(i), byte(i>>8), byte(t)), m.streams[i].register
+			continue
 		}
+		bits := uint64(a.Offset)
+		if a.Buffer != nil {
+			bits = Load(a.Buffer.Data, a.Offset+part*width, width)
+		}
+		m.key, m.frame.Parameters = append(m.key, parameterMark, byte(t)), append(m.frame.Parameters, bits)
+		parts[part] = m.list(expr.Instruction{Op: expr.Parameter, Type: t})
 	}
-	return r
+	return parts
 }
 
-// load returns the register for one part of the elements of an array in a Buffer.
-func (m *machine) load(a *Array, shift, width int) int {
-	if a.Size == 1 {
-		return m.constant(Load(a.Buffer.Data, a.Offset+shift, width), width)
-	}
+// streamOf returns the number of the stream that loads one part of the elements of an array.
+func (m *machine) streamOf(a *Array, shift int, t expr.Type) int {
 	for i := range m.streams {
 		if s := &m.streams[i]; s.form == a.Form && s.offset == a.Offset+shift && &s.data[0] == &a.Buffer.Data[0] {
-			return s.register
+			return i
 		}
 	}
-	r := m.fresh(forever)
-	m.addStream(a, shift, width, r)
-	return r
+	m.addStream(a, shift, t.Size()).register = m.list(expr.Instruction{Op: expr.Load, Type: t})
+	return len(m.streams) - 1
 }
 
-func (m *machine) addStream(a *Array, shift, width, register int) {
+func (m *machine) addStream(a *Array, shift, width int) *stream {
 	m.streams = append(m.streams, stream{})
 	s := &m.streams[len(m.streams)-1]
-	s.data, s.form, s.offset, s.width, s.register, s.held = a.Buffer.Data, a.Form, a.Offset+shift, width, register, -1
+	s.data, s.form, s.offset, s.width, s.page, s.held = a.Buffer.Data, a.Form, a.Offset+shift, width, m.page(), -1
 	strides := s.strides[MaxAxes-len(a.Shape):]
 	for axis, n := range a.Shape {
 		if n > 1 {
 			strides[axis] = a.Strides[axis]
 		}
 	}
+	return s
 }
 
 // store adds the streams that take the results.
 func (m *machine) store(dst *Array) {
-	if dst.Type.IsComplex() {
-		m.addStream(dst, 0, dst.Type.Size/2, m.results[0])
-		m.addStream(dst, dst.Type.Size/2, dst.Type.Size/2, m.results[1])
-	} else {
-		m.addStream(dst, 0, dst.Type.Size, m.results[0])
+	width := dst.Type.Size / m.parts
+	for part := range m.parts {
+		m.addStream(dst, part*width, width)
 	}
 }
 
-// compute loads the current block, some way along the reduced axis, and runs the steps. The last one writes to a target, unless that is nil.
-func (m *machine) compute(along int, target []byte) {
-	count := m.rows * m.columns
-	registers := m.registers
+// load reads the current block, some way along the reduced axis.
+func (m *machine) load(along int) {
 	for i := range m.loads {
 		s := &m.streams[i]
-		r := &registers[s.register]
-		r.data = s.read(r.page, m.offset(s)+along*s.along, m.rows, m.columns)
-	}
-	for i := range m.steps {
-		st := &m.steps[i]
-		to, n := registers[st.to].data, count
-		if st.padded {
-			n = padded(count)
-		}
-		if target != nil && i == len(m.steps)-1 {
-			to = target
-		}
-		st.loop(to[:n*st.width], registers[st.a].data, registers[st.b].data, registers[st.c].data)
+		s.block = s.read(m.offset(s)+along*s.along, m.rows, m.columns)
 	}
 }
 
-// assignBlocks computes some blocks and stores them. With aliased set, the target may be among the operands.
-func (m *machine) assignBlocks(first, end int, aliased bool) {
-	out := m.streams[m.loads:]
-	var last *step
-	if n := len(m.steps); n > 0 && len(out) == 1 && m.steps[n-1].to == m.results[0] && (!aliased || m.steps[n-1].inPlace && end-first > 1) {
-		last = &m.steps[n-1]
+// run computes some elements of the block that is loaded, from some first one on, into the results.
+func (m *machine) run(first, count int) {
+	for i := range m.loads {
+		s := &m.streams[i]
+		m.frame.Set(i, s.block[first*s.width:(first+count)*s.width])
 	}
+	for part := range m.parts {
+		m.frame.Set(m.loads+part, m.results[part])
+	}
+	m.routine.Run(&m.frame, count)
+}
+
+// compute sets the results to those of the current block.
+func (m *machine) compute(along int) {
+	m.load(along)
+	for part := range m.parts {
+		if m.routine == nil {
+			m.results[part] = m.streams[part].block
+		} else {
+			m.results[part] = m.streams[m.loads+part].page
+		}
+	}
+	if m.routine != nil {
+		m.run(0, padded(m.rows*m.columns))
+	}
+}
+
+// computeInto computes the current block straight into a target. Only its last few elements go by way of a page.
+func (m *machine) computeInto(out *stream) {
+	count := m.rows * m.columns
+	whole, target := count&^(jit.Lanes-1), out.data[m.offset(out):][:count*out.width]
+	m.load(0)
+	if whole > 0 {
+		m.results[0] = target
+		m.run(0, whole)
+	}
+	if whole < count {
+		m.results[0] = out.page
+		m.run(whole, jit.Lanes)
+		copy(target[whole*out.width:], out.page)
+	}
+}
+
+// assignBlocks computes some blocks and stores them.
+func (m *machine) assignBlocks(first, end int, o overlap) {
+	out := m.streams[m.loads:]
+	direct := m.routine != nil && len(out) == 1 && (o == apart || o == identical && m.routine.InPlace)
 	m.seek(first)
 	for range end - first {
-		count := m.rows * m.columns
-		if last != nil && out[0].isRun(m.rows, m.columns) && (!last.padded || count == padded(count)) {
-			m.compute(0, out[0].data[m.offset(&out[0]):])
+		if direct && out[0].isRun(m.rows, m.columns) {
+			m.computeInto(&out[0])
 		} else {
-			m.compute(0, nil)
-			for i := range out {
-				out[i].write(m.registers[out[i].register].data, m.offset(&out[i]), m.rows, m.columns)
+			m.compute(0)
+			for part := range out {
+				out[part].write(m.results[part], m.offset(&out[part]), m.rows, m.columns)
 			}
 		}
 		m.advance()
 	}
+}
+
+// combine runs a routine of two Loads.
+func (m *machine) combine(r *jit.Routine, dst, a, b []byte, count int) {
+	m.side.Prepare(r)
+	m.side.Set(0, a)
+	m.side.Set(1, b)
+	m.side.Set(2, dst)
+	r.Run(&m.side, count)
 }

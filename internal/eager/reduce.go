@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
 )
 
@@ -15,8 +15,9 @@ type fold struct {
 	op    expr.Op
 	part  expr.Type
 	width int
-	// loop combines two padded blocks, and exact two of any length.
-	loop, exact expr.Loop
+	// routine combines two padded blocks, and exact two of any length.
+	routine *jit.Routine
+	exact   expr.Loop
 }
 
 // Reducer combines the elements of arrays of one type.
@@ -25,8 +26,9 @@ type Reducer struct{ fold }
 // NewReducer returns one for Add, of float64, complex128 or 64-bit integers; for Minimum or Maximum, of real
 // numbers other than float16; or for And or Or, of booleans that are 0 or 1.
 func NewReducer(op expr.Op, t *Type) *Reducer {
-	loop, _ := cpu.Loop(op, t.Part, t.Part)
-	return &Reducer{fold{op, t.Part, t.Part.Size(), loop, expr.PortableLoop(op, t.Part, t.Part)}}
+	code := []expr.Instruction{{Op: expr.Load, Type: t.Part}, {Op: expr.Load, Type: t.Part}, {Op: op, Type: t.Part, Args: [3]int{0, 1}}}
+	routine := jit.Best().Compile([]byte{2, byte(op), byte(t.Part)}, code, []int{2})
+	return &Reducer{fold{op, t.Part, t.Part.Size(), routine, expr.PortableLoop(op, t.Part, t.Part)}}
 }
 
 // Reduce combines the elements of src along the axes from first up to end, in C order. It is not empty. dst has its
@@ -113,7 +115,7 @@ type reduction struct {
 func (r *reduction) arrange(m *machine) int {
 	size := r.out.Type.Size
 	for part := 0; part*r.width < size; part++ {
-		m.streams = append(m.streams, stream{data: r.out.Buffer.Data, offset: r.out.Offset + part*r.width, width: r.width, register: m.results[part]})
+		m.streams = append(m.streams, stream{data: r.out.Buffer.Data, offset: r.out.Offset + part*r.width, width: r.width, page: m.page()})
 		s, stride := &m.streams[len(m.streams)-1], size*r.chunks
 		for axis := columnAxis; axis >= m.first; axis-- {
 			s.strides[axis], stride = stride, stride*m.shape[axis]
@@ -148,21 +150,16 @@ func (r *reduction) run(m *machine, first, end int) {
 
 // alongRows reduces each row of the current block.
 func (r *reduction) alongRows(m *machine) {
-	m.compute(0, nil)
+	m.compute(0)
 	spare := [2][]byte{m.page(), m.page()}
 	size := m.columns * r.width
 	for i := m.loads; i < len(m.streams); i++ {
 		s := &m.streams[i]
-		values, at := m.registers[s.register].data, m.offset(s)+m.index[columnAxis]/block*r.out.Type.Size
+		values, at := m.results[i-m.loads], m.offset(s)+m.index[columnAxis]/block*r.out.Type.Size
 		for row := range m.rows {
-			Store(s.data, at+row*s.strides[rowAxis], r.width, r.all(values[row*size:][:size], &spare))
+			Store(s.data, at+row*s.strides[rowAxis], r.width, r.all(m, values[row*size:][:size], &spare))
 		}
 	}
-}
-
-func (m *machine) page() []byte {
-	r := m.fresh(forever)
-	return m.registers[r].page
 }
 
 // acrossRows computes a block of results at once. It keeps a partial result for each set bit of the number of elements seen.
@@ -178,13 +175,13 @@ func (r *reduction) acrossRows(m *machine) {
 	spare := m.page()[:size]
 	// join combines the top of a stack with a later block.
 	join := func(top *[]byte, later []byte) {
-		r.loop(spare, *top, later, nil)
+		m.combine(r.routine, spare, *top, later, size/r.width)
 		*top, spare = spare, *top
 	}
 	for i := range r.length {
-		m.compute(i, nil)
+		m.compute(i)
 		for part := range out {
-			stack, depth, values := &stacks[part], bits.OnesCount(uint(i)), m.registers[out[part].register].data
+			stack, depth, values := &stacks[part], bits.OnesCount(uint(i)), m.results[part]
 			if i%2 == 0 {
 				copy(stack[depth], values)
 			}
@@ -205,7 +202,7 @@ func (r *reduction) acrossRows(m *machine) {
 }
 
 // all combines up to a block of elements.
-func (f *fold) all(values []byte, spare *[2][]byte) uint64 {
+func (f *fold) all(m *machine, values []byte, spare *[2][]byte) uint64 {
 	switch {
 	case f.op == expr.Add && f.part == expr.F64:
 		return math.Float64bits(sumTree(expr.Elements[float64](values), expr.Elements[float64](spare[0])))
@@ -219,12 +216,16 @@ func (f *fold) all(values []byte, spare *[2][]byte) uint64 {
 	// The other operations allow any order, and an element to count twice.
 	rest := values
 	for n, turn := len(values)/f.width, 0; n > 1; turn++ {
-		half, loop := (n+1)/2, f.exact
-		if n > cpu.Lanes {
-			half, loop = padded(half), f.loop
+		half := (n + 1) / 2
+		if n > jit.Lanes {
+			half = padded(half)
 		}
-		to := spare[turn%2][:half*f.width]
-		loop(to, rest, rest[(n-half)*f.width:], nil)
+		to, later := spare[turn%2][:half*f.width], rest[(n-half)*f.width:]
+		if n > jit.Lanes {
+			m.combine(f.routine, to, rest, later, half)
+		} else {
+			f.exact(to, rest, later, nil)
+		}
 		rest, n = to, half
 	}
 	result := Load(rest, 0, f.width)

@@ -6,7 +6,7 @@ import (
 	"gpuarr/internal/expr"
 )
 
-// stream moves blocks between an array, or one part of a complex one, and a register.
+// stream moves blocks between an array, or one part of a complex one, and a page.
 type stream struct {
 	data    []byte
 	form    *Form
@@ -15,8 +15,10 @@ type stream struct {
 	along   int // the stride of an axis that is reduced, and so not among those
 	width   int
 
-	register int
-	// held is the offset of the block that the register's page holds, or -1, and heldRows and heldColumns are its shape.
+	register int // in the machine's code
+	// block is what was last read: the page, or the array's own memory.
+	page, block []byte
+	// held is the offset of the block that the page holds, or -1, and heldRows and heldColumns are its shape.
 	held, heldRows, heldColumns int
 }
 
@@ -26,7 +28,8 @@ func (s *stream) isRun(rows, columns int) bool {
 }
 
 // read returns a block, padded: the array's own memory if that will do, and else a page.
-func (s *stream) read(page []byte, at, rows, columns int) []byte {
+func (s *stream) read(at, rows, columns int) []byte {
+	page := s.page
 	size, room := rows*columns*s.width, padded(rows*columns)*s.width
 	switch {
 	case s.isRun(rows, columns) && at+room <= len(s.data):

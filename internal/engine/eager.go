@@ -7,6 +7,7 @@ import (
 
 	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/host"
 	"gpuarr/internal/plan"
 	"gpuarr/internal/units"
 )
@@ -21,7 +22,7 @@ type Eager struct {
 
 const (
 	// Beyond this many elements, what a plan saves by fusing statements outweighs the planning.
-	smallOnCPU = 1 << 21
+	smallOnCPU = 1 << 23
 	// The CPU is through with this many before a GPU has been told what to do.
 	smallBesideGPU = 1 << 14
 	// Work on more than this is planned while auto may yet choose a GPU, since it alone may pay for one.
@@ -39,6 +40,9 @@ func (h *Host) Eager() (Eager, error) {
 			return Eager{}, nil
 		}
 		budget, _ := h.scriptLimit()
+		if j.Memory == 0 {
+			host.AllowGarbage()
+		}
 		j.eager = eager.New(j.Backend.Threads, min(2*units.MiB+budget/16, 32*units.MiB))
 		choice, err := Choose(j.Device, ForFiles)
 		if err == nil && !choice.provisional {

@@ -202,10 +202,14 @@ func tan(x float64) float64 {
 		return math.Tan(x)
 	}
 	n, r := quadrant(math.Abs(x))
-	if n&1 == 0 {
-		return math.Copysign(1, x) * math.Tan(r)
+	t := math.Tan(r)
+	if math.Abs(r) < 1e-6 { // where Go's leaves out the second term too soon
+		t = r + r*r*r/3
 	}
-	return math.Copysign(1, -x) / math.Tan(r)
+	if n&1 == 0 {
+		return math.Copysign(1, x) * t
+	}
+	return math.Copysign(1, -x) / t
 }
 
 // atan2 keeps the sign of y where the quotient underflows.

@@ -51,7 +51,7 @@ func (p *argumentParser) parse(in *interpreter, args Value) (*namespace, []strin
 
 func (s *parsing) setDefault(name string, v Value) {
 	if word, _ := v.(string); word != suppress && !s.result.contains(s.in, name) {
-		s.result.setAttribute(s.in, name, v)
+		s.result.fields.setItem(s.in, name, v)
 	}
 }
 
@@ -183,7 +183,7 @@ func (s *parsing) apply(a *argument, flag string, words []string) {
 		standardOutput{}.write(in, strings.ReplaceAll(text(a.constant), "%(prog)s", s.prog)+"\n")
 		exitWith(0)
 	}
-	s.result.setAttribute(in, a.dest, v)
+	s.result.fields.setItem(in, a.dest, v)
 }
 
 // value returns what some words mean for an argument.
@@ -236,7 +236,7 @@ func (s *parsing) finish() {
 		case a.required:
 			missing = append(missing, a.title())
 		case now != nil && identical(now, a.omitted):
-			s.result.setAttribute(s.in, a.dest, s.converted(a, now))
+			s.result.fields.setItem(s.in, a.dest, s.converted(a, now))
 		}
 	}
 	if missing != nil {

@@ -69,7 +69,7 @@ func (in *interpreter) result(content graph.Array, from ...Value) *array {
 	content = ops.Native(content) // a scalar has no byte order
 	t := eager.TypeOf(content.DType())
 	if element, known := graph.Known(content, 1); known && t.IsWord() {
-		return loadScalar(t, element, 0)
+		return in.loadScalar(t, element, 0)
 	}
 	a := in.newArray(content)
 	a.scalar = true

@@ -57,7 +57,14 @@ func (c *compiler) target(n *syntax.Node) storer {
 	case syntax.Name, syntax.Import:
 		return c.variableTarget(n)
 	case syntax.Subscript:
-		container, key := c.expression(n.Args[0]), c.expression(n.Args[1])
+		container := c.expression(n.Args[0])
+		if site := c.keySite(n); site != nil {
+			return func(in *interpreter, v Value) {
+				in.keep(v)
+				site.store(in, in.keep(container(in)), v)
+			}
+		}
+		key := c.expression(n.Args[1])
 		return func(in *interpreter, v Value) {
 			in.keep(v)
 			in.storeItem(in.keep(container(in)), key(in), v, n)
@@ -165,6 +172,11 @@ func (c *compiler) augment(n *syntax.Node) action {
 			return result
 		}
 		in.at = n.Position
+		if isScalar(old) || isNumber(old) {
+			if result := in.operateAtOnce(op, old, v); result != nil {
+				return in.keep(result)
+			}
+		}
 		return in.keep(in.augmented(n.Text, old, in.keep(v)))
 	}
 	switch target.Kind {
@@ -195,7 +207,7 @@ func (c *compiler) augment(n *syntax.Node) action {
 		index := key(in)
 		old := in.keep(in.itemOf(container, index, target))
 		v := value(in)
-		if a, ok := in.loaded(container).(*array); ok {
+		if a, ok := in.loaded(container).(*array); ok && !isScalar(old) {
 			in.at = n.Position
 			in.augmentItem(a, index, n.Text, old, in.keep(v))
 		} else {

@@ -15,6 +15,7 @@ func pythonFunctions() []entry {
 		{"exit", "status?", 0, exit},
 		{"quit", "status?", 0, exit},
 		{"str", "object=''", 0, func(in *interpreter, a []Value) Value { return in.str(a[0]) }},
+		{"str.maketrans", "x y~ z=''", 0, makeTranslation},
 		{"repr", "obj", 0, func(in *interpreter, a []Value) Value { return in.repr(a[0]) }},
 		{"format", "value spec=''", 0, func(in *interpreter, a []Value) Value { return in.field(a[0], "", in.strictText(a[1])) }},
 		{"len", "obj", 0, func(in *interpreter, a []Value) Value { return in.length(a[0]) }},
@@ -138,7 +139,7 @@ func (in *interpreter) better(op operator, best, other Value) Value {
 
 // extremeOf is min or max, with the arguments values, key and default.
 func (in *interpreter) extremeOf(name string, op operator, args []Value) Value {
-	var items Value = args[0]
+	items := args[0]
 	if values := args[0].(tuple); len(values) == 1 {
 		items = values[0]
 	}

@@ -207,6 +207,9 @@ func (in *interpreter) holds(op operator, left, right Value) bool {
 		return result
 	}
 	held := len(in.held)
+	if result := in.operateAtOnce(op, left, right); result != nil && result.memory == immediate {
+		return result.offset != 0
+	}
 	result := in.truth(in.binary(operatorSymbols[op], left, right))
 	in.release(held)
 	return result

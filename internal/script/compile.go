@@ -210,12 +210,20 @@ func (c *compiler) comparisons(n *syntax.Node) code {
 				result = holds
 			} else {
 				in.at = l.Position
-				result = in.compare(l.Text, left, right)
+				result = in.compareAny(l.op, l.Text, left, right)
 			}
 			left = right
 		}
 		return result
 	}
+}
+
+// compareAny is compare, with the short cut for arrays.
+func (in *interpreter) compareAny(op operator, symbol string, left, right Value) Value {
+	if result := in.operateAtOnce(op, left, right); result != nil {
+		return result
+	}
+	return in.compare(symbol, left, right)
 }
 
 // values compiles the items of a display, and gives them in a new slice.
@@ -313,7 +321,11 @@ func (c *compiler) slice(n *syntax.Node) code {
 }
 
 func (c *compiler) subscript(n *syntax.Node) code {
-	container, key := c.expression(n.Args[0]), c.expression(n.Args[1])
+	container := c.expression(n.Args[0])
+	if site := c.keySite(n); site != nil {
+		return func(in *interpreter) Value { return site.item(in, in.keep(container(in))) }
+	}
+	key := c.expression(n.Args[1])
 	if isPlain(n.Args[1]) {
 		// No work is done while such a key is looked up, so the container need not be kept meanwhile.
 		return func(in *interpreter) Value { return in.itemOf(container(in), key(in), n) }
@@ -336,9 +348,9 @@ func (in *interpreter) itemOf(v, index Value, n *syntax.Node) Value {
 			return t[i]
 		}
 	}
-	if a, ok := v.(*array); ok {
-		if element := a.element(index); element != nil {
-			return element
+	if a, ok := v.(*array); ok && a.isReadable() {
+		if offset, ok := a.elementAt(index); ok {
+			return in.loadScalar(a.form.Type, a.memory.buffer.Data, offset)
 		}
 	}
 	in.at = n.Position

@@ -117,17 +117,45 @@ func (s *sketch) apply(a *array, axis int, item Value) (next int, ok bool) {
 	if _, isNone := item.(none); isNone {
 		return axis, s.add(1, 0)
 	}
+	if part, isSlice := item.(slice); isSlice {
+		return s.applySlice(a, axis, &part)
+	}
 	if axis >= len(a.form.Shape) {
 		return 0, false
-	}
-	if part, isSlice := item.(slice); isSlice {
-		start, step, count, ok := resolveSlice(&part, a.form.Shape[axis])
-		s.offset += start * a.form.Strides[axis]
-		return axis + 1, ok && s.add(count, step*a.form.Strides[axis])
 	}
 	step, ok := a.step(axis, item)
 	s.offset += step
 	return axis + 1, ok
+}
+
+func (s *sketch) applySlice(a *array, axis int, part *slice) (next int, ok bool) {
+	if axis >= len(a.form.Shape) {
+		return 0, false
+	}
+	start, step, count, ok := resolveSlice(part, a.form.Shape[axis])
+	s.offset += start * a.form.Strides[axis]
+	return axis + 1, ok && s.add(count, step*a.form.Strides[axis])
+}
+
+// view returns the view, with an array's axes from some one on as they are, or nil if it has no axes or too many.
+func (s *sketch) view(in *interpreter, a *array, axis int) *array {
+	if a.scalar || !s.keep(a, axis, len(a.form.Shape)) || s.axes == 0 {
+		return nil
+	}
+	if s.axes > 1 {
+		return in.withForm(a, s.form(a.form.Type), s.offset)
+	}
+	// A row or a column, which inner loops are full of, takes one allocation.
+	made := new(struct {
+		array
+		own            eager.Form
+		length, stride [1]int
+	})
+	made.length[0], made.stride[0] = s.shape[0], s.strides[0]
+	made.own = eager.MakeForm(a.form.Type, made.length[:], made.stride[:])
+	made.array = array{memory: a.memory, form: &made.own, offset: s.offset, readOnly: a.readOnly}
+	in.allocate(1, arrayBytes)
+	return &made.array
 }
 
 // form returns that of the view.
@@ -166,33 +194,23 @@ func (in *interpreter) plainView(a *array, index Value) *array {
 			return nil
 		}
 	}
-	if a.scalar || !s.keep(a, axis, len(a.form.Shape)) || s.axes == 0 {
-		return nil
-	}
-	return in.withForm(a, s.form(a.form.Type), s.offset)
+	return s.view(in, a, axis)
 }
 
-// element is a[index] for one element of a resident memory, if nothing stands in the way. Otherwise it returns nil.
-func (a *array) element(index Value) *array {
-	m := a.memory
-	if m.buffer == nil || m.kin != nil || !a.form.Type.IsWord() {
-		return nil
-	}
-	offset, ok := a.elementAt(index)
-	if !ok {
-		return nil
-	}
-	return loadScalar(a.form.Type, m.buffer.Data, offset)
+// isReadable reports whether an element can be read straight from an array's buffer, as an immediate.
+func (a *array) isReadable() bool {
+	return a.memory.buffer != nil && a.memory.kin == nil && a.form.Type.IsWord()
 }
 
 // setElement is a[index] = value for one element of a resident memory, if nothing stands in the way.
 func (in *interpreter) setElement(a *array, index, value Value) bool {
-	b := a.memory.buffer
-	if b == nil || b.Loan != nil || len(in.deferred) > 0 || a.memory.kin != nil || a.readOnly {
-		return false
-	}
 	offset, ok := a.elementAt(index)
-	if !ok {
+	return ok && in.setElementAt(a, offset, value)
+}
+
+func (in *interpreter) setElementAt(a *array, offset int, value Value) bool {
+	b := a.memory.buffer
+	if b == nil || b.Loan != nil || len(in.deferred) > 0 || a.memory.kin != nil || a.readOnly || a.scalar {
 		return false
 	}
 	bits, ok := wordOf(value, a.form.Type)

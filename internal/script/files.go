@@ -32,7 +32,7 @@ func (*archive) methods() []entry {
 	member := func(in *interpreter, a *archive) *iterator { return in.mapped(in.attribute(a, "get"), a) }
 	return []entry{
 		closeMethod(),
-		methodOf("keys", "", func(in *interpreter, a *archive, _ []Value) Value { return &archiveKeys{a} }),
+		methodOf("keys", "", func(_ *interpreter, a *archive, _ []Value) Value { return &archiveKeys{a} }),
 		methodOf("values", "", func(in *interpreter, a *archive, _ []Value) Value { return &list{items: in.items(member(in, a))} }),
 		methodOf("items", "", func(in *interpreter, a *archive, _ []Value) Value {
 			return &list{items: in.items(in.zip(a, member(in, a)))}

@@ -40,7 +40,7 @@ func wrapIterators(next func() (Value, bool), from ...*iterator) *iterator {
 // deriveIterator is wrapIterators for one that gives some other number of items, and may refer to other values.
 func deriveIterator(next func() (Value, bool), captured Value, from ...*iterator) *iterator {
 	it := wrapIterators(next, from...)
-	it.over, it.captured = nil, append(it.over, captured)
+	it.over, it.captured = nil, tuple{it.over, captured}
 	return it
 }
 

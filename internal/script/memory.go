@@ -189,7 +189,7 @@ func (m *memory) size() int {
 // size returns the bytes of an array's description, without its memory's.
 func (a *array) size() int {
 	if a.memory == immediate {
-		return numberBytes
+		return arrayBytes + numberBytes // it may keep a few dead ones; see boxes
 	}
 	if a.memory.packed {
 		return arrayBytes

@@ -180,7 +180,7 @@ func (n *namespace) attribute(in *interpreter, name string) Value {
 
 func (n *namespace) setAttribute(in *interpreter, name string, v Value) bool {
 	n.fields.setItem(in, name, in.named(v))
-	return true
+	return n.class != "object"
 }
 
 func (n *namespace) contains(in *interpreter, name Value) bool { return n.fields.contains(in, name) }

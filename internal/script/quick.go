@@ -15,6 +15,9 @@ import (
 type boxes struct {
 	block *[8]uint64
 	left  int
+
+	scalars     *[scalarsAtOnce]array
+	scalarsLeft uint
 }
 
 // box returns a Value of the same type as another, which is an int or a float64.

@@ -195,11 +195,12 @@ func (in *interpreter) readyToChange(m *memory) bool {
 	if b.Loan == nil {
 		return true
 	}
-	if len(b.Data) > cheapCopy && in.recall(b.Loan) {
+	switch {
+	case len(b.Data) > cheapCopy && in.recall(b.Loan):
 		b.Loan.Data = nil // a reader that was missed then fails, instead of seeing the change
-	} else if in.roomFor(len(b.Data)) {
+	case in.roomFor(len(b.Data)):
 		b.Data = append(eager.Bytes(len(b.Data))[:0], b.Data...)
-	} else {
+	default:
 		return false
 	}
 	b.Loan = nil

@@ -20,19 +20,35 @@ func truthScalar(b bool) *array {
 	return truths[0]
 }
 
+// scalarsAtOnce is how many scalars are allocated together.
+const scalarsAtOnce = 8
+
+// scalar is newScalar, for where they are made by the million.
+func (b *boxes) scalar(t *eager.Type, bits uint64) *array {
+	if b.scalarsLeft == 0 {
+		b.scalars, b.scalarsLeft = new([scalarsAtOnce]array), scalarsAtOnce
+	}
+	b.scalarsLeft--
+	a := &b.scalars[b.scalarsLeft%scalarsAtOnce]
+	a.memory, a.form, a.offset, a.scalar = immediate, &t.Lone, int(bits), true
+	return a
+}
+
 // loadScalar returns the element at an offset, of a type that fits in a word.
-func loadScalar(t *eager.Type, data []byte, offset int) *array {
+func (in *interpreter) loadScalar(t *eager.Type, data []byte, offset int) *array {
 	bits := eager.Load(data, offset, t.Size)
 	if t == eager.Bool {
 		bits = min(bits, 1)
 	}
-	return newScalar(t, bits)
+	return in.scalar(t, bits)
 }
 
 // operateAtOnce is arrayBinary, if the operands are near and nothing is wrong with them. Otherwise it returns nil.
 func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 	first, second := kindOf(left), kindOf(right)
-	hasArray := isArray(left) || isArray(right)
+	_, leftIsArray := left.(*array)
+	_, rightIsArray := right.(*array)
+	hasArray := leftIsArray || rightIsArray
 	if op >= operatorCount || first == 0 || second == 0 || !hasArray || in.engine == nil || first == weakComplex && isScalar(right) {
 		return nil
 	}
@@ -53,7 +69,7 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 		y, ok := wordOf(right, r.works)
 		// A comparison of a uint64 and a signed integer is exact, though they promote to a float.
 		if ok && (op < opLess || r.works != eager.Float64 || first != eager.Uint64.Code && second != eager.Uint64.Code) {
-			if result := scalarOperation(op, r.works, x, y); result != nil {
+			if result := in.scalarOperation(op, r.works, x, y); result != nil {
 				return result
 			}
 		}
@@ -65,7 +81,7 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 }
 
 // scalarOperation applies an operator to two elements of a type. It returns nil for a case that it leaves to a kernel.
-func scalarOperation(op operator, t *eager.Type, x, y uint64) *array {
+func (in *interpreter) scalarOperation(op operator, t *eager.Type, x, y uint64) *array {
 	switch t.Part {
 	case expr.F64:
 		a, b := math.Float64frombits(x), math.Float64frombits(y)
@@ -73,7 +89,7 @@ func scalarOperation(op operator, t *eager.Type, x, y uint64) *array {
 			return truthScalar(compareNumbers(op, a, b))
 		}
 		if result, ok := floatOperation(op, a, b); ok {
-			return newScalar(t, math.Float64bits(result))
+			return in.scalar(t, math.Float64bits(result))
 		}
 	case expr.F32:
 		a, b := math.Float32frombits(uint32(x)), math.Float32frombits(uint32(y))
@@ -81,17 +97,17 @@ func scalarOperation(op operator, t *eager.Type, x, y uint64) *array {
 			return truthScalar(compareNumbers(op, a, b))
 		}
 		if result, ok := floatOperation(op, a, b); ok {
-			return newScalar(t, uint64(math.Float32bits(result)))
+			return in.scalar(t, uint64(math.Float32bits(result)))
 		}
 	case expr.F16:
 	case expr.Bool:
 		if op >= opLess || op == opAnd || op == opOr || op == opXor {
-			return integerOperation(op, t, x, y)
+			return integerOperation(in, op, t, x, y)
 		}
 	case expr.I8, expr.I16, expr.I32, expr.I64:
-		return integerOperation(op, t, signExtended(x, t), signExtended(y, t))
+		return integerOperation(in, op, t, signExtended(x, t), signExtended(y, t))
 	default:
-		return integerOperation(op, t, x, y)
+		return integerOperation(in, op, t, x, y)
 	}
 	return nil
 }
@@ -112,7 +128,7 @@ func floatOperation[T float32 | float64](op operator, x, y T) (T, bool) {
 	return 0, false
 }
 
-func integerOperation[T int64 | uint64](op operator, t *eager.Type, x, y T) *array {
+func integerOperation[T int64 | uint64](in *interpreter, op operator, t *eager.Type, x, y T) *array {
 	var result T
 	switch op {
 	case opAdd:
@@ -144,7 +160,7 @@ func integerOperation[T int64 | uint64](op operator, t *eager.Type, x, y T) *arr
 	default:
 		return truthScalar(compareNumbers(op, x, y))
 	}
-	return newScalar(t, uint64(result)&lowBits(t))
+	return in.scalar(t, uint64(result)&lowBits(t))
 }
 
 func compareNumbers[T int64 | uint64 | float32 | float64](op operator, x, y T) bool {
@@ -184,9 +200,10 @@ func wordOf(v Value, t *eager.Type) (uint64, bool) {
 		if n, ok := v.integer(); ok {
 			return integerWord(n, t, v.form.Type.Size < 8)
 		}
-		if v.form.Type == eager.Float32 {
+		switch v.form.Type {
+		case eager.Float32:
 			return floatWord(float64(math.Float32frombits(uint32(v.offset))), t)
-		} else if v.form.Type == eager.Float64 {
+		case eager.Float64:
 			return floatWord(math.Float64frombits(uint64(v.offset)), t)
 		}
 	case float64:

@@ -43,6 +43,11 @@ func shortcuts() []shortcut {
 		{"argmax", reducing, func(in *interpreter, args shortArgs) *array { return in.locateAtOnce(args, true) }},
 		{"where", "condition x y", (*interpreter).whereAtOnce},
 		{"dot matmul", "a|x1 b|x2", (*interpreter).dotAtOnce},
+		{"outer", "a b", (*interpreter).outerAtOnce},
+		{"linalg.norm", "x axis keepdims", (*interpreter).normAtOnce},
+		{"concatenate", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, false) }},
+		{"stack", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, true) }},
+		{"roll", "a shift axis", (*interpreter).rollAtOnce},
 		{"copy astype array", "a|x|object dtype", (*interpreter).castAtOnce},
 	}
 }
@@ -357,4 +362,32 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	result := in.sumAtOnce(shortArgs{products, axis, none{}})
 	in.consume(products)
 	return result
+}
+
+func (in *interpreter) outerAtOnce(args shortArgs) *array {
+	a, b := numericArray(args[0]), numericArray(args[1])
+	if a == nil || b == nil || len(a.shape()) > 1 || len(b.shape()) > 1 {
+		return nil
+	}
+	return in.operateAtOnce(opMultiply, in.plainView(a, tuple{slice{none{}, none{}, none{}}, none{}}), b)
+}
+
+var sqrtFunction = sync.OnceValue(func() *expr.Function { return expr.Named("sqrt") })
+
+// normAtOnce is the Euclidean norm of float64s.
+func (in *interpreter) normAtOnce(args shortArgs) *array {
+	a := numericArray(args[0])
+	if a == nil || a.form.Type != eager.Float64 || isTuple(args[1]) {
+		return nil
+	}
+	squares := in.operateAtOnce(opMultiply, a, a)
+	if squares == nil {
+		return nil
+	}
+	total := in.sumAtOnce(shortArgs{squares, args[1], args[2]})
+	in.consume(squares)
+	if total == nil {
+		return nil
+	}
+	return in.applyAtOnce(sqrtFunction(), total)
 }

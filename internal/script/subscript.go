@@ -75,7 +75,7 @@ func (in *interpreter) reader(arrays ...graph.Array) (data [][]byte, err error) 
 func (in *interpreter) index(a *array, index Value) *array {
 	if offset, ok := a.elementAt(index); ok && a.form.Type.IsWord() {
 		if whole, ok := in.stored(a); ok {
-			return loadScalar(a.form.Type, whole.Buffer.Data, offset)
+			return in.loadScalar(a.form.Type, whole.Buffer.Data, offset)
 		}
 	}
 	if view := in.plainView(a, index); view != nil {

@@ -59,3 +59,19 @@ func ProcessTime() time.Duration {
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for other arguments
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
+
+// Executable returns a copy of some machine code that can be run and not written, for FreeExecutable to release.
+func Executable(code []byte) ([]byte, error) {
+	memory, err := unix.Mmap(-1, 0, len(code), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, err
+	}
+	copy(memory, code)
+	if err := unix.Mprotect(memory, unix.PROT_READ|unix.PROT_EXEC); err != nil {
+		return nil, errors.Join(err, FreeExecutable(memory))
+	}
+	return memory, nil
+}
+
+// FreeExecutable releases what Executable has returned.
+func FreeExecutable(memory []byte) error { return unix.Munmap(memory) }

@@ -36,3 +36,7 @@ func ProcessTime() time.Duration {
 	ticks := func(t windows.Filetime) int64 { return int64(t.HighDateTime)<<32 | int64(t.LowDateTime) }
 	return 100 * time.Duration(ticks(kernel)+ticks(user))
 }
+
+func Executable([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func FreeExecutable([]byte) error { return nil }

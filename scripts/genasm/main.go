@@ -1,5 +1,5 @@
-// Genasm writes the CPU backend's AVX2 routines. What each one does is defined
-// by its portable twin, in internal/backend/cpu/simd.go or in internal/expr.
+// Genasm writes the CPU backend's AVX2 routines that move elements. What each
+// one does is defined by its portable twin, in internal/backend/cpu/simd.go.
 //
 // It is a module of its own so that gpuarr does not depend on avo.
 package main
@@ -16,12 +16,11 @@ func main() {
 	stageRows()
 	for _, width := range []int{1, 2, 4, 8} {
 		transposeStrip(width)
+		unzip(width)
 	}
 	shuffle()
 	prefetch()
-	primitives()
 	Generate()
-	writeTable()
 }
 
 func function(name, signature string) {

@@ -57,7 +57,6 @@ type accessor struct {
 	box      layout.Shape // the shape that move was computed for
 	move     layout.Move
 	buffered int // the offset of the box that buffer holds, or -1
-	last     int // the offset of the box before this one
 }
 
 func newAccessor(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *accessor {
@@ -88,15 +87,6 @@ func (p *accessor) inPlace(offset int) []byte {
 		return nil
 	}
 	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
-}
-
-// prefetchNext prefetches the next box, assuming that boxes lie a constant distance apart.
-func (p *accessor) prefetchNext(offset int, ahead *prefetcher) {
-	next := 2*offset - p.last + p.shift
-	if len(p.move.Dims) == 0 && offset != p.last && next >= 0 && next+p.move.Width <= len(p.memory) {
-		ahead.add(p.memory[next:][:p.move.Width])
-	}
-	p.last = offset
 }
 
 func (p *accessor) read(box layout.Shape, offset int) []byte {
@@ -131,30 +121,24 @@ func transfer(dst, src []byte, m *layout.Move, to, from int) {
 // loader is a machine with an accessor for each Load.
 type loader struct {
 	*machine
-	loads []load
-}
-
-type load struct {
-	*accessor
-	register, input int
+	accessors []*accessor
 }
 
 // newLoader takes the strides that each input is walked by.
 func newLoader(m *machine, inputs []backend.View, strides func(input int) []int, memory *scratch) loader {
 	f := loader{machine: m}
-	for register, in := range m.Instructions {
-		if number, part := in.Input(); in.Op == expr.Load {
-			f.loads = append(f.loads, load{newAccessor(inputs[number], strides(number), in.Type, part, memory), register, number})
-		}
+	for _, in := range m.loads {
+		number, part := in.Input()
+		f.accessors = append(f.accessors, newAccessor(inputs[number], strides(number), in.Type, part, memory))
 	}
 	return f
 }
 
 // evaluate runs the machine on the box at an offset in each input.
 func (f loader) evaluate(box layout.Shape, offsets []int, into, results *parts) {
-	for _, l := range f.loads {
-		f.registers[l.register] = l.read(box, offsets[l.input])
-		l.prefetchNext(offsets[l.input], f.ahead)
+	for i, in := range f.loads {
+		number, _ := in.Input()
+		f.operands[i] = f.accessors[i].read(box, offsets[number])
 	}
 	f.run(box.Size(), into, results)
 }

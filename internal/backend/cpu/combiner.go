@@ -3,25 +3,17 @@ package cpu
 import "gpuarr/internal/expr"
 
 // combiner is the machine for a program whose inputs are blocks that have been computed already.
-type combiner struct {
-	*machine
-	loads [][3]int // register, input and part
-}
+type combiner struct{ *machine }
 
-func newCombiner(s simd, p *expr.Program, elements int, memory *scratch, ahead *prefetcher) combiner {
-	c := combiner{machine: newMachine(s, p, elements, memory, ahead)}
-	for register, in := range p.Instructions {
-		if number, part := in.Input(); in.Op == expr.Load {
-			c.loads = append(c.loads, [3]int{register, number, part})
-		}
-	}
-	return c
+func newCombiner(s simd, p *expr.Program, memory *scratch) combiner {
+	return combiner{newMachine(s, p, memory)}
 }
 
 // combine puts the result for one or two blocks into a third, and sets results to the part of it that was written.
 func (c combiner) combine(elements int, earlier, later, into, results *parts) {
-	for _, l := range c.loads {
-		c.registers[l[0]] = [2]*parts{earlier, later}[l[1]][l[2]]
+	for i, in := range c.loads {
+		number, part := in.Input()
+		c.operands[i] = [2]*parts{earlier, later}[number][part]
 	}
 	c.run(elements, into, results)
 }
@@ -29,7 +21,7 @@ func (c combiner) combine(elements int, earlier, later, into, results *parts) {
 // newParts returns room for a block of the program's results.
 func (c combiner) newParts(memory *scratch) *parts {
 	p := new(parts)
-	for i := range c.results {
+	for i := range c.Results {
 		p[i] = memory.take()
 	}
 	return p
@@ -45,12 +37,12 @@ func (c combiner) scatter(memory *scratch) func(dst []byte, places []uint64, val
 				continue
 			}
 			element := dst[int(at)*size:]
-			for part := range c.results {
+			for part := range c.Results {
 				copy(earlier[part][:c.width], element[part*c.width:])
 				copy(later[part][:c.width], values[i*size+part*c.width:])
 			}
 			c.combine(1, earlier, later, &noTarget, &results)
-			for part := range c.results {
+			for part := range c.Results {
 				copy(element[part*c.width:], results[part][:c.width])
 			}
 		}

@@ -1,100 +1,82 @@
 package cpu
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 
 	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
 )
 
-// block is how many elements an instruction handles at a time: enough to hide the
-// cost of calling its loop, and few enough for the registers to stay in cache.
-const block = 1024
+// block is how many elements a program handles at a time: enough to hide the cost of
+// calling its routine, and few enough for those that had to be gathered to stay in cache.
+const block = jit.MaxCount
 
-// A page holds one register of any type.
+// A page holds a block of any type.
 type page = [8 * block]byte
 
-var pages = sync.Pool{New: func() any { return new(page) }}
+var (
+	pages  = sync.Pool{New: func() any { return new(page) }}
+	frames = sync.Pool{New: func() any { return new(jit.Frame) }}
+)
 
-// scratch takes pages from the pool, and returns them all on release.
-type scratch []*page
+// scratch takes pages and frames from their pools, and returns them all on release.
+type scratch struct {
+	pages  []*page
+	frames []*jit.Frame
+}
 
 func (s *scratch) take() []byte {
 	p := pages.Get().(*page)
-	*s = append(*s, p)
+	s.pages = append(s.pages, p)
 	return p[:]
 }
 
+func (s *scratch) takeFrame() *jit.Frame {
+	f := frames.Get().(*jit.Frame)
+	s.frames = append(s.frames, f)
+	return f
+}
+
 func (s *scratch) release() {
-	for _, p := range *s {
+	for _, p := range s.pages {
 		pages.Put(p)
+	}
+	for _, f := range s.frames {
+		clear(f.Arrays)
+		frames.Put(f)
 	}
 }
 
 // parts are a block of real numbers, or the real and the imaginary parts of complex ones.
 type parts [2][]byte
 
-// machine interprets a program over blocks, an instruction at a time.
+// machine runs a program over blocks.
 type machine struct {
 	*expr.Program
-	registers [][]byte // the caller sets those of Loads
-	steps     []step
-	results   []int
-	width     int // bytes in an element of each result
-	ahead     *prefetcher
+	// loads are the program's, and operands has the block for each. The caller sets those.
+	loads    []expr.Instruction
+	operands [][]byte
+	width    int // bytes in an element of each result
+
+	routine *jit.Routine // nil if the results are just the operands
+	frame   *jit.Frame
+	buffers parts
 }
 
-type step struct {
-	loop     expr.Loop
-	register int
-	width    int
-	args     [3]int
-	buffer   []byte
-}
-
-// newMachine prepares a program for blocks of up to some elements.
-func newMachine(s simd, p *expr.Program, elements int, memory *scratch, ahead *prefetcher) *machine {
-	m := &machine{Program: p, registers: make([][]byte, len(p.Instructions)), width: p.Output.Component().Size, ahead: ahead}
-	// A Reinterpret is only another name for a register.
-	owner, lastUse := make([]int, len(p.Instructions)), make([]int, len(p.Instructions))
-	for i, in := range p.Instructions {
-		owner[i] = i
-		if in.Op == expr.Reinterpret {
-			owner[i] = owner[in.Args[0]]
-			continue
-		}
-		for _, arg := range in.Args[:in.Op.Arity()] {
-			lastUse[owner[arg]] = i
-		}
+func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
+	m := &machine{Program: p, width: p.Output.Component().Size}
+	m.loads = slices.DeleteFunc(slices.Clone(p.Instructions), func(in expr.Instruction) bool { return in.Op != expr.Load })
+	m.operands = make([][]byte, len(m.loads))
+	if len(m.loads) == len(p.Instructions) {
+		return m
 	}
-	for _, r := range p.Results {
-		m.results, lastUse[owner[r]] = append(m.results, owner[r]), len(p.Instructions)
-	}
-	var free [][]byte
-	for i, in := range p.Instructions {
-		width := in.Type.Size()
-		switch in.Op {
-		case expr.Load, expr.Reinterpret:
-		case expr.Literal, expr.Parameter:
-			m.registers[i] = memory.take()
-			repeat(m.registers[i][:layout.RoundUp(min(elements, block), lanes)*width], binary.LittleEndian.AppendUint64(nil, in.Bits)[:width])
-		default:
-			if len(free) == 0 {
-				free = append(free, memory.take())
-			}
-			st := step{loop: s.loop(in.Op, in.Type, p.ArgumentType(in)), register: i, width: width, buffer: free[len(free)-1]}
-			free, m.registers[i] = free[:len(free)-1], st.buffer
-			for j, arg := range in.Args[:in.Op.Arity()] {
-				arg = owner[arg]
-				st.args[j] = arg
-				if lastUse[arg] == i && p.Instructions[arg].Op.Arity() > 0 && !slices.Contains(st.args[:j], arg) {
-					free = append(free, m.registers[arg])
-				}
-			}
-			m.steps = append(m.steps, st)
-		}
+	m.routine, m.frame = s.compiler().Of(p), memory.takeFrame()
+	m.frame.Prepare(m.routine)
+	m.frame.Parameters = p.Parameters()
+	for part := range p.Results {
+		m.buffers[part] = memory.take()
 	}
 	return m
 }
@@ -102,22 +84,27 @@ func newMachine(s simd, p *expr.Program, elements int, memory *scratch, ahead *p
 // run computes some elements, rounded up to whole lanes. It puts each part of the
 // result into the memory given for it, if any, and sets results to where the parts are.
 func (m *machine) run(elements int, into, results *parts) {
-	elements = (elements + lanes - 1) &^ (lanes - 1)
-	r := m.registers
-	for i := range m.steps {
-		st := &m.steps[i]
-		r[st.register] = st.buffer
-		if st.register == m.results[0] && into[0] != nil {
-			r[st.register] = into[0]
+	elements = layout.RoundUp(elements, lanes)
+	size := elements * m.width
+	if m.routine == nil {
+		for part, register := range m.Results {
+			results[part] = m.operands[register][:size]
+			if into[part] != nil {
+				results[part] = into[part][:copy(into[part], results[part])]
+			}
 		}
-		m.ahead.fetchSome()
-		st.loop(r[st.register][:elements*st.width], r[st.args[0]], r[st.args[1]], r[st.args[2]])
+		return
 	}
-	for part, register := range m.results {
-		result := r[register][:elements*m.width]
-		if into[part] != nil && &into[part][0] != &result[0] {
-			result = into[part][:copy(into[part], result)]
+	for i, in := range m.loads {
+		m.frame.Set(i, m.operands[i][:elements*in.Type.Size()])
+	}
+	for part := range m.Results {
+		target := into[part]
+		if target == nil {
+			target = m.buffers[part]
 		}
-		results[part] = result
+		results[part] = target[:size]
+		m.frame.Set(len(m.loads)+part, target)
 	}
+	m.routine.Run(m.frame, elements)
 }

@@ -16,14 +16,11 @@ func (d *Device) Map(dst backend.View, p *expr.Program, inputs []backend.View) e
 	var memory scratch
 	defer memory.release()
 	layouts := layout.Merge(backend.Layouts(views...))
-	ahead := &prefetcher{prefetch: d.simd.prefetch}
-	f := newLoader(newMachine(d.simd, p, dst.Shape.Size(), &memory, ahead), inputs, func(i int) []int { return layouts[i+1].Strides }, &memory)
+	f := newLoader(newMachine(d.simd, p, &memory), inputs, func(i int) []int { return layouts[i+1].Strides }, &memory)
 	out := newStorer(dst, layouts[0].Strides, p, &memory)
 	var direct, results parts
 	eachBlock(layouts, block, func(box layout.Shape, offsets []int) {
 		out[0].prepare(box, true)
-		ahead.restart(len(f.steps))
-		out[0].prefetchNext(offsets[0], ahead)
 		direct[0] = out[0].inPlace(offsets[0])
 		f.evaluate(box, offsets[1:], &direct, &results)
 		if direct[0] == nil {

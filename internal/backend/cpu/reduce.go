@@ -17,7 +17,6 @@ type reducer struct {
 	steps   []int           // along that axis
 	count   int
 
-	ahead    prefetcher
 	combiner combiner
 	identity []byte
 	out      storer
@@ -30,11 +29,10 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
-	f := &reducer{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity, ahead: prefetcher{prefetch: d.simd.prefetch}}
+	f := &reducer{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity}
 	defer f.memory.release()
-	elements := dst.Shape.Size() * count
-	f.combiner, f.out = newCombiner(d.simd, r.Combine, elements, &f.memory, &f.ahead), newStorer(dst, layouts[0].Strides, p, &f.memory)
-	m := newMachine(d.simd, p, elements, &f.memory, &f.ahead)
+	f.combiner, f.out = newCombiner(d.simd, r.Combine, &f.memory), newStorer(dst, layouts[0].Strides, p, &f.memory)
+	m := newMachine(d.simd, p, &f.memory)
 	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
 	if count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine })) {
 		f.along(newLoader(m, inputs, func(i int) []int { return append(slices.Clip(layouts[i+1].Strides), steps[i]) }, &f.memory))
@@ -60,7 +58,6 @@ func (f *reducer) along(in loader) {
 	unzip := f.simd.unzip(width)
 	eachBlock(f.layouts, block/padded, func(box layout.Shape, offsets []int) {
 		rows = append(append(rows[:0], box...), f.count)
-		f.ahead.restart(len(in.steps) + 3)
 		in.evaluate(rows, offsets[1:], &noTarget, &values)
 		results := box.Size()
 		if row := f.count * width; padded != f.count {
@@ -102,7 +99,6 @@ func (f *reducer) across(in loader) {
 			for i, step := range f.steps {
 				at[i] = offsets[i+1] + row*step
 			}
-			f.ahead.restart(len(in.steps) + 1)
 			in.evaluate(box, at, stack[depth], &unused)
 			depth++
 			for range bits.TrailingZeros(uint(row + 1)) {

@@ -28,7 +28,7 @@ func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoo
 		loops = forType(r.Name)
 	}
 	if loops.scatter == nil {
-		loops.scatter = newCombiner(s, r.Combine, lanes, memory, &prefetcher{}).scatter(memory)
+		loops.scatter = newCombiner(s, r.Combine, memory).scatter(memory)
 	}
 	return loops
 }

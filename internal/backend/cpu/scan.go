@@ -12,7 +12,6 @@ import (
 // scanner is one call of Scan. A lane is the elements that one running total goes through.
 type scanner struct {
 	memory  scratch
-	ahead   prefetcher
 	layouts []layout.Layout // of dst, the inputs and any carries, without the scanned axis
 	steps   []int           // along that axis
 	count   int
@@ -35,10 +34,8 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 	defer d.profile.Start(backend.PhaseKernel)()
 	f := &scanner{layouts: layouts, steps: steps, count: count, inputs: len(inputs), carries: carries, lastOnly: s.LastOnly}
 	defer f.memory.release()
-	f.ahead.prefetch = d.simd.prefetch
-	total := layouts[0].Shape.Size() * count
-	f.combiner, f.result = newCombiner(d.simd, s.Combine, total, &f.memory, &f.ahead), newCombiner(d.simd, s.Result, total, &f.memory, &f.ahead)
-	m := newMachine(d.simd, p, total, &f.memory, &f.ahead)
+	f.combiner, f.result = newCombiner(d.simd, s.Combine, &f.memory), newCombiner(d.simd, s.Result, &f.memory)
+	m := newMachine(d.simd, p, &f.memory)
 	// A scalar loop goes along each lane if those are few, or stay within cache lines.
 	loop := scalarLoopsFor(d.simd, s.Reduction, &f.memory).scan
 	near := !slices.ContainsFunc(steps[:1+len(inputs)], func(step int) bool { return layout.Abs(step) > cacheLine })
@@ -80,7 +77,6 @@ func (f *scanner) along(loop func(dst, values, total []byte), in loader, out sto
 		for position := 0; position < f.count; position += block {
 			box[0] = min(block, f.count-position)
 			f.inputsAt(at, offsets, position)
-			f.ahead.restart(len(in.steps) + len(f.result.steps))
 			in.evaluate(box, at, &noTarget, &values)
 			first := 0
 			if position == 0 && f.carries != nil {
@@ -105,7 +101,7 @@ func (f *scanner) along(loop func(dst, values, total []byte), in loader, out sto
 func (f *scanner) across(in loader, out storer) {
 	totals, next, at := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory), make([]int, f.inputs)
 	var carries []*accessor
-	for part := 0; f.carries != nil && part < len(f.combiner.results); part++ {
+	for part := 0; f.carries != nil && part < len(f.combiner.Results); part++ {
 		carries = append(carries, newAccessor(*f.carries, slices.Clip(f.layouts[f.inputs+1].Strides), expr.TypeOf(f.combiner.Output), part, &f.memory))
 	}
 	var noTarget, values, unused parts
@@ -115,7 +111,6 @@ func (f *scanner) across(in loader, out storer) {
 		}
 		for position := range f.count {
 			f.inputsAt(at, offsets, position)
-			f.ahead.restart(len(in.steps) + len(f.combiner.steps) + len(f.result.steps))
 			if position == 0 && carries == nil {
 				in.evaluate(box, at, totals, &unused)
 			} else {

@@ -1,7 +1,7 @@
 package cpu
 
 import (
-	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
 )
 
@@ -20,11 +20,8 @@ type simd struct {
 	// shuffle applies terms to a number of periods, a multiple of periodsAtOnce.
 	shuffle func(dst []byte, to, dstStep int, src []byte, from, srcStep int, terms []term, periods int)
 
-	// loop returns an operation's loop, which is given a multiple of lanes elements.
-	loop func(op expr.Op, to, from expr.Type) expr.Loop
-
-	// isVector reports whether that loop needs such a multiple. If it is nil, none does.
-	isVector func(op expr.Op, to, from expr.Type) bool
+	// compiler returns the one for elementwise programs.
+	compiler func() *jit.Compiler
 
 	// unzip returns the loop for elements of 1, 2, 4 or 8 bytes that deinterleaves src
 	// into evens and odds, which take a multiple of lanes each.
@@ -35,7 +32,7 @@ type simd struct {
 }
 
 // lanes is what the length of every block of elements is rounded up to, so that no loop has a tail.
-const lanes = 32
+const lanes = jit.Lanes
 
 // hasStrip reports whether several elements of a width fill a vector exactly.
 func hasStrip(width int) bool { return width < vector && vector%width == 0 }
@@ -55,7 +52,7 @@ func stripRows(width int) int {
 }
 
 var portable = simd{
-	loop: expr.PortableLoop,
+	compiler: func() *jit.Compiler { return jit.Portable },
 	unzip: func(width int) func(evens, odds, src []byte) {
 		return func(evens, odds, src []byte) {
 			line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}

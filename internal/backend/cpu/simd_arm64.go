@@ -1,5 +1,7 @@
 package cpu
 
+import "gpuarr/internal/jit"
+
 func bestSIMD() simd { return neon }
 
 var stripsNEON = [...]func(*byte, int, *int, *byte, int){1: transposeStrip1NEON, 2: transposeStrip2NEON, 4: transposeStrip4NEON, 8: transposeStrip8NEON}
@@ -7,7 +9,7 @@ var stripsNEON = [...]func(*byte, int, *int, *byte, int){1: transposeStrip1NEON,
 // NEON is part of every arm64 processor.
 var neon = simd{
 	stageRows: portable.stageRows,
-	loop:      portable.loop,
+	compiler:  jit.Best,
 	unzip:     portable.unzip,
 	transposeStrip: func(width int, dst []byte, to int, columns, next []int, staged []byte, rows int) {
 		if !hasStrip(width) {

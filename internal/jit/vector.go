@@ -1,0 +1,127 @@
+package jit
+
+// vectorOp is an operation that every instruction set encodes. All the vectors of a loop have lanes of one width.
+// An operation works on elements of its own size, which may be less. A mask has all the bits of an element set, or none.
+type vectorOp uint8
+
+const (
+	opConstant  vectorOp = iota // bits, in each lane
+	opParameter                 // the parameter of that number, in each lane
+	opLoad                      // from the array of that number, with zeros to fill each lane
+	opStore                     // the low bytes of each lane
+	opStop                      // leaves the loop, before any store, if a mask is set anywhere
+
+	opAnd
+	opAndNot // the first argument, without the bits of the second
+	opOr
+	opXor
+	opSelect // by a mask, the second argument or else the third
+
+	opAdd
+	opSubtract
+	opMultiply     // of 2 or 4 bytes
+	opMultiplyWide // the low halves of 8 bytes, as unsigned
+	opEqual
+	opGreater // as signed
+	// By the count in bits. They take 2 bytes or more, and the arithmetic one at most 4.
+	opShiftLeft
+	opShiftRight
+	opShiftArithmetic
+	// By the second argument, which is in range. They take 4 bytes or more.
+	opShiftLeftBy
+	opShiftRightBy
+
+	opFloatAdd
+	opFloatSubtract
+	opFloatMultiply
+	opFloatDivide
+	opFused // a*b + c, rounded once
+	opSqrt
+	opRound // in the direction that bits says
+	opFloatEqual
+	opFloatLess
+	opFloatLessEqual
+
+	opIntToFloat // int32 to float32
+	opFloatToInt // back, towards zero, if it fits
+	// These take lanes of 8 bytes.
+	opWiden     // the float32 in the low half to float64
+	opNarrow    // back
+	opRepeatLow // the low half in both
+	vectorOps
+)
+
+// The directions of opRound.
+const (
+	toNearest = iota
+	downwards
+	upwards
+	towardsZero
+)
+
+const maxVectorBytes = 64
+
+// vector is the number of the node that computes one.
+type vector int
+
+type node struct {
+	op    vectorOp
+	size  int
+	arity int
+	args  [3]vector
+	bits  uint64
+}
+
+// builder collects the nodes of a loop, each once.
+type builder struct {
+	width int // of a lane
+	nodes []node
+	known map[node]vector
+	// tooNarrow is set once something has needed wider lanes. The nodes are then of no use.
+	tooNarrow bool
+}
+
+func newBuilder(width int) *builder { return &builder{width: width, known: map[node]vector{}} }
+
+func (b *builder) need(width int) { b.tooNarrow = b.tooNarrow || b.width < width }
+
+// with adds a node that has some bits.
+func (b *builder) with(bits uint64, op vectorOp, size int, args ...vector) vector {
+	b.need(size)
+	n := node{op: op, size: size, arity: len(args), bits: bits}
+	copy(n.args[:], args)
+	v, found := b.known[n]
+	if !found {
+		v = vector(len(b.nodes))
+		b.nodes, b.known[n] = append(b.nodes, n), v
+	}
+	return v
+}
+
+func (b *builder) sized(op vectorOp, size int, args ...vector) vector {
+	return b.with(0, op, size, args...)
+}
+
+// do applies an operation to whole lanes.
+func (b *builder) do(op vectorOp, args ...vector) vector { return b.sized(op, b.width, args...) }
+
+func (b *builder) constant(bits uint64) vector {
+	return b.with(bits&lowBits(b.width), opConstant, b.width)
+}
+
+func (b *builder) shift(op vectorOp, x vector, count int) vector {
+	b.need(2)
+	if count == 0 {
+		return x
+	}
+	return b.with(uint64(count), op, b.width, x)
+}
+
+func (b *builder) not(x vector) vector { return b.do(opXor, x, b.constant(lowBits(8))) }
+
+func (b *builder) negative(x vector) vector { return b.do(opSubtract, b.constant(0), x) }
+
+// lowBits returns a word with some bytes set.
+func lowBits(bytes int) uint64 { return 1<<(8*min(bytes, 8)) - 1 }
+
+func signBit(bytes int) uint64 { return 1 << (8*bytes - 1) }
