@@ -31,13 +31,14 @@ func TestAgainstNumPy(t *testing.T) {
 	// A compiler takes most of the time on the other devices.
 	for section, sizes := range map[string][2]int{
 		"functions": {24, 1}, "reductions": {28, 1}, "chains": {500, 8}, "loops": {10, 1},
-		"linalg":   {160, 2},
-		"order":    {250, 2},
-		"corners":  {1500, 0},
-		"everyday": {700, 3},
-		"python":   {100, 0},
-		"programs": {100, 0},
-		"language": {6, 0},
+		"linalg":     {160, 2},
+		"order":      {250, 2},
+		"corners":    {1500, 0},
+		"everyday":   {700, 3},
+		"python":     {100, 0},
+		"programs":   {100, 0},
+		"language":   {6, 0},
+		"statements": {60, 0},
 	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {

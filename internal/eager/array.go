@@ -166,6 +166,7 @@ type Array struct {
 	Expr   *Expr
 	// Offset is that of the first element in the Buffer, or the bits of the number.
 	Offset int
+	shifts *axes // see Roll
 }
 
 // Number returns an array with no axes. The type is no wider than the word.

@@ -13,8 +13,9 @@ func (m *machine) moveAxis(from, to int) {
 		}
 		m.shape[from], m.shape[next] = m.shape[next], m.shape[from]
 		for i := range m.streams {
-			strides := &m.streams[i].strides
-			strides[from], strides[next] = strides[next], strides[from]
+			s := &m.streams[i]
+			s.strides[from], s.strides[next] = s.strides[next], s.strides[from]
+			s.shifts[from], s.shifts[next] = s.shifts[next], s.shifts[from]
 		}
 		from = next
 	}
@@ -43,7 +44,7 @@ func (m *machine) merge(end int) {
 
 func (m *machine) joins(axis int) bool {
 	for i := range m.streams {
-		if strides := &m.streams[i].strides; strides[axis] != strides[axis+1]*m.shape[axis+1] {
+		if s := &m.streams[i]; s.strides[axis] != s.strides[axis+1]*m.shape[axis+1] || s.shifts[axis]+s.shifts[axis+1] > 0 {
 			return false
 		}
 	}
@@ -87,6 +88,18 @@ func (m *machine) cut() (count int) {
 	}
 	for axis := m.first; axis < rowAxis; axis++ {
 		m.box[axis] = 1
+		count *= m.shape[axis]
+	}
+	return count
+}
+
+// lengthen has the blocks of straight rows take more columns, and returns how many blocks there are then.
+func (m *machine) lengthen() (count int) {
+	const longest = 8 * block
+	count = layout.CeilDiv(m.shape[columnAxis], longest)
+	m.box[columnAxis] = layout.CeilDiv(m.shape[columnAxis], count)
+	count = layout.CeilDiv(m.shape[columnAxis], m.box[columnAxis])
+	for axis := m.first; axis < columnAxis; axis++ {
 		count *= m.shape[axis]
 	}
 	return count

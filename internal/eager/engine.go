@@ -14,7 +14,10 @@ import (
 type Engine struct {
 	// MaxTemporary is the most bytes that it may take for itself.
 	MaxTemporary int
+	// MaxPooled is the most that it keeps of what is recycled.
+	MaxPooled int
 
+	pool      pool
 	machine   machine
 	crew      crew
 	device    *cpu.Device
@@ -39,7 +42,7 @@ func (e *Engine) Close() {
 }
 
 // Held returns the bytes that it keeps between calls.
-func (e *Engine) Held() int { return len(e.spare.Data) + e.workspace.Size() }
+func (e *Engine) Held() int { return len(e.spare.Data) + e.workspace.Size() + e.pool.bytes }
 
 // temporary returns room for an array that lasts until the next call, if that is not too large.
 func (e *Engine) temporary(t *Type, shape layout.Shape) (Array, bool) {
@@ -62,7 +65,7 @@ func (e *Engine) Word(a *Array) uint64 {
 
 // Copy computes an array into a new Buffer, in C order.
 func (e *Engine) Copy(a *Array) Array {
-	dst := Array{Form: a.Form, Buffer: &Buffer{Data: Bytes(a.Bytes())}}
+	dst := Array{Form: a.Form, Buffer: e.NewBuffer(a.Bytes())}
 	if !a.Dense {
 		dst.Form = DenseForm(a.Type, a.Shape)
 	}
@@ -125,6 +128,8 @@ func (e *Engine) separate(dst, src *Array, harmless bool) (worst overlap) {
 func overlapOf(dst, src *Array) overlap {
 	if src.Buffer != dst.Buffer {
 		return apart
+	} else if src.shifts != nil {
+		return crossed
 	}
 	sameStrides := slices.Equal(src.Strides, dst.Strides) && src.Type.Size == dst.Type.Size
 	if sameStrides && src.Offset == dst.Offset && slices.Equal(src.Shape, dst.Shape) {
@@ -152,7 +157,7 @@ func overlapOf(dst, src *Array) overlap {
 const largeCopy = 4096
 
 func (e *Engine) assign(dst, src *Array, shape layout.Shape, o overlap) {
-	switch stored := src.Buffer != nil; {
+	switch stored := src.Buffer != nil && src.shifts == nil; {
 	case dst.Size == 0 || dst.Type.Size == 0:
 		return
 	case stored && dst.Dense && src.Dense && dst.Size == src.Size && (dst.Size < workPerThread || dst.Type.Code == 0):
@@ -166,27 +171,43 @@ func (e *Engine) assign(dst, src *Array, shape layout.Shape, o overlap) {
 		return
 	}
 	m := &e.machine
-	blocks := m.prepareAssign(dst, src, shape)
+	blocks := m.prepareAssign(dst, src, shape, o)
 	threads := e.crew.threadsFor(dst.Size*src.Cost(), blocks)
 	if threads == 1 {
 		m.assignBlocks(0, blocks, o)
 	} else {
 		to, from := *dst, *src // so that the arguments need not live on the heap
 		e.crew.run(m, threads, blocks,
-			func(m *machine) { m.prepareAssign(&to, &from, to.Shape) },
+			func(m *machine) { m.prepareAssign(&to, &from, to.Shape, o) },
 			func(m *machine, first, end int) { m.assignBlocks(first, end, o) })
 	}
 	m.release()
 }
 
 // prepareAssign returns the number of blocks.
-func (m *machine) prepareAssign(dst, src *Array, shape layout.Shape) int {
-	m.start(src, shape)
+func (m *machine) prepareAssign(dst, src *Array, shape layout.Shape, o overlap) int {
+	last := len(shape) - 1
+	m.start(src, shape, last > 0 && shape[last] >= longRow && len(dst.Shape) == len(shape) && isInnermost(dst.Form))
 	m.store(dst)
 	if len(shape) > 1 {
 		m.followTarget()
 	}
-	return m.cut()
+	blocks := m.cut()
+	if m.shape[columnAxis] > block && m.isStraight(o) && m.routine.IsUnbounded() {
+		blocks = m.lengthen()
+	}
+	return blocks
+}
+
+// isInnermost reports whether the last axis has the least stride.
+func isInnermost(f *Form) bool {
+	last := len(f.Shape) - 1
+	for axis, stride := range f.Strides[:last] {
+		if f.Shape[axis] > 1 && layout.Abs(stride) < layout.Abs(f.Strides[last]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Cost returns the price of computing and storing an element, in additions.

@@ -136,7 +136,11 @@ func (a *Array) As(t *Type) Array {
 func (a *Array) Lazy(leaf func(*Array) graph.Array) graph.Array {
 	e := a.Expr
 	if e == nil {
-		return leaf(a)
+		result := leaf(&Array{Form: a.Form, Buffer: a.Buffer, Offset: a.Offset})
+		for axis := 0; a.shifts != nil && axis < len(a.Shape); axis++ {
+			result = ops.Roll(result, a.shifts[MaxAxes-len(a.Shape)+axis], axis)
+		}
+		return result
 	}
 	e.checkFresh()
 	inputs := make([]graph.Array, len(e.kernel.used))

@@ -23,6 +23,9 @@ type machine struct {
 
 	streams []stream // those that are loaded, then those that are stored
 	loads   int
+	arrays  int // the loads that are no parameters
+	// rowwise is set if each block is sure to lie within one row. An operand that is constant along the rows is then a parameter.
+	rowwise bool
 	results [2][]byte // the real and the imaginary part of the block that was last computed
 	parts   int
 
@@ -41,7 +44,8 @@ type axes [MaxAxes]int
 const rowAxis, columnAxis = MaxAxes - 2, MaxAxes - 1
 
 // start forgets the last tree, and readies the machine for an array that is broadcast to a shape.
-func (m *machine) start(a *Array, shape []int) {
+func (m *machine) start(a *Array, shape []int, rowwise bool) {
+	m.rowwise = rowwise && a.Expr != nil
 	m.first = MaxAxes - len(shape)
 	copy(m.shape[m.first:], shape)
 	m.describe(a, false)
@@ -63,7 +67,7 @@ func (m *machine) start(a *Array, shape []int) {
 // describe finds a tree's streams, parameters and key, and perhaps lists its code. It returns the registers of its parts.
 func (m *machine) describe(a *Array, lists bool) [2]int {
 	m.key, m.code, m.isListing = append(m.key[:0], 1), m.code[:0], lists
-	m.taken, m.streams, m.frame.Parameters = 0, m.streams[:0], m.frame.Parameters[:0]
+	m.taken, m.arrays, m.streams, m.frame.Parameters = 0, 0, m.streams[:0], m.frame.Parameters[:0]
 	results := m.visit(a)
 	m.loads = len(m.streams)
 	return results
@@ -136,10 +140,14 @@ func (m *machine) visitLeaf(a *Array) (parts [2]int) {
 	t := a.Type.Part.Unsigned() // a file may hold any byte for true
 	width := t.Size()
 	for part := 0; part*width < a.Type.Size; part++ {
-		if a.Buffer != nil && a.Size > 1 {
-			i := m.streamOf(a, part*width, t)
-			m.key, parts[part] = append(m.key, streamMark, byte(i), byte(i>>8), byte(t)), m.streams[i].register
-			continue
+		if last := len(a.Shape) - 1; a.Buffer != nil && a.Size > 1 {
+			if !m.rowwise || a.Shape[last] > 1 && a.Strides[last] != 0 || a.shifts != nil {
+				s := m.streamOf(a, part*width, t)
+				m.key, parts[part] = append(m.key, streamMark, byte(s.slot), byte(s.slot>>8), byte(t)), s.register
+				continue
+			}
+			s := m.addStream(a, part*width, width)
+			s.slot, s.isParameter = len(m.frame.Parameters), true
 		}
 		bits := uint64(a.Offset)
 		if a.Buffer != nil {
@@ -151,21 +159,27 @@ func (m *machine) visitLeaf(a *Array) (parts [2]int) {
 	return parts
 }
 
-// streamOf returns the number of the stream that loads one part of the elements of an array.
-func (m *machine) streamOf(a *Array, shift int, t expr.Type) int {
+// streamOf returns the stream that loads one part of the elements of an array.
+func (m *machine) streamOf(a *Array, shift int, t expr.Type) *stream {
 	for i := range m.streams {
-		if s := &m.streams[i]; s.form == a.Form && s.offset == a.Offset+shift && &s.data[0] == &a.Buffer.Data[0] {
-			return i
+		s := &m.streams[i]
+		if s.form == a.Form && s.offset == a.Offset+shift && s.rolledBy == a.shifts && &s.data[0] == &a.Buffer.Data[0] {
+			return s
 		}
 	}
-	m.addStream(a, shift, t.Size()).register = m.list(expr.Instruction{Op: expr.Load, Type: t})
-	return len(m.streams) - 1
+	s := m.addStream(a, shift, t.Size())
+	s.slot, s.register = m.arrays, m.list(expr.Instruction{Op: expr.Load, Type: t})
+	m.arrays++
+	return s
 }
 
 func (m *machine) addStream(a *Array, shift, width int) *stream {
 	m.streams = append(m.streams, stream{})
 	s := &m.streams[len(m.streams)-1]
 	s.data, s.form, s.offset, s.width, s.page, s.held = a.Buffer.Data, a.Form, a.Offset+shift, width, m.page(), -1
+	if a.shifts != nil {
+		s.shifts, s.rolledBy = *a.shifts, a.shifts
+	}
 	strides := s.strides[MaxAxes-len(a.Shape):]
 	for axis, n := range a.Shape {
 		if n > 1 {
@@ -179,7 +193,7 @@ func (m *machine) addStream(a *Array, shift, width int) *stream {
 func (m *machine) store(dst *Array) {
 	width := dst.Type.Size / m.parts
 	for part := range m.parts {
-		m.addStream(dst, part*width, width)
+		m.addStream(dst, part*width, width).slot = m.arrays + part
 	}
 }
 
@@ -187,18 +201,26 @@ func (m *machine) store(dst *Array) {
 func (m *machine) load(along int) {
 	for i := range m.loads {
 		s := &m.streams[i]
-		s.block = s.read(m.offset(s)+along*s.along, m.rows, m.columns)
+		switch {
+		case s.isParameter:
+			m.frame.Parameters[s.slot] = Load(s.data, m.offset(s), s.width)
+		case s.rolledBy != nil:
+			s.block = m.readRolled(s, s.offset+along*s.along)
+		default:
+			s.block = s.read(m.offset(s)+along*s.along, m.rows, m.columns)
+		}
 	}
 }
 
 // run computes some elements of the block that is loaded, from some first one on, into the results.
 func (m *machine) run(first, count int) {
 	for i := range m.loads {
-		s := &m.streams[i]
-		m.frame.Set(i, s.block[first*s.width:(first+count)*s.width])
+		if s := &m.streams[i]; !s.isParameter {
+			m.frame.Set(s.slot, s.block[first*s.width:(first+count)*s.width])
+		}
 	}
 	for part := range m.parts {
-		m.frame.Set(m.loads+part, m.results[part])
+		m.frame.Set(m.arrays+part, m.results[part])
 	}
 	m.routine.Run(&m.frame, count)
 }
@@ -234,15 +256,40 @@ func (m *machine) computeInto(out *stream) {
 	}
 }
 
+// isStraight reports whether every block is a piece of one row that can be used where it lies, in each stream.
+func (m *machine) isStraight(o overlap) bool {
+	for i := range m.streams {
+		if s := &m.streams[i]; !s.isParameter && (s.rolledBy != nil || s.strides[columnAxis] != s.width) {
+			return false
+		}
+	}
+	return o == apart && m.routine != nil && (m.shape[columnAxis] >= longRow || m.shape[rowAxis] == 1)
+}
+
+func (m *machine) computeStraight() {
+	for i := range m.streams {
+		if s := &m.streams[i]; s.isParameter {
+			m.frame.Parameters[s.slot] = Load(s.data, m.offset(s), s.width)
+		} else {
+			m.frame.Set(s.slot, s.data[m.offset(s):][:m.columns*s.width])
+		}
+	}
+	m.routine.Run(&m.frame, m.columns)
+}
+
 // assignBlocks computes some blocks and stores them.
 func (m *machine) assignBlocks(first, end int, o overlap) {
 	out := m.streams[m.loads:]
 	direct := m.routine != nil && len(out) == 1 && (o == apart || o == identical && m.routine.InPlace)
+	straight := m.isStraight(o)
 	m.seek(first)
 	for range end - first {
-		if direct && out[0].isRun(m.rows, m.columns) {
+		switch {
+		case straight && m.columns >= jit.Lanes:
+			m.computeStraight()
+		case direct && out[0].isRun(m.rows, m.columns):
 			m.computeInto(&out[0])
-		} else {
+		default:
 			m.compute(0)
 			for part := range out {
 				out[part].write(m.results[part], m.offset(&out[part]), m.rows, m.columns)

@@ -8,14 +8,18 @@ import (
 
 // stream moves blocks between an array, or one part of a complex one, and a page.
 type stream struct {
-	data    []byte
-	form    *Form
-	offset  int
-	strides axes
-	along   int // the stride of an axis that is reduced, and so not among those
-	width   int
+	data     []byte
+	form     *Form
+	offset   int
+	strides  axes
+	shifts   axes  // see Roll
+	rolledBy *axes // those as they were given, or nil
+	along    int   // the stride of an axis that is reduced, and so not among those
+	width    int
 
-	register int // in the machine's code
+	register    int // in the machine's code
+	slot        int // among the frame's arrays, or its parameters
+	isParameter bool
 	// block is what was last read: the page, or the array's own memory.
 	page, block []byte
 	// held is the offset of the block that the page holds, or -1, and heldRows and heldColumns are its shape.

@@ -44,6 +44,7 @@ func (h *Host) Eager() (Eager, error) {
 			host.AllowGarbage()
 		}
 		j.eager = eager.New(j.Backend.Threads, min(2*units.MiB+budget/16, 32*units.MiB))
+		j.eager.MaxPooled = min(budget/32, 512*units.MiB)
 		choice, err := Choose(j.Device, ForFiles)
 		if err == nil && !choice.provisional {
 			err = j.StartDevice(ForFiles)

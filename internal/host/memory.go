@@ -77,7 +77,7 @@ func LimitGarbage(budget int) {
 // AllowGarbage has the collector run less often while the heap is small. By default it does for each
 // 4 MiB, which a script's loop makes in a millisecond. Much more garbage than this would fall out of the cache.
 func AllowGarbage() {
-	const allowed = 24 * units.MiB
+	const allowed = 8 * units.MiB
 	ballast = make([]byte, allowed) // it is never touched, and so takes no memory
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Lanes is what the count of elements in a run must be a multiple of, so that no loop has a tail.
+	// Lanes is the least count of elements in a run, and a multiple of that in any vector.
 	Lanes = 32
 	// MaxCount is the most elements in a run.
 	MaxCount = 1024
@@ -74,7 +74,7 @@ func (c *Compiler) Of(p *expr.Program) *Routine {
 
 // Routine is a compiled program.
 type Routine struct {
-	// InPlace is set if a result may lie exactly where a Load of its width does.
+	// InPlace is set if a result may lie exactly where a Load of its width does, given a multiple of Lanes elements.
 	InPlace bool
 
 	stages              []stage
@@ -116,7 +116,10 @@ func (f *Frame) Set(array int, data []byte) { f.Arrays[array] = unsafe.Pointer(u
 
 func (f *Frame) bytes(array, size int) []byte { return unsafe.Slice((*byte)(f.Arrays[array]), size) }
 
-// Run computes some elements: a multiple of Lanes, up to MaxCount. Nothing checks that the arrays hold that many.
+// IsUnbounded reports whether a run may have more than MaxCount elements.
+func (r *Routine) IsUnbounded() bool { return r.temporaries == 0 }
+
+// Run computes from Lanes to MaxCount elements. Nothing checks that the arrays hold that many.
 func (r *Routine) Run(f *Frame, count int) {
 	for _, s := range r.stages {
 		s(f, count)

@@ -65,6 +65,14 @@ func run(c *Compiler, v expr.Value, types []expr.Type, inputs [][]byte) (p *expr
 	got, want = make([]byte, MaxCount*p.Output.Size), p.Evaluate(ordered...)
 	f.Set(loads, got)
 	routine.Run(f, MaxCount)
+	// Any count gives the same elements, and no more.
+	count := Lanes + len(p.Key)*37%(MaxCount-Lanes)
+	fewer := make([]byte, len(got))
+	f.Set(loads, fewer)
+	routine.Run(f, count)
+	if size := count * p.Output.Size; !bytes.Equal(fewer, append(got[:size:size], make([]byte, len(got)-size)...)) {
+		panic(fmt.Sprintf("%v gives something else for %d elements", p, count))
+	}
 	return p, got, bytes.Repeat(want, len(got)/len(want))
 }
 

@@ -25,9 +25,9 @@ func newLoop(code []byte, lanes int) *loop {
 	return l
 }
 
-// run computes the elements from first up to end, of which there are some. It returns where it has stopped.
+// run computes the elements from first up to end, which is at least a vector of them. It returns where it has stopped.
 func (l *loop) run(f *Frame, first, end int) int {
-	stopped := call(l.entry, unsafe.SliceData(f.Arrays), unsafe.SliceData(f.Parameters), unsafe.SliceData(f.spills), first, end)
+	stopped := call(l.entry, unsafe.SliceData(f.Arrays), unsafe.SliceData(f.Parameters), unsafe.SliceData(f.spills), first, end-l.lanes)
 	runtime.KeepAlive(l)
 	return stopped
 }

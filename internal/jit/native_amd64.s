@@ -6,7 +6,7 @@ TEXT ·call(SB), NOSPLIT, $8-56
 	MOVQ parameters+16(FP), SI
 	MOVQ spills+24(FP), DX
 	MOVQ first+32(FP), CX
-	MOVQ end+40(FP), BX
+	MOVQ last+40(FP), BX
 	CALL AX
 	MOVQ CX, ret+48(FP)
 	RET

@@ -6,7 +6,7 @@ TEXT ·call(SB), NOSPLIT, $16-56
 	MOVD parameters+16(FP), R1
 	MOVD spills+24(FP), R2
 	MOVD first+32(FP), R3
-	MOVD end+40(FP), R4
+	MOVD last+40(FP), R4
 	CALL (R5)
 	MOVD R3, ret+48(FP)
 	RET

@@ -7,7 +7,8 @@ import (
 
 // neon assembles a loop for arm64.
 //
-// On entry R0 points to the arrays, R1 to the parameters and R2 to the spills. R3 counts the elements up to R4, and is the result.
+// On entry R0 points to the arrays, R1 to the parameters and R2 to the spills. R3 counts the elements, and is the result.
+// R4 is where the last vector starts.
 type neon struct {
 	width     int
 	code      []uint32
@@ -63,9 +64,18 @@ func (a *neon) reload(r, slot int) { a.put(0x3dc00000|slot<<10, r, spillsBase, 0
 
 func (a *neon) finish() (code []byte) {
 	const offsetBits = 1<<19 - 1
-	a.put(0x91000000|16/a.width<<10, counter, counter, 0)          // add
-	a.put(0xeb00001f, 0, counter, limit)                           // compare
-	a.put(0x5400000b|(a.start-len(a.code))&offsetBits<<5, 0, 0, 0) // branch if less
+	add, compare := 0x91000000|16/a.width<<10, 0xeb00001f
+	repeatUnlessPast := func() {
+		a.put(compare, 0, counter, limit)
+		a.put(0x5400000d|(a.start-len(a.code))&offsetBits<<5, 0, 0, 0) // branch if at most
+	}
+	a.put(add, counter, counter, 0)
+	repeatUnlessPast()
+	// If elements are left, the last vector overlaps the one before it.
+	a.put(add, address, limit, 0)
+	a.put(compare, 0, counter, address)
+	a.put(0x9a80b000, counter, limit, counter) // select if less
+	repeatUnlessPast()
 	for _, at := range a.exits {
 		a.code[at] |= uint32(len(a.code)-at) << 5
 	}

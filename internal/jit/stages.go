@@ -192,16 +192,16 @@ func (s *singleStage) run(f *Frame, count int) {
 		s.runPortable(f, 0, count)
 		return
 	}
-	for at := s.loop.run(f, 0, count); at < count; at = s.loop.run(f, at, count) {
-		if s.isExact {
+	for at := 0; at < count; {
+		if count-at >= s.loop.lanes {
+			at = s.loop.run(f, at, count)
+		}
+		if s.isExact && at < count {
 			s.runPortable(f, at, count)
 			return
 		}
-		for end := at + s.loop.lanes; at < end; at++ {
+		for end := min(at+s.loop.lanes, count); at < end; at++ {
 			s.runAlone(f, at)
-		}
-		if at == count {
-			return
 		}
 	}
 }

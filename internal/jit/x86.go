@@ -8,7 +8,8 @@ import (
 
 // x86 assembles a loop for AVX2 with FMA, or for AVX-512 with its F, BW, DQ and VL parts.
 //
-// On entry DI points to the arrays, SI to the parameters and DX to the spills. CX counts the elements up to BX, and is the result.
+// On entry DI points to the arrays, SI to the parameters and DX to the spills. CX counts the elements, and is the result.
+// BX is where the last vector starts.
 type x86 struct {
 	width int
 	wide  bool // AVX-512
@@ -165,10 +166,19 @@ func (a *x86) element(n node) operand {
 }
 
 func (a *x86) finish() []byte {
-	a.bytes(0x48, 0x83, 0xc0|cx, a.vectorBytes()/a.width) // add
-	a.bytes(0x48, 0x39, 0xc0|bx<<3|cx)                    // compare
-	a.bytes(0x0f, 0x8c)                                   // jump if less
-	a.word(a.start - len(a.code) - 4)
+	lanes := a.vectorBytes() / a.width
+	repeatUnlessPast := func() {
+		a.bytes(0x48, 0x39, 0xc0|bx<<3|cx) // compare
+		a.bytes(0x0f, 0x8e)                // jump if at most
+		a.word(a.start - len(a.code) - 4)
+	}
+	a.bytes(0x48, 0x83, 0xc0|cx, lanes) // add
+	repeatUnlessPast()
+	// If elements are left, the last vector overlaps the one before it.
+	a.bytes(0x48, 0x8d, 0x40|ax<<3|bx, lanes) // the end
+	a.bytes(0x48, 0x39, 0xc0|ax<<3|cx)        // compare
+	a.bytes(0x48, 0x0f, 0x4c, 0xc0|cx<<3|bx)  // move if less
+	repeatUnlessPast()
 	a.patch(a.exits, len(a.code))
 	a.bytes(0xc5, 0xf8, 0x77, 0xc3) // vzeroupper and return
 	for len(a.code)%maxVectorBytes != 0 {

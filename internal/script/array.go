@@ -37,6 +37,7 @@ func (in *interpreter) blank(form *eager.Form) *array {
 	made.own.owner, made.own.form = in, form
 	made.memory, made.form = &made.own, form
 	in.allocate(1, arrayBytes+memoryBytes)
+	in.hold(pinned{made.memory})
 	return &made.array
 }
 

@@ -32,7 +32,7 @@ func (in *interpreter) settleMemory(m *memory) {
 		m.set(value.Lazy(in.lend))
 		return
 	}
-	m.buffer, m.expr = in.engine.Copy(&value).Buffer, nil
+	in.adopt(m, in.engine.Copy(&value).Buffer)
 	in.worked(&value, m.form.Size)
 }
 
@@ -222,14 +222,13 @@ func (in *interpreter) deferring(value eager.Array) *array {
 	a := in.blank(value.Form)
 	a.memory.expr = value.Expr
 	in.deferred = append(in.deferred, a.memory)
-	in.hold(nil) // so that the statement ends by looking whether work is due
 	return a
 }
 
 // inBuffer returns an array in a new memory that has a buffer already, for which room has been taken.
 func (in *interpreter) inBuffer(value eager.Array) *array {
 	a := in.blank(value.Form)
-	a.memory.buffer = value.Buffer
+	in.adopt(a.memory, value.Buffer)
 	return a
 }
 

@@ -88,7 +88,7 @@ func sizeOf(v Value) int {
 		return v.size()
 	case *line:
 		return v.size
-	case none, bool, graph.Array:
+	case none, bool, graph.Array, pinned:
 		return 0
 	}
 	return arrayBytes

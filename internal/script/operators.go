@@ -34,7 +34,10 @@ func (in *interpreter) binary(op string, left, right Value) Value {
 		}
 	}
 	if op == "@" {
-		return in.callValue(in.attribute(numpyModule, "matmul"), left, right)
+		if result := in.dotAtOnce(shortArgs{left, right}); result != nil {
+			return result
+		}
+		return in.callValue(tables().numpy["matmul"], left, right)
 	}
 	left, right = in.operands(op, in.likeArray(left), in.likeArray(right))
 	switch {

@@ -19,7 +19,7 @@ type pending struct {
 	calls         []*graph.Call
 	lines         []*line
 	waited        int             // statements since the first of those lines
-	loops         []*loopProgress // of the for loops that are running
+	loops         []*loopProgress // of the loops that are running
 	saves         int             // since the last flush
 	computedSaves int             // those of them that are more than a move
 	height        int             // the greatest height of a variable's graph since then
@@ -73,8 +73,8 @@ func (s *pending) canFlush() bool { return s.host != nil && !s.host.Describes() 
 
 // flushIfDue flushes between two statements, if enough has piled up.
 func (in *interpreter) flushIfDue() {
-	if len(in.deferred) > 0 {
-		in.settle()
+	if in.hasNew {
+		in.sweep()
 	}
 	if !in.stirred && len(in.lines) == 0 {
 		return
@@ -111,9 +111,14 @@ func (in *interpreter) flushIfDue() {
 // turnsLeft returns how many more turns the running loops have, as a multiple of those that they have had.
 func (in *interpreter) turnsLeft() (turns float64) {
 	for _, loop := range in.loops {
-		turns = max(turns, float64(loop.total-loop.done)/float64(max(loop.done, 1)))
+		turns = max(turns, float64(max(loop.total-loop.done, 0))/float64(max(loop.done, 1)))
 	}
 	return turns
+}
+
+// isRepeating reports whether a loop that is running has had a turn before.
+func (in *interpreter) isRepeating() bool {
+	return slices.ContainsFunc(in.loops, func(loop *loopProgress) bool { return loop.done > 1 })
 }
 
 // awaitWork has all the work so far done, so that a clock that is read next counts it.

@@ -30,6 +30,7 @@ type residence struct {
 	lastForm *eager.Form
 	rules    rules
 	lastMask listedMask
+	checked  [4]checkedIndices
 
 	// blame is the most misses of a small memory that the statement has used. Its results start with those, unless it has also used a large array.
 	blame    int32
@@ -37,6 +38,7 @@ type residence struct {
 	overdue  []*memory
 
 	room
+	recycler
 }
 
 // fetchCost returns what fetching a memory costs, in misses.
@@ -65,6 +67,9 @@ func (in *interpreter) noteUse(a *array) {
 		}
 	case m.buffer == nil && in.engine != nil:
 		m.misses++
+		if in.isRepeating() && !in.discrete { // it is likely to be used as much again
+			m.misses += int32(int(fetchCost(m)) / 2 * a.form.Size / max(m.form.Size, a.form.Size, 1))
+		}
 		if m.form.Size <= in.small {
 			in.blame = max(in.blame, m.misses)
 		}
@@ -111,7 +116,7 @@ func (in *interpreter) fetch(memories ...*memory) {
 		if m.form.Bytes() == 0 || uniform && eager.CountTrue(element) == 0 {
 			all.Buffer.Data = eager.Zeros(m.form.Bytes())
 		} else {
-			all.Buffer.Data = eager.Bytes(m.form.Bytes())
+			all.Buffer = in.engine.NewBuffer(m.form.Bytes())
 			if !graph.IsLocal(content, in.large) || !in.engine.Compute(&all, content) {
 				if !in.canFlush() {
 					continue
@@ -121,7 +126,8 @@ func (in *interpreter) fetch(memories ...*memory) {
 				outputs = append(outputs, plan.Output{Array: content, File: sink})
 			}
 		}
-		m.content, m.reshaped, m.buffer = nil, nil, all.Buffer
+		m.content, m.reshaped = nil, nil
+		in.adopt(m, all.Buffer)
 		m.changes, m.misses, m.packed, m.offset = 0, 0, false, 0
 	}
 	if outputs != nil {
@@ -138,7 +144,7 @@ func (in *interpreter) isNear(a *array) bool {
 func (in *interpreter) near(a *array) (eager.Array, bool) {
 	m := a.memory
 	if m.buffer != nil && m.kin == nil && len(a.form.Shape) <= eager.MaxAxes {
-		return eager.Array{Form: a.form, Buffer: m.buffer, Offset: a.offset}, true
+		return a.inPlace(), true
 	}
 	if m == immediate {
 		return eager.Array{Form: a.form, Offset: a.offset}, true
@@ -147,6 +153,11 @@ func (in *interpreter) near(a *array) (eager.Array, bool) {
 		return eager.Array{Form: a.form, Expr: m.expr}, true
 	}
 	return in.stored(a)
+}
+
+// inPlace returns an array whose memory is resident.
+func (a *array) inPlace() eager.Array {
+	return eager.Array{Form: a.form, Buffer: a.memory.buffer, Offset: a.offset}
 }
 
 // stored is near for an array that must lie in a buffer. It is no immediate.
@@ -160,7 +171,7 @@ func (in *interpreter) stored(a *array) (eager.Array, bool) {
 	if m.buffer == nil && in.isLocal(m) {
 		in.fetch(m)
 	}
-	return eager.Array{Form: a.form, Buffer: m.buffer, Offset: a.offset}, m.buffer != nil
+	return a.inPlace(), m.buffer != nil
 }
 
 // Up to this many bytes, a copy costs less than finding out whether one is needed.

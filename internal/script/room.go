@@ -84,6 +84,7 @@ func countBuffers(live liveSet) (own, lent int) {
 // Those that variables name themselves are the likeliest to be used again, and go last.
 func (in *interpreter) evict() {
 	in.crowded, in.refusals, in.lastMask = false, 0, listedMask{}
+	clear(in.checked[:])
 	residents := in.findAllLive().residents
 	near, _ := in.search(in.parts(), nearSteps)
 	rank := func(m *memory) int {

@@ -116,7 +116,7 @@ func (in *interpreter) indexerOf(a *array, axis int, key *array, masks *int) (x 
 	data, ok := in.denseBytes(key, eager.Int64, a.memory)
 	x = indexer{expr.Elements[int](data), key.shape(), a.form.Strides[axis]}
 	length := a.shape()[axis]
-	if ok && !eager.Within(x.positions, length) {
+	if ok && !in.isWithin(key, x.positions, length) {
 		x.positions = slices.Clone(x.positions)
 		for i, position := range x.positions {
 			x.positions[i] += position >> 63 & length
@@ -124,6 +124,29 @@ func (in *interpreter) indexerOf(a *array, axis int, key *array, masks *int) (x 
 		ok = eager.Within(x.positions, length)
 	}
 	return x, axis + 1, ok
+}
+
+// checkedIndices is an array whose elements were all positions along some length, as of some count of writes to its buffer.
+type checkedIndices struct {
+	eager.Array
+	writes uint32
+	length int
+}
+
+// isWithin is eager.Within for the elements of a key. It remembers the last few, as a loop uses the same index arrays in each turn.
+func (in *interpreter) isWithin(key *array, positions []int, length int) bool {
+	if key.memory.buffer == nil {
+		return eager.Within(positions, length)
+	}
+	own := checkedIndices{key.inPlace(), key.memory.buffer.Writes, length}
+	if slices.Contains(in.checked[:], own) {
+		return true
+	} else if !eager.Within(positions, length) {
+		return false
+	}
+	copy(in.checked[1:], in.checked[:])
+	in.checked[0] = own
+	return true
 }
 
 // offsetsAt returns those of the elements of a layout at some positions in C order.
@@ -208,7 +231,7 @@ func (in *interpreter) takeAtOnce(a *array, index Value) *array {
 		return nil
 	}
 	form := in.denseForm(a.form.Type, s.shape)
-	result := in.inBuffer(eager.Array{Form: form, Buffer: &eager.Buffer{Data: eager.Bytes(form.Bytes())}})
+	result := in.inBuffer(eager.Array{Form: form, Buffer: in.engine.NewBuffer(form.Bytes())})
 	if form.Size > 0 {
 		in.engine.Take(result.memory.buffer.Data, &s.Selection)
 	}
@@ -256,7 +279,7 @@ func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
 			return false
 		}
 		values := eager.Array{Form: in.denseForm(t, shape)}
-		values.Buffer = &eager.Buffer{Data: eager.Bytes(values.Bytes())}
+		values.Buffer = in.engine.NewBuffer(values.Bytes())
 		in.engine.Fill(&values, &source)
 		source = values
 	}

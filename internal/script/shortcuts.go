@@ -191,7 +191,7 @@ func (in *interpreter) reduceNear(source *eager.Array, op expr.Op, r reduced) *a
 	if !in.roomFor(target.Bytes()) {
 		return nil
 	}
-	target.Buffer = &eager.Buffer{Data: eager.Bytes(target.Bytes())}
+	target.Buffer = in.engine.NewBuffer(target.Bytes())
 	if !in.engine.Reduce(reducer, &target, source, r.first, r.end) {
 		return nil
 	}
@@ -332,14 +332,24 @@ func (in *interpreter) castAtOnce(args shortArgs) *array {
 	return in.copyAtOnce(a, eager.TypeOf(in.dtype(args[1], a.dtype())))
 }
 
+// isShortVector reports whether an array is so few float64s in a buffer that a plain loop beats setting up a machine.
+func isShortVector(a *array) bool {
+	const most = 2048
+	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= most
+}
+
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })
 
 // dotAtOnce is the product of two vectors, or of a matrix and a vector in either order, as a sum of products.
 func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	a, _ := args[0].(*array)
 	b, _ := args[1].(*array)
-	if a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || len(a.shape())+len(b.shape()) > 3 {
+	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || len(a.shape())+len(b.shape()) > 3 {
 		return nil
+	}
+	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
+		x, y := a.inPlace(), b.inPlace()
+		return in.scalar(eager.Float64, math.Float64bits(eager.Dot(&x, &y)))
 	}
 	axis := len(a.shape()) - 1
 	r := in.ruleOf(multiplyFunction(), args[:2])

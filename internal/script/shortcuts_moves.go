@@ -15,7 +15,7 @@ func (in *interpreter) newBuffer(t *eager.Type, shape layout.Shape) (eager.Array
 		return eager.Array{}, false
 	}
 	form := in.denseForm(t, shape)
-	return eager.Array{Form: form, Buffer: &eager.Buffer{Data: eager.Bytes(form.Bytes())}}, true
+	return eager.Array{Form: form, Buffer: in.engine.NewBuffer(form.Bytes())}, true
 }
 
 // joinAtOnce is concatenate, or with a new axis stack, for arrays of one type.
@@ -74,31 +74,25 @@ func toBit(b bool) int {
 	return n
 }
 
-// rollAtOnce is roll along one axis.
+// rollAtOnce is roll along some axes, by one shift for each.
 func (in *interpreter) rollAtOnce(args shortArgs) *array {
-	a := numericArray(args[0])
-	shift, isWhole := plainIndex(args[1])
-	if a == nil || !isWhole || isUnordered(a) && len(a.shape()) > 1 {
+	a, by, along := numericArray(args[0]), asTuple(args[1]), asTuple(args[2])
+	if a == nil || a.form.Size > in.large || len(by) != len(along) || isUnordered(a) && len(a.shape()) > 1 {
 		return nil
 	}
-	axis, end, ok := reducedAxes(args[2], len(a.shape()))
-	if !ok || end != axis+1 || a.form.Size > in.small {
-		return nil
+	shifts := make([]int, len(a.shape()))
+	for i := range by {
+		shift, isWhole := plainIndex(by[i])
+		axis, end, ok := reducedAxes(along[i], len(shifts))
+		if !isWhole || !ok || end != axis+1 {
+			return nil
+		}
+		length := a.shape()[axis]
+		shifts[axis] = (shifts[axis] + shift%length + length) % length
 	}
 	source, ok := in.stored(a)
 	if !ok {
 		return nil
 	}
-	all, ok := in.newBuffer(source.Type, source.Shape)
-	if !ok {
-		return nil
-	}
-	length := all.Shape[axis]
-	shift = (shift%length + length) % length
-	for _, move := range [][3]int{{shift, 0, length - shift}, {0, length - shift, shift}} {
-		to, from := all.Band(axis, move[0], move[2]), source.Band(axis, move[1], move[2])
-		in.engine.Fill(&to, &from)
-	}
-	in.worked(&source, source.Size)
-	return in.inBuffer(all)
+	return in.deferring(eager.Roll(source, shifts))
 }

@@ -40,6 +40,9 @@ func (b block) run(in *interpreter) flow {
 
 // endStatement lets go of what has been held since held had some length, and has any work done that is due.
 func (in *interpreter) endStatement(held int) {
+	if len(in.deferred) > 0 {
+		in.settle() // while their operands are still held
+	}
 	in.release(held)
 	in.flushIfDue()
 	in.release(held)
@@ -155,12 +158,15 @@ func afterBreak(f flow) flow {
 func (c *compiler) while(n *syntax.Node) action {
 	test, body, otherwise := c.test(n.Args[0]), c.block(n.Body), c.block(n.Else)
 	return func(in *interpreter) flow {
-		held := len(in.held)
-		for test(in) {
+		held, progress, f := len(in.held), in.startLoop(0), flowNext
+		for f != flowBreak && f != flowReturn && test(in) {
 			in.release(held)
-			if f := body.run(in); f == flowBreak || f == flowReturn {
-				return afterBreak(f)
-			}
+			progress.done++
+			f = body.run(in)
+		}
+		in.loops = in.loops[:len(in.loops)-1]
+		if f == flowBreak || f == flowReturn {
+			return afterBreak(f)
 		}
 		return otherwise.run(in)
 	}

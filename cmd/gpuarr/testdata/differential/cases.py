@@ -53,7 +53,11 @@ def exactly(case, got):
 
 def bit_for_bit(case, got):
     want = case.evaluate()
-    return differs(got.view("u1"), np.ascontiguousarray(want, got.dtype).view("u1")) if want.ndim and exactly(case, got) is None else exactly(case, got)
+    return (
+        differs(got.view("u1"), np.ascontiguousarray(want, got.dtype).view("u1"))
+        if want.ndim and exactly(case, got) is None
+        else exactly(case, got)
+    )
 
 
 def within(bound):
@@ -77,7 +81,10 @@ def within(bound):
 
 def check_edges(edges, refusals, setup=""):
     lines = [setup] + [f"assert {edge}" for edge in edges]
-    exec("\n".join(lines + [f"try:\n    {text}\n    assert False\nexcept {kind}:\n    pass" for text, kind in refusals.items()]), {"np": np})
+    exec(
+        "\n".join(lines + [f"try:\n    {text}\n    assert False\nexcept {kind}:\n    pass" for text, kind in refusals.items()]),
+        {"np": np},
+    )
     if error := gpuarr(lines, {}, []):
         FAILURES.append(error)
     FAILURES.extend(f"{text} is not refused" for text in refusals if not gpuarr([text], {}, []))

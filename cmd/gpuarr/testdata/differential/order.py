@@ -10,8 +10,11 @@ WIDE = [np.dtype(code) for code in ("f4", "f8", "i2", "u8")]
 OTHERS = [np.dtype(code) for code in ("U5", "S3", "S11", "M8[s]", "m8[D]")]
 SHAPES = [(0,), (1,), (9,), (300,), (5000,), (3, 0), (4, 1), (7, 33), (70, 20), (3, 4, 5), (2, 2100, 3)]
 LONG = [(40001,), (300000,), (3, 30011), (20000, 2), (700, 90)]
-METHODS = "linear lower higher nearest midpoint".split() * 2 + """inverted_cdf averaged_inverted_cdf closest_observation
+METHODS = (
+    "linear lower higher nearest midpoint".split() * 2
+    + """inverted_cdf averaged_inverted_cdf closest_observation
     interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased""".split()
+)
 
 
 def awkward(c, shape, dtype, special=(np.nan, -np.nan, 0.0, -0.0, np.inf, -np.inf)):
@@ -19,7 +22,13 @@ def awkward(c, shape, dtype, special=(np.nan, -np.nan, 0.0, -0.0, np.inf, -np.in
     count, rng = int(np.prod(shape)), c.rng
     distinct = c.pick(2, 50, count + 1)
     if dtype.kind in "US":
-        pool = np.array(["".join(rng.choice(list("ab" + "\U0001f600\xe9" * (dtype.kind == "U")), rng.integers(12))) for _ in range(min(distinct, 300))], dtype)
+        pool = np.array(
+            [
+                "".join(rng.choice(list("ab" + "\U0001f600\xe9" * (dtype.kind == "U")), rng.integers(12)))
+                for _ in range(min(distinct, 300))
+            ],
+            dtype,
+        )
     elif dtype.kind in "mM":
         pool = np.append(rng.integers(-(2**40), 2**40, distinct), -(2**63)).view(dtype)
     elif dtype.kind in "biu":
@@ -104,7 +113,14 @@ def scan(c):
     shape, axis = shape_and_axis(c)
     dtype = c.pick(*(t for t in TYPES if t != "f2"))
     a = c.exact(*shape, dtype=dtype)
-    name = c.pick("maximum", "minimum", "fmax", "logical_xor", *["bitwise_xor", "bitwise_and"] * (dtype.kind in "biu"), *["subtract"] * (dtype != "?"))
+    name = c.pick(
+        "maximum",
+        "minimum",
+        "fmax",
+        "logical_xor",
+        *["bitwise_xor", "bitwise_and"] * (dtype.kind in "biu"),
+        *["subtract"] * (dtype != "?"),
+    )
     with_nan = c.given(awkward(c, shape, dtype)) if name in ("maximum", "minimum", "fmax") and dtype.kind != "c" else a
     return c.pick(
         f"np.cumsum({a}, {axis})" + c.pick("", "[-3:]"),
@@ -146,7 +162,9 @@ def histogram(c):
     dtype, count = c.pick(*WIDE, np.dtype("u1")), c.pick(0, 1, 50, 30000, 300000)
     bins, limits = c.pick(1, 7, 10, 1000), c.pick(None, None, (-0.9, 0.9), (0, 10), (1e3, 1e3 + 7))
     edges = np.linspace(*(limits or (-3, 3)), bins + 1)
-    a = np.append(c.normal(count, dtype=dtype) if dtype.kind != "u" else c.rng.integers(0, 12, count), edges[: count * (dtype.kind == "f")]).astype(dtype)
+    a = np.append(
+        c.normal(count, dtype=dtype) if dtype.kind != "u" else c.rng.integers(0, 12, count), edges[: count * (dtype.kind == "f")]
+    ).astype(dtype)
     a = np.append(a, [np.nextafter(a, a - 1), np.nextafter(a, a + 1)]).astype(dtype) if dtype.kind == "f" else a
     x, weights = c.given(a), c.pick("None", c.given(c.rng.integers(0, 5, a.shape).astype(c.pick("i8", "f8"))))
     return c.pick(
@@ -200,7 +218,12 @@ def statistic(c):
     ), within(40)
 
 
-KINDS = [sort] * 4 + [scan] * 3 + [picking, statistic, histogram, quantile, scatter, search, unique] * 2 + [other_sort, sets, rounded_scan]
+KINDS = (
+    [sort] * 4
+    + [scan] * 3
+    + [picking, statistic, histogram, quantile, scatter, search, unique] * 2
+    + [other_sort, sets, rounded_scan]
+)
 
 # Each of these is true in NumPy.
 SETUP = """r = np.array([(2, 1.0), (1, 3.0), (1, 2.0), (2, 1.0)], [('k', 'i2'), ('v', 'f4')])

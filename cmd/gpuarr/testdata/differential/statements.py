@@ -1,0 +1,80 @@
+"""Random statements over arrays that a script holds itself, large enough for long rows, threads and recycled buffers."""
+
+import numpy as np
+from harness import FAILURES, differs, gpuarr
+
+SHAPES = [(5000,), (70, 65), (3, 2100), (300, 33), (9, 8, 130), (200, 260), (40, 3), (20000, 2)]
+
+
+def view(rng, shape, lengths):
+    """The key of a view with some lengths."""
+    parts = []
+    for n, length in zip(shape, lengths, strict=True):
+        step = int(rng.choice([1, 1, 1, 2])) if 2 * length <= n else 1
+        start = int(rng.integers(n - (length - 1) * step))
+        parts.append(f"{start}:{start + (length - 1) * step + 1}:{step}")
+    return f"[{', '.join(parts)}]" + ("[..., ::-1]" if rng.random() < 0.1 else "")
+
+
+def operand(rng, shape, lengths, depth):
+    name, axis = rng.choice(list("abc")), int(rng.integers(len(shape)))
+    whole = name + view(rng, shape, lengths)
+    thin = name + view(rng, shape, [1 if rng.random() < 0.5 else n for n in lengths])
+    if depth == 0:
+        return rng.choice([whole, whole, f"np.roll({whole}, {rng.integers(-99, 99)}, {axis})"])
+    x, y = (operand(rng, shape, lengths, depth - 1) for _ in "xy")
+    return rng.choice(
+        [
+            f"({x} + {y})",
+            f"({x} - {thin} * 2)",
+            f"np.maximum({x}, {y})",
+            f"np.where({x} > {thin}, {y}, 1)",
+            f"({x} - ({y}).max(axis={axis}, keepdims=True))",
+            f"({x} + ({y} > 3).sum(axis={axis}, keepdims=True, dtype=a.dtype))",
+            f"np.roll({x}, ({rng.integers(9)}, -1), ({axis}, -1))",
+            f"np.stack([{x}, {y}], {axis}).min(axis={axis})",
+            f"np.concatenate(np.array_split({x}, 2, {axis})[::-1], {axis})",
+            f"twice({x})",
+            f"sum(v for v in ({x}, {y}))",
+        ]
+    )
+
+
+def statement(rng, shape):
+    lengths = [int(rng.choice([n, n, max(n - 2, 1), rng.integers(1, n + 1)])) for n in shape]
+    name, depth = rng.choice(list("abc")), int(rng.integers(3))
+    element = ", ".join(str(rng.integers(-n, n)) for n in shape)
+    whole, part = operand(rng, shape, shape, depth), operand(rng, shape, lengths, depth)
+    return rng.choice(
+        [
+            f"{name}{view(rng, shape, lengths)} = {part} % 7",
+            f"{name}{view(rng, shape, lengths)} += {part} % 3",
+            f"{name}[...] = {whole} % 7",
+            f"{name} = {whole} % 9",
+            f"kept.append({whole})",
+            f"{name}[{element}] = max(a[{element}], b[{element}] - 1)",
+            f"m = {whole} > 2; {name}[m] = (b[m] + c[m]) % 5",
+            "a, b = b, a",
+        ]
+    )
+
+
+def check(rng, size):
+    for _ in range(size):
+        shape, dtype = SHAPES[rng.integers(len(SHAPES))], rng.choice(["f8", "f4", "i8", "i4", "i2"])
+        lines = ["import numpy as np", "kept = []", "def twice(x): return x + x"]
+        lines += [
+            f"{name} = (np.arange({np.prod(shape)}) ** 2 % {n}).reshape({shape}).astype('{dtype}')"
+            for name, n in zip("abc", (7, 11, 13), strict=True)
+        ]
+        lines += ["for turn in range(2):"] + ["    " + statement(rng, shape) for _ in range(8)]
+        results = ["a", "b", "c", "np.array(kept)"]
+        names = {}
+        exec("\n".join(lines), names)
+        flags = [[], [], ["--threads", "1"], ["--memory", "1M"]][rng.integers(4)]
+        got = gpuarr(lines, {}, results, *flags)
+        found = (
+            [got] if isinstance(got, str) else [differs(x, eval(r, names), zeros=False) for x, r in zip(got, results, strict=True)]
+        )
+        if any(found):
+            FAILURES.append("\n".join([*lines, str(flags), *filter(None, found)]))

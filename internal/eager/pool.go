@@ -1,0 +1,42 @@
+package eager
+
+import (
+	"slices"
+
+	"gpuarr/internal/units"
+)
+
+// pool keeps the memory of arrays that have died for the next ones. Unlike what the collector hands out, it is still in the cache, and needs no page faults.
+type pool struct {
+	free  [][]byte // the latest last
+	bytes int
+}
+
+const (
+	// MinRecycled is the least size that is worth it.
+	MinRecycled = 16 * units.KiB
+	mostPooled  = 64
+)
+
+// NewBuffer returns one of undefined content.
+func (e *Engine) NewBuffer(size int) *Buffer {
+	p := &e.pool
+	for i := len(p.free) - 1; i >= 0 && size >= MinRecycled; i-- {
+		if data := p.free[i]; cap(data) >= size && cap(data) <= size+size/4 {
+			p.free, p.bytes = slices.Delete(p.free, i, i+1), p.bytes-cap(data)
+			return &Buffer{Data: data[:size]}
+		}
+	}
+	return &Buffer{Data: Bytes(size)}
+}
+
+// Recycle takes the memory of a buffer that is no longer used. A use that was missed then fails, instead of seeing other elements.
+func (e *Engine) Recycle(b *Buffer) {
+	p := &e.pool
+	p.free, p.bytes = append(p.free, b.Data), p.bytes+cap(b.Data)
+	b.Data = nil
+	for p.bytes > e.MaxPooled || len(p.free) > mostPooled {
+		p.bytes -= cap(p.free[0])
+		p.free = slices.Delete(p.free, 0, 1)
+	}
+}
