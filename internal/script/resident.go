@@ -231,6 +231,7 @@ func (in *interpreter) recall(loan *graph.Constant) bool {
 	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
 		return false
 	}
+	in.overdue = slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.walked != in.id }) // the dead may read it
 	var readers []*memory
 	bytes := 0
 	for _, m := range slices.Concat(live.named, live.others, live.constants) {
