@@ -94,9 +94,10 @@ func (g gathering) from(a graph.Array) graph.Array {
 	shape := g.spread.Shape()
 	switch a := a.(type) {
 	case *graph.Source:
-		if a.Data != (graph.Counter{}) {
-			return g.fromSource(a)
+		if a.Data == (graph.Counter{}) {
+			return g.fromCount(a)
 		}
+		return g.fromSource(a)
 	case *graph.Swap:
 		return &graph.Swap{Of: g.from(a.Of)}
 	case *graph.Map:
@@ -106,6 +107,17 @@ func (g gathering) from(a graph.Array) graph.Array {
 	}
 	return g.fromSource(graph.Materialise(a, "the array to take from"))
 }
+
+// fromCount works out the numbers that it would find.
+func (g gathering) fromCount(s *graph.Source) graph.Array {
+	numbers := s.View(g.spread)
+	for i, axis := range g.axes {
+		numbers = Elementwise(multiplyAdd, g.indices[i], graph.Int(s.Layout.Strides[axis]/s.Type.Size), numbers)
+	}
+	return numbers
+}
+
+func multiplyAdd(x []expr.Value) expr.Value { return expr.Real(x[0].Re.Mul(x[1].Re).Add(x[2].Re)) }
 
 func (g gathering) fromSource(s *graph.Source) graph.Array {
 	from, l := s.View(g.spread).(*graph.Source), lookup{align: 1 << 30, count: g.indices[0].Shape().Size()}
@@ -123,8 +135,7 @@ func (g gathering) fromSource(s *graph.Source) graph.Array {
 	from.Layout.Offset += lowest
 	offsets := graph.Int(-lowest)
 	for i, axis := range g.axes {
-		step := func(x []expr.Value) expr.Value { return expr.Real(x[0].Re.Mul(x[1].Re).Add(x[2].Re)) }
-		offsets = Elementwise(step, g.indices[i], graph.Int(s.Layout.Strides[axis]), offsets)
+		offsets = Elementwise(multiplyAdd, g.indices[i], graph.Int(s.Layout.Strides[axis]), offsets)
 	}
 	return graph.NewOp(l, s.Type, from.Shape(), from, offsets)
 }

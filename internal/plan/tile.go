@@ -13,6 +13,8 @@ const (
 	tolerance = 0.04
 	// A tile this small is not worth planning or sharing among workers.
 	smallTile = 256 * units.KiB
+	// Below this size none is preferred, as starting a tile can cost more than the model knows, and a lookup far less.
+	tinyTile = 64 * units.KiB
 	// Workers finish together only if each has several tiles.
 	tilesPerWorker = 4
 	// An element is cut if a worker has no room for so many.
@@ -156,7 +158,9 @@ func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
 	for {
 		next, ok := m.double(path[len(path)-1].tile, workspace, maxBytes, inOrder)
 		if !ok {
-			return path[slices.IndexFunc(path, func(e estimate) bool { return e.time <= least*(1+tolerance) })]
+			return path[slices.IndexFunc(path, func(e estimate) bool {
+				return e.time == least || e.time <= least*(1+tolerance) && e.tile.Size()*m.effort >= tinyTile
+			})]
 		}
 		path, least = append(path, next), min(least, next.time)
 	}

@@ -43,7 +43,11 @@ func (d *Device) Accumulate(dst, bins, values backend.View, first int, r *expr.R
 	combine, places := scalarLoopsFor(d.simd, r, &memory).scatter, expr.Elements[uint64](memory.take())
 	for at := 0; at < bins.Shape[0]; at += block {
 		count := min(block, bins.Shape[0]-at)
-		widen(places, bins.Carved(at*bins.Width, bins.Width, count), uint64(first))
+		if some := bins.Carved(at*bins.Width, bins.Width, count); bins.Width == 8 && first == 0 {
+			places = elements[uint64](some)
+		} else {
+			widen(places, some, uint64(first))
+		}
 		combine(elements[byte](dst), places[:count], elements[byte](values)[at*values.Width:][:count*values.Width])
 	}
 	return nil

@@ -13,9 +13,9 @@ type float interface{ float32 | float64 }
 
 func portableFourier(t expr.Type) fourierKernels {
 	if t == expr.F32 {
-		return fourierKernels{radix2[float32], radix4[float32], oddRadix[float32], untangle[float32]}
+		return fourierKernels{radix2: radix2[float32], radix4: radix4[float32], odd: oddRadix[float32], untangle: untangle[float32]}
 	}
-	return fourierKernels{radix2[float64], radix4[float64], oddRadix[float64], untangle[float64]}
+	return fourierKernels{radix2: radix2[float64], radix4: radix4[float64], odd: oddRadix[float64], untangle: untangle[float64]}
 }
 
 // pair is a complex number of either precision.

@@ -42,6 +42,7 @@ type untangling struct {
 type fourierKernels struct {
 	radix2, radix4, odd func(*butterflies)
 	untangle            func(*untangling)
+	load, store         cellLoops
 }
 
 // FFT implements backend.Backend.
@@ -85,42 +86,12 @@ type transform struct {
 	*fourierPlan
 	fourierKernels
 	simd simd
+	// The arguments of the loops live here, as they would otherwise be allocated for each call.
+	moving moving
+	pass   butterflies
 }
 
 func (f *transform) lanes() int { return cellVector / f.Type.Size() }
-
-// signals is some rows, each taken as pairs of floats.
-type signals struct {
-	data                       []byte
-	offset, stride             int // of the first signal, and from each to the next
-	points, pointStride, apart int // the last is from a pair's first float to its second
-}
-
-func (f *transform) signalsOf(v backend.View, stride int) signals {
-	last := len(v.Shape) - 1
-	s := signals{data: bytesOf(v), stride: stride, points: v.Shape[last], pointStride: v.Strides[last], apart: f.Type.Size()}
-	if v.Width == f.Type.Size() {
-		s.points, s.pointStride, s.apart = s.points/2, 2*s.pointStride, s.pointStride
-	}
-	return s
-}
-
-// move calls transfer with the layouts of some signals in cells and in their rows: first the whole cells, then the lanes that are left.
-func (f *transform) move(s signals, count int, transfer func(cells, rows layout.Layout)) {
-	size, lanes := f.Type.Size(), f.lanes()
-	run, whole := layout.CeilDiv(count, lanes), count/lanes
-	part := func(first, cells, used int) {
-		if cells*used == 0 {
-			return
-		}
-		shape := layout.Shape{cells, used, s.points, 2}
-		transfer(
-			layout.Layout{Shape: shape, Strides: []int{cellBytes, size, run * cellBytes, cellVector}, Offset: first * cellBytes, Width: size},
-			layout.Layout{Shape: shape, Strides: []int{lanes * s.stride, s.stride, s.pointStride, s.apart}, Offset: s.offset + first*lanes*s.stride, Width: size})
-	}
-	part(0, whole, lanes)
-	part(whole, 1, count%lanes)
-}
 
 // run transforms some signals.
 func (f *transform) run(to, from signals, count int, memory *fourierScratch) {
@@ -130,7 +101,7 @@ func (f *transform) run(to, from signals, count int, memory *fourierScratch) {
 	if count%f.lanes() != 0 {
 		clear(data) // what an idle lane holds could be subnormal, and slow
 	}
-	f.move(from, count, func(cells, rows layout.Layout) { f.simd.copy(data, from.data, layout.Collapse(cells, rows)) })
+	f.move(data, from, count, true)
 	untangle := func(terms int) {
 		f.untangle(&untangling{
 			dst: unsafe.Pointer(&spare[0]), src: unsafe.Pointer(&data[0]), mirror: unsafe.Pointer(&data[points*pointBytes]),
@@ -145,15 +116,16 @@ func (f *transform) run(to, from signals, count int, memory *fourierScratch) {
 		}
 		untangle(points)
 	}
-	for _, pass := range f.passes {
+	for _, f.pass = range f.passes {
+		pass := &f.pass
 		pass.dst, pass.src, pass.run = unsafe.Pointer(&spare[0]), unsafe.Pointer(&data[0]), pass.run*run
 		switch pass.radix {
 		case 2:
-			f.radix2(&pass)
+			f.radix2(pass)
 		case 4:
-			f.radix4(&pass)
+			f.radix4(pass)
 		default:
-			f.odd(&pass)
+			f.odd(pass)
 		}
 		data, spare = spare, data
 	}
@@ -161,7 +133,7 @@ func (f *transform) run(to, from signals, count int, memory *fourierScratch) {
 		copy(data[points*pointBytes:], data[:pointBytes])
 		untangle(points + 1)
 	}
-	f.move(to, count, func(cells, rows layout.Layout) { f.simd.copy(to.data, data, layout.Collapse(rows, cells)) })
+	f.move(data, to, count, false)
 }
 
 // fourierPlan is the passes of a transform, with their tables.

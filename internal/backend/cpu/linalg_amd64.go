@@ -53,9 +53,15 @@ func productAVX512(t expr.Type) productKernels {
 
 func fourierAVX2(t expr.Type) fourierKernels {
 	if t == expr.F32 {
-		return fourierKernels{radix2F32AVX2, radix4F32AVX2, oddRadixF32AVX2, untangleF32AVX2}
+		return fourierKernels{
+			radix2F32AVX2, radix4F32AVX2, oddRadixF32AVX2, untangleF32AVX2,
+			cellLoops{loadRowsF32AVX2, loadColumnsF32AVX2}, cellLoops{storeRowsF32AVX2, storeColumnsF32AVX2},
+		}
 	}
-	return fourierKernels{radix2F64AVX2, radix4F64AVX2, oddRadixF64AVX2, untangleF64AVX2}
+	return fourierKernels{
+		radix2F64AVX2, radix4F64AVX2, oddRadixF64AVX2, untangleF64AVX2,
+		cellLoops{loadRowsF64AVX2, loadColumnsF64AVX2}, cellLoops{storeRowsF64AVX2, storeColumnsF64AVX2},
+	}
 }
 
 func rowF32AVX2(args *microTile)
@@ -98,8 +104,16 @@ func radix2F32AVX2(args *butterflies)
 func radix4F32AVX2(args *butterflies)
 func oddRadixF32AVX2(args *butterflies)
 func untangleF32AVX2(args *untangling)
+func loadRowsF32AVX2(args *moving)
+func loadColumnsF32AVX2(args *moving)
+func storeRowsF32AVX2(args *moving)
+func storeColumnsF32AVX2(args *moving)
 
 func radix2F64AVX2(args *butterflies)
 func radix4F64AVX2(args *butterflies)
 func oddRadixF64AVX2(args *butterflies)
 func untangleF64AVX2(args *untangling)
+func loadRowsF64AVX2(args *moving)
+func loadColumnsF64AVX2(args *moving)
+func storeRowsF64AVX2(args *moving)
+func storeColumnsF64AVX2(args *moving)

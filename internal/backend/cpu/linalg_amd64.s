@@ -4914,6 +4914,210 @@ cell:
 	VZEROUPPER
 	RET
 
+// func loadRowsF32AVX2(args *byte)
+// Requires: AVX
+TEXT ·loadRowsF32AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+
+square:
+	MOVQ       DX, DI
+	VMOVUPS    (DI), Y0
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y2
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y4
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y6
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y8
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y12
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y14
+	ADDQ       AX, DI
+	ADDQ       $0x20, DX
+	VUNPCKLPS  Y2, Y0, Y1
+	VUNPCKHPS  Y2, Y0, Y3
+	VUNPCKLPS  Y6, Y4, Y5
+	VUNPCKHPS  Y6, Y4, Y7
+	VUNPCKLPS  Y10, Y8, Y9
+	VUNPCKHPS  Y10, Y8, Y11
+	VUNPCKLPS  Y14, Y12, Y13
+	VUNPCKHPS  Y14, Y12, Y15
+	VUNPCKLPD  Y5, Y1, Y0
+	VUNPCKHPD  Y5, Y1, Y2
+	VUNPCKLPD  Y7, Y3, Y4
+	VUNPCKHPD  Y7, Y3, Y6
+	VUNPCKLPD  Y13, Y9, Y8
+	VUNPCKHPD  Y13, Y9, Y10
+	VUNPCKLPD  Y15, Y11, Y12
+	VUNPCKHPD  Y15, Y11, Y14
+	VPERM2F128 $0x20, Y8, Y0, Y1
+	VPERM2F128 $0x31, Y8, Y0, Y9
+	VPERM2F128 $0x20, Y10, Y2, Y3
+	VPERM2F128 $0x31, Y10, Y2, Y11
+	VPERM2F128 $0x20, Y12, Y4, Y5
+	VPERM2F128 $0x31, Y12, Y4, Y13
+	VPERM2F128 $0x20, Y14, Y6, Y7
+	VPERM2F128 $0x31, Y14, Y6, Y15
+	VMOVUPS    Y1, (CX)
+	VMOVUPS    Y3, 32(CX)
+	ADDQ       SI, CX
+	VMOVUPS    Y5, (CX)
+	VMOVUPS    Y7, 32(CX)
+	ADDQ       SI, CX
+	VMOVUPS    Y9, (CX)
+	VMOVUPS    Y11, 32(CX)
+	ADDQ       SI, CX
+	VMOVUPS    Y13, (CX)
+	VMOVUPS    Y15, 32(CX)
+	ADDQ       SI, CX
+	SUBQ       $0x04, BX
+	JG         square
+	VZEROUPPER
+	RET
+
+// func loadColumnsF32AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·loadColumnsF32AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 40(AX), DI
+	SHLQ $0x06, DI
+
+point:
+	XORQ SI, SI
+
+cell:
+	VMOVUPS (DX)(SI*1), Y0
+	VMOVUPS 32(DX)(SI*1), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y3
+	VPERMPD $0xd8, Y2, Y2
+	VPERMPD $0xd8, Y3, Y3
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	ADDQ    $0x40, SI
+	CMPQ    SI, DI
+	JB      cell
+	ADDQ    16(AX), CX
+	ADDQ    24(AX), DX
+	DECQ    BX
+	JNZ     point
+	VZEROUPPER
+	RET
+
+// func storeRowsF32AVX2(args *byte)
+// Requires: AVX
+TEXT ·storeRowsF32AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+
+square:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y2
+	ADDQ       SI, CX
+	VMOVUPS    (CX), Y4
+	VMOVUPS    32(CX), Y6
+	ADDQ       SI, CX
+	VMOVUPS    (CX), Y8
+	VMOVUPS    32(CX), Y10
+	ADDQ       SI, CX
+	VMOVUPS    (CX), Y12
+	VMOVUPS    32(CX), Y14
+	ADDQ       SI, CX
+	VUNPCKLPS  Y2, Y0, Y1
+	VUNPCKHPS  Y2, Y0, Y3
+	VUNPCKLPS  Y6, Y4, Y5
+	VUNPCKHPS  Y6, Y4, Y7
+	VUNPCKLPS  Y10, Y8, Y9
+	VUNPCKHPS  Y10, Y8, Y11
+	VUNPCKLPS  Y14, Y12, Y13
+	VUNPCKHPS  Y14, Y12, Y15
+	VUNPCKLPD  Y5, Y1, Y0
+	VUNPCKHPD  Y5, Y1, Y2
+	VUNPCKLPD  Y7, Y3, Y4
+	VUNPCKHPD  Y7, Y3, Y6
+	VUNPCKLPD  Y13, Y9, Y8
+	VUNPCKHPD  Y13, Y9, Y10
+	VUNPCKLPD  Y15, Y11, Y12
+	VUNPCKHPD  Y15, Y11, Y14
+	VPERM2F128 $0x20, Y8, Y0, Y1
+	VPERM2F128 $0x31, Y8, Y0, Y9
+	VPERM2F128 $0x20, Y10, Y2, Y3
+	VPERM2F128 $0x31, Y10, Y2, Y11
+	VPERM2F128 $0x20, Y12, Y4, Y5
+	VPERM2F128 $0x31, Y12, Y4, Y13
+	VPERM2F128 $0x20, Y14, Y6, Y7
+	VPERM2F128 $0x31, Y14, Y6, Y15
+	MOVQ       DX, DI
+	VMOVUPS    Y1, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y3, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y5, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y7, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y9, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y11, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y13, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y15, (DI)
+	ADDQ       AX, DI
+	ADDQ       $0x20, DX
+	SUBQ       $0x04, BX
+	JG         square
+	VZEROUPPER
+	RET
+
+// func storeColumnsF32AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·storeColumnsF32AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 40(AX), DI
+	SHLQ $0x06, DI
+
+point:
+	XORQ SI, SI
+
+cell:
+	VMOVUPS   (CX)(SI*1), Y0
+	VMOVUPS   32(CX)(SI*1), Y1
+	VPERMPD   $0xd8, Y0, Y0
+	VPERMPD   $0xd8, Y1, Y1
+	VUNPCKLPS Y1, Y0, Y2
+	VUNPCKHPS Y1, Y0, Y3
+	VMOVUPS   Y2, (DX)(SI*1)
+	VMOVUPS   Y3, 32(DX)(SI*1)
+	ADDQ      $0x40, SI
+	CMPQ      SI, DI
+	JB        cell
+	ADDQ      16(AX), CX
+	ADDQ      24(AX), DX
+	DECQ      BX
+	JNZ       point
+	VZEROUPPER
+	RET
+
 // func radix2F64AVX2(args *byte)
 // Requires: AVX, FMA3
 TEXT ·radix2F64AVX2(SB), $16-8
@@ -5225,5 +5429,149 @@ cell:
 	ADDQ         $0x10, BX
 	DECQ         (SP)
 	JNZ          run
+	VZEROUPPER
+	RET
+
+// func loadRowsF64AVX2(args *byte)
+// Requires: AVX
+TEXT ·loadRowsF64AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+
+square:
+	MOVQ       DX, DI
+	VMOVUPS    (DI), Y0
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y2
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y4
+	ADDQ       AX, DI
+	VMOVUPS    (DI), Y6
+	ADDQ       AX, DI
+	ADDQ       $0x20, DX
+	VUNPCKLPD  Y2, Y0, Y1
+	VUNPCKHPD  Y2, Y0, Y3
+	VUNPCKLPD  Y6, Y4, Y5
+	VUNPCKHPD  Y6, Y4, Y7
+	VPERM2F128 $0x20, Y5, Y1, Y0
+	VPERM2F128 $0x31, Y5, Y1, Y4
+	VPERM2F128 $0x20, Y7, Y3, Y2
+	VPERM2F128 $0x31, Y7, Y3, Y6
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y2, 32(CX)
+	ADDQ       SI, CX
+	VMOVUPS    Y4, (CX)
+	VMOVUPS    Y6, 32(CX)
+	ADDQ       SI, CX
+	SUBQ       $0x02, BX
+	JG         square
+	VZEROUPPER
+	RET
+
+// func loadColumnsF64AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·loadColumnsF64AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 40(AX), DI
+	SHLQ $0x06, DI
+
+point:
+	XORQ SI, SI
+
+cell:
+	VMOVUPS   (DX)(SI*1), Y0
+	VMOVUPS   32(DX)(SI*1), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y3
+	VPERMPD   $0xd8, Y2, Y2
+	VPERMPD   $0xd8, Y3, Y3
+	VMOVUPS   Y2, (CX)(SI*1)
+	VMOVUPS   Y3, 32(CX)(SI*1)
+	ADDQ      $0x40, SI
+	CMPQ      SI, DI
+	JB        cell
+	ADDQ      16(AX), CX
+	ADDQ      24(AX), DX
+	DECQ      BX
+	JNZ       point
+	VZEROUPPER
+	RET
+
+// func storeRowsF64AVX2(args *byte)
+// Requires: AVX
+TEXT ·storeRowsF64AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+
+square:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y2
+	ADDQ       SI, CX
+	VMOVUPS    (CX), Y4
+	VMOVUPS    32(CX), Y6
+	ADDQ       SI, CX
+	VUNPCKLPD  Y2, Y0, Y1
+	VUNPCKHPD  Y2, Y0, Y3
+	VUNPCKLPD  Y6, Y4, Y5
+	VUNPCKHPD  Y6, Y4, Y7
+	VPERM2F128 $0x20, Y5, Y1, Y0
+	VPERM2F128 $0x31, Y5, Y1, Y4
+	VPERM2F128 $0x20, Y7, Y3, Y2
+	VPERM2F128 $0x31, Y7, Y3, Y6
+	MOVQ       DX, DI
+	VMOVUPS    Y0, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y2, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y4, (DI)
+	ADDQ       AX, DI
+	VMOVUPS    Y6, (DI)
+	ADDQ       AX, DI
+	ADDQ       $0x20, DX
+	SUBQ       $0x02, BX
+	JG         square
+	VZEROUPPER
+	RET
+
+// func storeColumnsF64AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·storeColumnsF64AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 32(AX), BX
+	MOVQ 40(AX), DI
+	SHLQ $0x06, DI
+
+point:
+	XORQ SI, SI
+
+cell:
+	VMOVUPS   (CX)(SI*1), Y0
+	VMOVUPS   32(CX)(SI*1), Y1
+	VPERMPD   $0xd8, Y0, Y0
+	VPERMPD   $0xd8, Y1, Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y3
+	VMOVUPS   Y2, (DX)(SI*1)
+	VMOVUPS   Y3, 32(DX)(SI*1)
+	ADDQ      $0x40, SI
+	CMPQ      SI, DI
+	JB        cell
+	ADDQ      16(AX), CX
+	ADDQ      24(AX), DX
+	DECQ      BX
+	JNZ       point
 	VZEROUPPER
 	RET

@@ -1,5 +1,5 @@
 // Linalg writes the CPU backend's amd64 routines for the matrix product and the FFT. What each one
-// does is defined by its portable twin, in product.go or butterflies.go of internal/backend/cpu.
+// does is defined by its portable twin, in product.go, butterflies.go or cells.go of internal/backend/cpu.
 package main
 
 import (
@@ -27,6 +27,7 @@ func main() {
 	microKernels()
 	for _, e := range []element{f32, f64} {
 		fourierKernels(e)
+		cellKernels(e)
 	}
 	Generate()
 }

@@ -165,7 +165,7 @@ np.linalg.det(np.ones((3, 3))) == 0 and np.linalg.slogdet(np.zeros((2, 2))).loga
 np.linalg.det(np.ones((0, 0))) == 1 and np.linalg.inv(np.ones((0, 2, 2))).shape == (0, 2, 2)
 abs(np.linalg.eig([[0, -1], [1, 0]]).eigenvectors * 2**0.5 - [[1, 1], [-1j, 1j]]).max() < 1e-15
 np.linalg.lstsq(np.ones((3, 2)), [1, 2, 3])[1].shape == (0,) and np.linalg.cond(np.ones((2, 2)), 1) == np.inf
-np.einsum(np.eye(2), [0, 1], np.ones((3, 2)), [Ellipsis, 1], [0, Ellipsis]).shape == (2, 3)""".splitlines()
+np.einsum(np.eye(2), [0, 1], np.ones((3, 2)), [..., 1], [0, ...]).shape == (2, 3)""".splitlines()
 REFUSALS = {
     "np.ones((2, 3)) @ np.ones((2, 3))": "ValueError",
     "np.ones((2, 1, 3)) @ np.ones((3, 3, 1))": "ValueError",

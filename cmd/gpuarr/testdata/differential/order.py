@@ -54,7 +54,7 @@ def sort(c):
 
 def other_sort(c):
     shape, axis = shape_and_axis(c, flat=False, empty=False)
-    a, b = (c.given(awkward(c, shape, c.pick(*REAL, OTHERS[0]))) for _ in range(2))
+    a, b = (c.given(awkward(c, shape, c.pick(*REAL, OTHERS[1]))) for _ in range(2))
     k = int(c.rng.integers(shape[axis]))
     return c.pick(
         f"np.lexsort(({a}, {b}), {axis})",
