@@ -35,7 +35,13 @@ type Scan struct {
 // A zero t stands for that of np.cumsum.
 func Accumulate(name string, a graph.Array, axis int, t dtype.DType) graph.Array {
 	s := scanBy(name, cmp.Or(t, totalType(a.DType())))
-	return s.Running(axis, Cast(Cast(a, s.Result), s.total()))
+	if a = Cast(a, s.Result); name == "add" && s.Result.Kind == dtype.KindComplex { // devices are quicker with real numbers
+		part := func(i int) graph.Array {
+			return Accumulate(name, Each(a, func(z expr.Value) expr.Value { return expr.Real([]*expr.Term{z.Re, z.Im}[i]) }), axis, s.Result.Component())
+		}
+		return Elementwise(func(x []expr.Value) expr.Value { return expr.Value{Re: x[0].Re, Im: x[1].Re} }, part(0), part(1))
+	}
+	return s.Running(axis, Cast(a, s.total()))
 }
 
 // Fold is ufunc.reduce along an axis that is not empty, which is left with length one. It takes the arguments of Accumulate.

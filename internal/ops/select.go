@@ -120,6 +120,12 @@ func (x Indices) positions(axis int, covered layout.Shape) (graph.Array, error) 
 		return graph.Dense(nil, dtype.Int64, x.Array.Shape()), nil
 	}
 	index, length := graph.Share(Native(x.Array)), covered[0]
+	switch plain, err := x.isPlain(index, length); {
+	case err != nil:
+		return nil, err
+	case plain:
+		return Cast(index, dtype.Int64), nil
+	}
 	if err := x.check(index, axis, length); err != nil {
 		return nil, err
 	}
@@ -129,12 +135,23 @@ func (x Indices) positions(axis int, covered layout.Shape) (graph.Array, error) 
 	}, index, graph.Int(length)), nil
 }
 
+// isPlain reports whether indices that are not known are all in bounds and not negative. As unsigned numbers, one pass tells both.
+func (x Indices) isPlain(index graph.Array, length int) (bool, error) {
+	t := index.DType()
+	if _, known := graph.Known(index, math.MaxInt); known {
+		return false, nil
+	}
+	if t.Kind == dtype.KindUint && t.Size <= 2 && 1<<(8*t.Size) <= length {
+		return true, nil // a table for every value
+	}
+	unsigned := dtype.DType{Kind: dtype.KindUint, Size: t.Size}
+	data, err := x.Read(reduce("maximum", Cast(index, unsigned), AllAxes(index.Shape())))
+	return err == nil && unsigned.Uint(data[0]) < uint64(length) && (t.Kind == dtype.KindUint || t.Int(data[0]) >= 0), err
+}
+
 // check looks at the least and the greatest index, or at all of them if they are known.
 func (x Indices) check(index graph.Array, axis, length int) error {
 	t, samples := index.DType(), []graph.Array{index}
-	if t.Kind == dtype.KindUint && t.Size <= 2 && 1<<(8*t.Size) <= length {
-		return nil // a table for every value
-	}
 	if _, known := graph.Known(index, math.MaxInt); !known {
 		samples = []graph.Array{reduce("maximum", index, AllAxes(index.Shape())), reduce("minimum", index, AllAxes(index.Shape()))}
 	}

@@ -56,7 +56,7 @@ func bincount(in *interpreter, a []Value) Value {
 	}
 	// As an unsigned number a negative one is the greatest, so one pass finds either.
 	bins := in.newArray(ops.Cast(x, backend.Unsigned(x.DType().Size)))
-	if x.DType().Kind == dtype.KindInt {
+	if x.DType().Kind == dtype.KindInt { // which needs no pass
 		bins = in.newArray(ops.Retype(ops.Native(x), bins.dtype()))
 	}
 	if x.Shape()[0] > 0 {

@@ -173,7 +173,7 @@ func (in *interpreter) interleavedSubscripts(args tuple) (subscripts string, ope
 	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	word := func(numbers Value) (text string) {
 		for _, item := range in.items(numbers) {
-			if _, ok := item.(ops.Ellipsis); ok {
+			if _, ok := item.(ellipsis); ok {
 				text += "..."
 				continue
 			}

@@ -14,15 +14,18 @@ type scalarLoops struct {
 	scatter func(dst []byte, places []uint64, values []byte)
 }
 
-type scalar interface {
-	int8 | int16 | int32 | int64 | word | float32 | float64
-}
+type (
+	integer interface {
+		int8 | int16 | int32 | int64 | word
+	}
+	scalar interface{ integer | float32 | float64 }
+)
 
 func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoops) {
 	forType := map[dtype.DType]func(string) scalarLoops{
-		dtype.Int8: typedLoops[int8], dtype.Int16: typedLoops[int16], dtype.Int32: typedLoops[int32], dtype.Int64: typedLoops[int64],
-		dtype.Uint8: typedLoops[uint8], dtype.Uint16: typedLoops[uint16], dtype.Uint32: typedLoops[uint32], dtype.Uint64: typedLoops[uint64],
-		dtype.Float32: typedLoops[float32], dtype.Float64: typedLoops[float64],
+		dtype.Int8: integerLoops[int8], dtype.Int16: integerLoops[int16], dtype.Int32: integerLoops[int32], dtype.Int64: integerLoops[int64],
+		dtype.Uint8: integerLoops[uint8], dtype.Uint16: integerLoops[uint16], dtype.Uint32: integerLoops[uint32], dtype.Uint64: integerLoops[uint64],
+		dtype.Float32: floatLoops[float32], dtype.Float64: floatLoops[float64], dtype.Bool: boolLoops,
 	}[r.Combine.Output]
 	if forType != nil {
 		loops = forType(r.Name)
@@ -33,21 +36,47 @@ func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoo
 	return loops
 }
 
-func typedLoops[T scalar](name string) scalarLoops {
-	var (
-		scan    func(dst, values []T, total T) T
-		scatter func(dst []T, places []uint64, values []T)
-	)
+func integerLoops[T integer](name string) scalarLoops {
+	return typedLoops(name, map[string]func(a, b T) T{
+		"bitwise_and": func(a, b T) T { return a & b }, "bitwise_or": func(a, b T) T { return a | b }, "bitwise_xor": func(a, b T) T { return a ^ b },
+	}[name])
+}
+
+func floatLoops[T float32 | float64](name string) scalarLoops {
+	return typedLoops(name, map[string]func(a, b T) T{
+		"divide": func(a, b T) T { return a / b },
+		"fmin":   func(a, b T) T { return -greatestNumber(-a, -b) }, "fmax": greatestNumber[T],
+	}[name])
+}
+
+func boolLoops(name string) scalarLoops {
 	switch name {
-	case "add":
+	case "logical_or", "bitwise_or", "add", "maximum":
+		return integerLoops[uint8]("maximum")
+	case "logical_and", "bitwise_and", "multiply", "minimum":
+		return integerLoops[uint8]("minimum")
+	case "logical_xor", "bitwise_xor":
+		return typedLoops("", func(a, b uint8) uint8 { return min(a, 1) ^ min(b, 1) })
+	}
+	return scalarLoops{}
+}
+
+// typedLoops returns the loops of an operator that all numbers have, or else those of another, which may be nil.
+func typedLoops[T scalar](name string, other func(a, b T) T) scalarLoops {
+	scan, scatter := runningBy(other), scatterBy(other)
+	switch {
+	case name == "add":
 		scan, scatter = runningSum[T], scatterSum[T]
-	case "multiply":
+	case name == "subtract":
+		subtract := func(a, b T) T { return a - b }
+		scan, scatter = runningBy(subtract), scatterBy(subtract)
+	case name == "multiply":
 		scan, scatter = runningProduct[T], scatterBy(func(a, b T) T { return a * b })
-	case "minimum":
+	case name == "minimum":
 		scan, scatter = runningLeast[T], scatterBy(least[T])
-	case "maximum":
+	case name == "maximum":
 		scan, scatter = runningGreatest[T], scatterBy(greatest[T])
-	default:
+	case other == nil:
 		return scalarLoops{}
 	}
 	return scalarLoops{
@@ -59,6 +88,14 @@ func typedLoops[T scalar](name string) scalarLoops {
 			scatter(expr.Elements[T](dst), places, expr.Elements[T](values))
 		},
 	}
+}
+
+// greatestNumber is fmax.
+func greatestNumber[T scalar](a, b T) T {
+	if a > b || b != b { //nolint:gocritic // true of a NaN
+		return a
+	}
+	return b
 }
 
 // least is expr.Minimum.
@@ -77,7 +114,17 @@ func greatest[T scalar](a, b T) T {
 	return b
 }
 
-// Go would not inline an operator that was passed to one loop, so each has its own.
+func runningBy[T scalar](combine func(a, b T) T) func(dst, values []T, total T) T {
+	return func(dst, values []T, total T) T {
+		for i, x := range values {
+			total = combine(total, x)
+			dst[i] = total
+		}
+		return total
+	}
+}
+
+// Go does not inline the operator of that loop, so the usual ones have loops of their own.
 
 func runningSum[T scalar](dst, values []T, total T) T {
 	dst = dst[:len(values)]

@@ -63,6 +63,13 @@ func (g *gatherLine) run(to, from, offset int) {
 func wordAt[T any](b []byte, offset int) *T { return (*T)(unsafe.Pointer(&b[offset])) }
 
 func gatherWords[T any](g *gatherLine, to, from, offset int) {
+	if width := int(unsafe.Sizeof(*new(T))); g.strides == [3]int{width, 0, 8} {
+		dst, src := unsafe.Slice(wordAt[T](g.to, to), g.n), g.from
+		for i, further := range unsafe.Slice(wordAt[int](g.offsets, offset), len(dst)) {
+			dst[i] = *wordAt[T](src, from+further)
+		}
+		return
+	}
 	for range g.n {
 		*wordAt[T](g.to, to) = *wordAt[T](g.from, from+*wordAt[int](g.offsets, offset))
 		to, from, offset = to+g.strides[0], from+g.strides[1], offset+g.strides[2]

@@ -58,8 +58,8 @@ def other_sort(c):
     k = int(c.rng.integers(shape[axis]))
     return c.pick(
         f"np.lexsort(({a}, {b}), {axis})",
-        f"np.partition({a}, {k}, {axis}).take({k}, {axis})",
-        f"np.take_along_axis({a}, {a}.argpartition({k}, {axis}), {axis}).take({k}, {axis})",
+        f"np.partition({a}, {k}, {axis}).take([{k}], {axis})",
+        f"np.take_along_axis({a}, {a}.argpartition({k}, {axis}), {axis}).take([{k}], {axis})",
     ), exactly
 
 
