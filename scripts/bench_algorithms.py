@@ -1,10 +1,10 @@
 """Times sorts, scans, counts, transforms and products beside NumPy, CuPy and PyTorch.
 
-Usage: bench_algorithms.py [GPUARR] [--side 16384] [--runs 3] [--dir DIR] [--sections processes,kernels,product,external] [--only NAME,...]
+Usage: bench_algorithms.py [GPUARR] [--side 16384] [--runs 3] [--dir DIR] [--sections NAME,...] [--only NAME,...]
 
 processes  whole processes on auto, from one file to another, whose results are compared with NumPy's
 kernels    time on the GPU, for data that is there already
-product    a product of side/4 on the CPU beside NumPy's BLAS, and by gpuarr's own GPU kernel beside cuBLAS
+product    a product of side/4 on the CPU beside NumPy's BLAS, and on the GPU beside cuBLAS as the peers call it
 external   a sort of 8 times the data under --memory 512M, beside cp
 
 The data is side by side uniform float32, and each figure is the best of the runs. A peer that is not installed is left out.
@@ -109,7 +109,9 @@ class Bench:
             own, _ = self.process("own.npy", *command)
             device = re.findall(r"device: (\w+)", self.output(*command, "--explain"))[-1]
             script = f"{array} = np.load('{array}.npy'); np.save('peer.npy', {expression})"
-            times = [self.process("peer.npy", sys.executable, "-c", f"import {peer} as np; {script}")[0] for peer in reversed(peers)]
+            times = [
+                self.process("peer.npy", sys.executable, "-c", f"import {peer} as np; {script}")[0] for peer in reversed(peers)
+            ]
             check_result(name)
             rows.append([name, device, own, *reversed(times), *(t / own for t in reversed(times))])
         means = [math.prod(row[-i] for row in rows) ** (1 / len(rows)) for i in range(len(peers), 0, -1)]
@@ -154,7 +156,14 @@ class Bench:
         self.random("a.npy", self.side, self.side)
         self.output(self.gpuarr, "eval", "(a.ravel() * 1000).astype('i4')", "a=a.npy", "-o", "k.npy")
         setup = "a, k = np.load('a.npy'), np.load('k.npy')"
-        rows = [["a copy", "", "", *(self.on_peer(peer, "a.clone()" if peer == "torch" else "a.copy()", self.side) for peer in self.peers)]]
+        rows = [
+            [
+                "a copy",
+                "",
+                "",
+                *(self.on_peer(peer, "a.clone()" if peer == "torch" else "a.copy()", self.side) for peer in self.peers),
+            ]
+        ]
         for name, (expression, for_torch) in self.chosen(KERNELS).items():
             times = [self.on_peer(peer, for_torch if peer == "torch" else expression, self.side) for peer in self.peers]
             rows.append([name, self.resident("cuda", setup, expression), self.by_device_clock(), *times])
@@ -164,11 +173,13 @@ class Bench:
         side = self.side // 4
         self.random("m.npy", side, side)
         m, setup = np.load("m.npy"), "m = np.load('m.npy')"
-        rows = [["the CPU, beside NumPy's BLAS", self.resident("cpu", setup, "m @ m"), self.timed(lambda: m @ m, lambda: None)]]
-        if self.has_gpu:
-            own = self.resident("cuda", setup, "m @ m", GPUARR_CUBLAS="none")
-            rows.append(["gpuarr's own kernel, beside cuBLAS", own, self.resident("cuda", setup, "m @ m")])
-        table([f"A product of {side}, ms", "gpuarr", "Peer", "Share of its speed"], [[*row, float(row[2]) / float(row[1])] for row in rows])  # type: ignore[arg-type]
+        times = {"the CPU, beside NumPy": (self.resident("cpu", setup, "m @ m"), self.timed(lambda: m @ m, lambda: None))}
+        for peer in self.peers[-1:]:
+            theirs = self.on_peer(peer, "a @ a", side)
+            times[f"its own kernel, beside {peer}"] = self.resident("cuda", setup, "m @ m", GPUARR_CUBLAS="none"), theirs
+            times[f"with cuBLAS, beside {peer}"] = self.resident("cuda", setup, "m @ m"), theirs
+        rows = [[name, own, theirs, theirs / own] for name, (own, theirs) in times.items()]
+        table([f"A product of {side}, ms", "gpuarr", "Peer", "Share of its speed"], rows)
 
     def external(self) -> None:
         self.random("big.npy", 8 * self.side**2)
@@ -178,7 +189,10 @@ class Bench:
         bits = "view('u4').sum()"
         sound = f"(s[1:] >= s[:-1]).all() & (s.{bits} == v.{bits})"
         assert self.output(self.gpuarr, "eval", sound, "s=own.npy", "v=big.npy", "--print").strip() == "True", "the sort is wrong"
-        table(["A sort of GiB", "Budget, MiB", "Peak, MiB", "Seconds", "cp", "Times cp"], [[self.side**2 / 2**25, budget >> 20, int(peak) >> 20, own, copy, own / copy]])
+        table(
+            ["A sort of GiB", "Budget, MiB", "Peak, MiB", "Seconds", "cp", "Times cp"],
+            [[self.side**2 / 2**25, budget >> 20, int(peak) >> 20, own, copy, own / copy]],
+        )
         Path("big.npy").unlink()
 
 

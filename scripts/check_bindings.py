@@ -55,8 +55,11 @@ CONSTANTS = {
         jitErrorLog CU_JIT_ERROR_LOG_BUFFER jitErrorLogSize CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES jitInputCubin CU_JIT_INPUT_CUBIN
         errLaunchTimeout CUDA_ERROR_LAUNCH_TIMEOUT attrIntegrated @INTEGRATED
         jitInputPTX CU_JIT_INPUT_PTX""".replace("@", "CU_DEVICE_ATTRIBUTE_"),
-    "cuda/cublas.go": "blasAsItIs CUBLAS_OP_N blasTransposed CUBLAS_OP_T blasDefaultMath CUBLAS_DEFAULT_MATH blasPedanticMath CUBLAS_PEDANTIC_MATH",
-    "cuda/cufft.go": "fftR2C @R2C fftC2C @C2C fftD2Z @D2Z fftZ2Z @Z2Z fftForward @FORWARD fftInverse @INVERSE".replace("@", "CUFFT_"),
+    "cuda/cublas.go": """blasAsItIs CUBLAS_OP_N blasTransposed CUBLAS_OP_T
+        blasDefaultMath CUBLAS_DEFAULT_MATH blasPedanticMath CUBLAS_PEDANTIC_MATH""",
+    "cuda/cufft.go": "fftR2C @R2C fftC2C @C2C fftD2Z @D2Z fftZ2Z @Z2Z fftForward @FORWARD fftInverse @INVERSE".replace(
+        "@", "CUFFT_"
+    ),
     "opencl/api.go": """success CL_SUCCESS errDeviceNotFound @NOT_FOUND errPlatformNotFound CL_PLATFORM_NOT_FOUND_KHR
         deviceTypeCPU @TYPE_CPU deviceTypeAll @TYPE_ALL deviceType @TYPE deviceMaxComputeUnits @MAX_COMPUTE_UNITS deviceName @NAME
         deviceMaxWorkGroupSize @MAX_WORK_GROUP_SIZE deviceGlobalMemSize @GLOBAL_MEM_SIZE deviceLocalMemSize @LOCAL_MEM_SIZE
@@ -87,7 +90,9 @@ CONSTANTS = {
 }
 CHANNELS = """R RG RGBA SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32
     UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT"""
-SIZES = {"uint8": 1} | dict.fromkeys(["int32", "uint32", "result", "status", "nvrtcResult", "blasStatus", "fftStatus", "fftHandle"], 4)  # any other has 8 bytes
+SIZES = {"uint8": 1} | dict.fromkeys(
+    ["int32", "uint32", "result", "status", "nvrtcResult", "blasStatus", "fftStatus", "fftHandle"], 4
+)  # any other has 8 bytes
 # The size of each of CUDA's structs in user_api.go, and the offsets of some of its fields.
 STRUCTS = {
     "CUlaunchConfig": (56, {"blockDimX": 12, "sharedMemBytes": 24, "hStream": 32, "attrs": 40, "numAttrs": 48}),
@@ -151,7 +156,7 @@ def main() -> None:
         command = ["cc", "-x", "c", "-", "-I", sys.argv[1], *flags]
         return subprocess.run(command, input=source, text=True, check=True, stdout=subprocess.PIPE).stdout
 
-    headers = re.sub(r"__attribute__\s*\(\(.*?\)\)|#pragma.*", "", compiler(PRELUDE, "-E", "-P"))
+    headers = re.sub(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)|#pragma.*", "", compiler(PRELUDE, "-E", "-P"))
     claims = [*images(), *structs()]
     for file in CONSTANTS:
         claims += constants(file)

@@ -19,8 +19,8 @@ const (
 
 func sortingFunctions() []entry {
 	return slices.Concat([]entry{
-		{"sort", sortParams, 0, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[1], checkKind(a[2]), a[3], false) }},
-		{"argsort", sortParams, method, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[1], checkKind(a[2]), a[3], true) }},
+		{"sort", sortParams, 0, func(in *interpreter, a []Value) Value { return in.sortByKind(a, false) }},
+		{"argsort", sortParams, method, func(in *interpreter, a []Value) Value { return in.sortByKind(a, true) }},
 		{"partition", partitionParams, 0, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[2], a[1], a[4], false) }},
 		{"argpartition", partitionParams, method, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[2], a[1], a[4], true) }},
 		{"lexsort", "keys axis=-1", 0, lexsort},
@@ -41,12 +41,12 @@ func sortingMethods() []entry {
 	return []entry{inPlace("sort", sortParams, 1), inPlace("partition", partitionParams, 2)}
 }
 
-// checkKind returns None for any of NumPy's kinds of sort.
-func checkKind(kind Value) Value {
-	if !isNone(kind) && strings.IndexAny(strings.ToLower(text(kind)), "qmhs") != 0 {
+// sortByKind takes the arguments of sort, and any of NumPy's kinds.
+func (in *interpreter) sortByKind(a []Value, indices bool) Value {
+	if kind := a[2]; !isNone(kind) && strings.IndexAny(strings.ToLower(text(kind)), "qmhs") != 0 {
 		raise(valueError, "sort kind must be one of 'quick', 'heap', or 'stable' (got %.40q)", text(kind))
 	}
-	return none{}
+	return in.sortArray(a[0], a[1], none{}, a[3], indices)
 }
 
 // arrayAndAxis returns an array and a resolved axis. For None it flattens the array.

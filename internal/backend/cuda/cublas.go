@@ -3,6 +3,7 @@ package cuda
 import (
 	"fmt"
 	"math"
+	"os"
 	"sync"
 
 	"gpuarr/internal/backend"
@@ -68,6 +69,16 @@ func columnMajor(m backend.Matrix, rows, columns, size int) (op, pitch int32, ok
 	return op, int32(elements), m.RowStride == size && elements >= rows && elements <= math.MaxInt32
 }
 
+// mathMode returns the default one, which keeps every bit, unless the environment could override that. The pedantic one is slower.
+func mathMode() int32 {
+	for _, variable := range []string{"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION"} {
+		if value := os.Getenv(variable); value != "" && value != "0" {
+			return blasPedanticMath
+		}
+	}
+	return blasDefaultMath
+}
+
 // MatMul implements gpu.BLAS.
 func (l *cublas) MatMul(on gpu.Queue, c, a, b gpu.Memory, f backend.Factors, p backend.Product) (bool, error) {
 	size, count := p.Type.Size(), f.Batch[0].Shape[0]
@@ -90,10 +101,8 @@ func (l *cublas) MatMul(on gpu.Queue, c, a, b gpu.Memory, f backend.Factors, p b
 	if p.Accumulate {
 		beta = 1
 	}
-	// The pedantic mode rules out TF32 whatever the environment says. Tensor cores lose no bits of a float64.
-	mode := map[expr.Type]int32{expr.F32: blasPedanticMath, expr.F64: blasDefaultMath}[p.Type]
 	err := q.do("multiplying", func() result {
-		status = max(l.api.SetStream(l.handle, q.stream), l.api.SetMathMode(l.handle, mode))
+		status = max(l.api.SetStream(l.handle, q.stream), l.api.SetMathMode(l.handle, mathMode()))
 		switch {
 		case status != blasSuccess:
 		case p.Type == expr.F32:

@@ -1,4 +1,4 @@
-"""Sorts, searches, scans, counts and statistics, over arrays of many layouts and under small budgets, to the bounds of docs/algorithms.md."""
+"""Sorts, scans, counts and statistics, over many layouts and under small budgets, to the bounds of docs/algorithms.md."""
 
 import numpy as np
 from cases import bit_for_bit, check_cases, check_edges, exactly, within
@@ -166,13 +166,14 @@ def histogram(c):
         c.normal(count, dtype=dtype) if dtype.kind != "u" else c.rng.integers(0, 12, count), edges[: count * (dtype.kind == "f")]
     ).astype(dtype)
     a = np.append(a, [np.nextafter(a, a - 1), np.nextafter(a, a + 1)]).astype(dtype) if dtype.kind == "f" else a
+    grid = f"{c.pick(4, (3, 5), [0, 1, 2, 7])}, {c.pick(None, [(0, 1), (-2, 5)])}"
     x, weights = c.given(a), c.pick("None", c.given(c.rng.integers(0, 5, a.shape).astype(c.pick("i8", "f8"))))
     return c.pick(
         f"np.histogram({x}, {bins}, {limits}, weights={weights})[{c.pick(0, 0, 1)}]",
         f"np.histogram({x}, {bins}, {limits})[0]",
         f"np.histogram({x}, {c.given(edges)}, weights={weights})[0]",
         f"np.histogram({x}, '{c.pick('auto', 'sturges', 'sqrt', 'rice', 'scott', 'fd')}')[0]",
-        f"np.histogram2d({x}, {x}[::-1], {c.pick(4, (3, 5), [0, 1, 2, 7])}, {c.pick(None, [(0, 1), (-2, 5)])}, weights={weights})[{c.pick(0, 0, 1, 2)}]",
+        f"np.histogram2d({x}, {x}[::-1], {grid}, weights={weights})[{c.pick(0, 0, 1, 2)}]",
         f"np.digitize({x}, {c.given(edges[:: c.pick(1, -1)])}, {c.pick(True, False)})",
     ), exactly
 
@@ -231,24 +232,35 @@ z = np.array([[3, 1, 2], [9, 8, 7]]); z[1].sort()
 t = np.zeros((2, 3), 'f4'); np.add.at(t, ([0, 0, 1], [1, 1, -1]), [1, 2, 4]); np.negative.at(t, 1)
 m = np.full(3, 5); np.minimum.at(m, [0, 0, 2], [7, 3, 4])
 p = np.zeros((2, 3), int); np.put_along_axis(p, np.array([[2], [0]]), 9, 1)"""
-EDGES = """z.tolist() == [[3, 1, 2], [7, 8, 9]] and t.tolist() == [[0, 3, 0], [0, 0, -4]] and m.tolist() == [3, 5, 4] and p.tolist() == [[0, 0, 9], [9, 0, 0]]
-np.sort(r).tolist() == [(1, 2), (1, 3), (2, 1), (2, 1)] and np.argsort(r, order='v').tolist() == [0, 3, 2, 1] and len(np.unique(r)) == 3
+EDGES = """z.tolist() == [[3, 1, 2], [7, 8, 9]] and t.tolist() == [[0, 3, 0], [0, 0, -4]] and m.tolist() == [3, 5, 4]
+p.tolist() == [[0, 0, 9], [9, 0, 0]]
+np.sort(r).tolist() == [(1, 2), (1, 3), (2, 1), (2, 1)] and np.argsort(r, order='v').tolist() == [0, 3, 2, 1]
+len(np.unique(r)) == 3
 np.signbit(np.sort([0.0, -0.0, 0.0, -1], kind='stable')).tolist() == [True, False, True, False]
 len(np.unique([np.nan, -np.nan, 0.0, -0.0])) == 2 and len(np.unique_values([np.nan, np.nan])) == 2
 (np.cumprod(np.arange(40000.0)) == 0).all() and np.cumsum(np.full(300, 255, 'u1'))[-1] == 76500
-np.cumsum(3).tolist() == [3] and np.argsort(3).tolist() == [0] and np.cumulative_sum([1, 2], include_initial=True).tolist() == [0, 1, 3]
-np.isnan(np.median([])) and np.isnan(np.nanmedian([np.nan])) and np.median([1, np.inf, np.inf]) == np.inf and np.median([True, False]) == 0.5
-np.median([1j, 3, 2]) == 2 and np.median(np.array([2**63 - 1] * 2)) == 2.0**63 and np.quantile([1, 5], 1).dtype == int
+np.cumsum(3).tolist() == [3] and np.argsort(3).tolist() == [0]
+np.cumulative_sum([1, 2], include_initial=True).tolist() == [0, 1, 3]
+np.isnan(np.median([])) and np.isnan(np.nanmedian([np.nan])) and np.median([1, np.inf, np.inf]) == np.inf
+np.median([True, False]) == 0.5
+np.median([1j, 3, 2]) == 2 and np.median(np.array([2**63 - 1] * 2)) == 2.0**63
+np.quantile([1, 5], 1).dtype == int
 np.percentile(np.array([-5, 5], 'i1'), 25) == -2.5 and np.percentile([1.0], []).shape == (0,)
-np.histogram([], 2)[1].tolist() == [0, 0.5, 1] and np.histogram([3, 3], 2)[1].tolist() == [2.5, 3, 3.5] and np.histogram([np.nan, 1], 2, (0, 1))[0].tolist() == [0, 1]
+np.histogram([], 2)[1].tolist() == [0, 0.5, 1] and np.histogram([3, 3], 2)[1].tolist() == [2.5, 3, 3.5]
+np.histogram([np.nan, 1], 2, (0, 1))[0].tolist() == [0, 1]
 np.bincount([True, True]).tolist() == [0, 2] and np.bincount(np.zeros(0, int)).shape == (0,)
-np.searchsorted([1, 2, 3], 2.5) == 2 and np.searchsorted([3, 1, 2], 2, sorter=[1, 2, 0]) == 1 and np.searchsorted(['a', 'c'], 'bb') == 1
+np.searchsorted([1, 2, 3], 2.5) == 2 and np.searchsorted([3, 1, 2], 2, sorter=[1, 2, 0]) == 1
+np.searchsorted(['a', 'c'], 'bb') == 1
 not np.isin(np.nan, [np.nan] * 20) and np.isin(-0.0, np.arange(20)) and np.argwhere(1).shape == (1, 0)
-np.bitwise_and.reduce(np.zeros(0, 'u1')) == 255 and np.bitwise_or.reduce([[1, 2], [4, 8]], None) == 15 and np.gcd.reduce([12, 18], where=[True, False]) == 12
-np.insert([[1, 2], [3, 4]], 1, [8, 9], 1).tolist() == [[1, 8, 2], [3, 9, 4]] and np.insert([1, 2], [1, 1, 0], [7, 8, 9]).tolist() == [9, 1, 7, 8, 2]
-np.delete([1, 2, 3], [True, False, True]).tolist() == [2] and np.delete([1], []).tolist() == [1] and np.trim_zeros(np.array([0, 1, 0, 2, 0])).tolist() == [1, 0, 2]
+np.bitwise_and.reduce(np.zeros(0, 'u1')) == 255 and np.bitwise_or.reduce([[1, 2], [4, 8]], None) == 15
+np.gcd.reduce([12, 18], where=[True, False]) == 12
+np.insert([[1, 2], [3, 4]], 1, [8, 9], 1).tolist() == [[1, 8, 2], [3, 9, 4]]
+np.insert([1, 2], [1, 1, 0], [7, 8, 9]).tolist() == [9, 1, 7, 8, 2]
+np.delete([1, 2, 3], [True, False, True]).tolist() == [2] and np.delete([1], []).tolist() == [1]
+np.trim_zeros(np.array([0, 1, 0, 2, 0])).tolist() == [1, 0, 2]
 np.diff([True, False, False]).tolist() == [True, False] and np.ediff1d([1, 4], 7, [0]).tolist() == [0, 3, 7]
-np.interp([0, 1, 1.5, 3], [1, 2], [np.inf, np.inf]).tolist() == [np.inf] * 4 and np.interp(5, [1], [2], right=9) == 9""".splitlines()
+np.interp([0, 1, 1.5, 3], [1, 2], [np.inf, np.inf]).tolist() == [np.inf] * 4
+np.interp(5, [1], [2], right=9) == 9""".splitlines()
 REFUSALS = {
     "np.partition([1, 2], 2)": "ValueError",
     "np.sort([1], kind='bubble')": "ValueError",
