@@ -22,6 +22,8 @@ func TestKernelExpectations(t *testing.T) {
 		l.run(right + "--expect y=want.npy")
 		l.run(right + "--expect 'y=y + 2 * x' --expect x=x")
 		l.run(right + "--expect 'y=3 * x * (max(x) == 199)'") // NumPy's max, as in eval
+		l.write("twice.cl", []byte("KERNEL void twice(GLOBAL_MEM const float *in, GLOBAL_MEM float *out) { out[LID_0] = 2 * in[LID_0]; }"))
+		l.run("kernel twice.cl 'in=[1, 2]' --global in.size --local in.size --expect 'out=in * (1 + (2 in in))'")
 		l.run(right + "--expect 'y=3.01 * x' --rtol 0.01")
 		l.gives(array("f4", multiples(200, 3), 10, 20), right+"--expect y=want.npy -o -")
 

@@ -86,7 +86,7 @@ func (b *binder) isBound(name string) bool {
 func (b *binder) takesItems(name string) bool {
 	p, _ := b.function.Param(name)
 	v, isVariable := b.function.Variable(name)
-	return p.Type.Pointers || isVariable && v.Type.Scalar.Size == 0
+	return p.Type.Pointers && !isAccessor(p.Type) || isVariable && v.Type.Scalar.Size == 0
 }
 
 func withSignature(err error, s kernel.Signature) error {

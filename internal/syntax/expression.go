@@ -9,6 +9,7 @@ import (
 func Expression(text string) (n *Node, err error) {
 	defer catch(&err)
 	p := newParser(normalized(text), Position{1, 1}, false, new(meter))
+	p.inIsName = true
 	return p.tuple("", p.expression), nil
 }
 
@@ -36,6 +37,8 @@ type parser struct {
 	// loops counts those around the current statement, within its function if it is inFunction.
 	loops      int
 	inFunction bool
+	// inIsName allows "in" where an operand stands, since many a kernel has a parameter of that name.
+	inIsName bool
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -365,6 +368,8 @@ func (p *parser) atom() *Node {
 		return p.display(List, t, "]", p.element)
 	case p.take("{"):
 		return p.display(Set, t, "}", p.entry)
+	case p.inIsName && p.at("in"):
+		return p.node(Name, p.next())
 	}
 	return p.node(Name, p.name())
 }
