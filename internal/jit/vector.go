@@ -1,5 +1,7 @@
 package jit
 
+import "math/bits"
+
 // vectorOp is an operation that every instruction set encodes. All the vectors of a loop have lanes of one width.
 // An operation works on elements of its own size, which may be less. A mask has all the bits of an element set, or none.
 type vectorOp uint8
@@ -125,3 +127,5 @@ func (b *builder) negative(x vector) vector { return b.do(opSubtract, b.constant
 func lowBits(bytes int) uint64 { return 1<<(8*min(bytes, 8)) - 1 }
 
 func signBit(bytes int) uint64 { return 1 << (8*bytes - 1) }
+
+func log2(size int) int { return bits.TrailingZeros(uint(size)) }

@@ -2,7 +2,6 @@ package jit
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 )
 
@@ -53,8 +52,6 @@ func toBit(b bool) int {
 	}
 	return 0
 }
-
-func log2(size int) int { return bits.TrailingZeros(uint(size)) }
 
 // operand is a register, or memory at base + CX*scale + offset. A base of pool means the constants, and a scale of 0 no index.
 type operand struct {
