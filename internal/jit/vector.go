@@ -129,3 +129,10 @@ func lowBits(bytes int) uint64 { return 1<<(8*min(bytes, 8)) - 1 }
 func signBit(bytes int) uint64 { return 1 << (8*bytes - 1) }
 
 func log2(size int) int { return bits.TrailingZeros(uint(size)) }
+
+func toBit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

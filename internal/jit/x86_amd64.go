@@ -46,13 +46,6 @@ func (a *x86) registers() int { return 16<<toBit(a.wide) - 1 }
 // scratch is the register that an instruction may use for itself.
 func (a *x86) scratch() int { return a.registers() }
 
-func toBit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // operand is a register, or memory at base + CX*scale + offset. A base of pool means the constants, and a scale of 0 no index.
 type operand struct {
 	isMemory            bool
