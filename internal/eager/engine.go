@@ -165,7 +165,7 @@ func (e *Engine) assign(dst, src *Array, shape layout.Shape, o overlap) {
 		return
 	case stored && (dst.Type.Code == 0 || dst.Size >= largeCopy && (dst.Type.IsComplex() || src.Layout().Crosswise())):
 		from := backend.View{Buffer: backend.Host(src.Buffer.Data), Layout: src.Layout().View(layout.Broadcast(src.Shape, dst.Shape))}
-		if err := e.device.Copy(backend.View{Buffer: backend.Host(dst.Buffer.Data), Layout: dst.Layout()}, from); err != nil {
+		if err := e.device.Copy(viewOf(*dst), from); err != nil {
 			panic(err) // a view lies outside its buffer
 		}
 		return

@@ -199,9 +199,12 @@ func (m *machine) store(dst *Array) {
 
 // load reads the current block, some way along the reduced axis.
 func (m *machine) load(along int) {
-	for i := range m.loads {
+	for i := 0; i < m.loads; i++ {
 		s := &m.streams[i]
 		switch {
+		case i+1 < m.loads && m.isPair(s, &m.streams[i+1]):
+			i++
+			s.readPair(&m.streams[i], m.offset(s)+along*s.along, m.rows*m.columns)
 		case s.isParameter:
 			m.frame.Parameters[s.slot] = Load(s.data, m.offset(s), s.width)
 		case s.rolledBy != nil:
@@ -210,6 +213,14 @@ func (m *machine) load(along int) {
 			s.block = s.read(m.offset(s)+along*s.along, m.rows, m.columns)
 		}
 	}
+}
+
+// isPair reports whether two streams are the parts of complex numbers that follow one another in the current block, which is not tiny.
+func (m *machine) isPair(re, im *stream) bool {
+	size := 2 * re.width
+	return re.strides[columnAxis] == size && re.form == im.form && re.form.Type.Size == size && im.offset == re.offset+re.width &&
+		&re.data[0] == &im.data[0] && re.rolledBy == nil && im.rolledBy == nil && !re.isParameter && !im.isParameter &&
+		(m.rows == 1 || re.strides[rowAxis] == m.columns*size) && m.rows*m.columns >= jit.Lanes
 }
 
 // run computes some elements of the block that is loaded, from some first one on, into the results.
@@ -289,6 +300,9 @@ func (m *machine) assignBlocks(first, end int, o overlap) {
 			m.computeStraight()
 		case direct && out[0].isRun(m.rows, m.columns):
 			m.computeInto(&out[0])
+		case len(out) == 2 && m.isPair(&out[0], &out[1]):
+			m.compute(0)
+			loops.Zip(out[0].data[m.offset(&out[0]):][:2*m.rows*m.columns*out[0].width], m.results[0], m.results[1], out[0].width)
 		default:
 			m.compute(0)
 			for part := range out {

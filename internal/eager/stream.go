@@ -3,6 +3,8 @@ package eager
 import (
 	"unsafe"
 
+	"gpuarr/internal/backend"
+	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/expr"
 )
 
@@ -45,6 +47,18 @@ func (s *stream) read(at, rows, columns int) []byte {
 	clear(page[size:room]) // stale bits may read as subnormal numbers, which are slow
 	s.held, s.heldRows, s.heldColumns = at, rows, columns
 	return page
+}
+
+// loops has the CPU's vector routines.
+var loops = cpu.New(backend.Options{})
+
+// readPair reads the real parts of some consecutive complex numbers, and has another stream take the imaginary ones.
+func (s *stream) readPair(im *stream, at, count int) {
+	loops.Unzip(s.page, im.page, s.data[at:][:2*count*s.width], s.width)
+	for _, part := range [...]*stream{s, im} {
+		clear(part.page[count*s.width : padded(count)*s.width])
+		part.block, part.held = part.page, -1
+	}
 }
 
 func (s *stream) write(values []byte, at, rows, columns int) {

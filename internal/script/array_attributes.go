@@ -5,9 +5,10 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
 )
 
-var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes T real imag flat")
+var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes strides T real imag flat")
 
 func (in *interpreter) arrayAttribute(a *array, name string) Value {
 	switch name {
@@ -21,6 +22,8 @@ func (in *interpreter) arrayAttribute(a *array, name string) Value {
 		return a.form.Type.Size
 	case "nbytes":
 		return a.form.Bytes()
+	case "strides":
+		return integers(knownStrides(a).Strides)
 	case "dtype":
 		return a.dtype()
 	case "T":
@@ -33,6 +36,44 @@ func (in *interpreter) arrayAttribute(a *array, name string) Value {
 		return &flatView{in.asArray(a, none{})}
 	}
 	return in.bound(tables().methods[name], a)
+}
+
+// knownStrides returns the layout that an array has in NumPy too.
+func knownStrides(a *array) layout.Layout {
+	if a.memory.unordered || a.memory.kin != nil && len(a.shape()) > 0 {
+		failWithHint("np.ascontiguousarray(a).copy() has strides that are known", "the strides depend on how NumPy happens to lay out this array")
+	}
+	return a.strides()
+}
+
+// asStrided is for reading alone, as the elements may overlap.
+func asStrided(in *interpreter, args []Value) Value {
+	a := in.array(args[0])
+	l := knownStrides(a)
+	if !isNone(args[1]) {
+		l = layout.Dense(in.ints(args[1]), l.Width).Shifted(l.Offset)
+	}
+	if isNone(args[2]) && !a.form.Dense {
+		l.Strides = a.form.Strides
+	} else if !isNone(args[2]) {
+		l.Strides = in.ints(args[2])
+	}
+	checkAs(valueError, l.Shape.Check(l.Width))
+	if len(l.Shape) != len(l.Strides) {
+		raise(valueError, "mismatch in length of strides and shape")
+	}
+	size := a.memory.form.Bytes()
+	for axis, n := range l.Shape {
+		if n > 1 && max(l.Strides[axis], -l.Strides[axis], 0) > size/(n-1) || l.Strides[axis]%max(l.Width, 1) != 0 {
+			fail("the strides %v leave the array, or its elements' bounds", layout.Shape(l.Strides))
+		}
+	}
+	if low, high := l.Extent(); l.Bytes() > 0 && (low < 0 || high > size) {
+		fail("the strides %v leave the array", layout.Shape(l.Strides))
+	}
+	view := in.strided(a, a.dtype(), l)
+	view.readOnly = true
+	return view
 }
 
 // complexPart is a.real for 0, and a.imag for 1.

@@ -11,7 +11,7 @@ import (
 	"gpuarr/internal/ops"
 )
 
-// binaryFile is one that is open in binary mode. A script has no bytes, so it is only for np.save, np.load, tofile and their kin.
+// binaryFile is one that is open in binary mode.
 type binaryFile struct {
 	name           string
 	writes, closed bool
@@ -97,6 +97,20 @@ func (*binaryFile) methods() []entry {
 	return []entry{
 		closeMethod(),
 		{"flush", "self", 0, doNothing},
+		methodOf("read", "size?", func(in *interpreter, f *binaryFile, a []Value) Value {
+			if isNone(a[0]) {
+				a[0] = -1
+			}
+			return &byteString{fromfile(in, []Value{f, dtype.Uint8, a[0], 0}).(*array)}
+		}),
+		methodOf("write", "data", func(in *interpreter, f *binaryFile, a []Value) Value {
+			if isUnordered(a[0]) {
+				fail("the array may not be contiguous; use tofile")
+			}
+			data := in.bytesOf(a[0])
+			f.append(in, data)
+			return graph.Bytes(data)
+		}),
 		methodOf("tell", "", func(_ *interpreter, f *binaryFile, _ []Value) Value {
 			f.checkReady(f.writes)
 			return f.offset

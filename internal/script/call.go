@@ -21,7 +21,15 @@ type function struct {
 	closure  *closure             // set if a script has defined it
 }
 
-func (f *function) parts() []Value { return []Value{f.receiver, f.captured} }
+func (f *function) parts() []Value {
+	switch {
+	case f.closure != nil:
+		return f.closure.parts()
+	case f.receiver == nil && f.captured == nil:
+		return nil
+	}
+	return []Value{f.receiver, f.captured}
+}
 
 // signature is the parameters of a function.
 type signature struct {

@@ -14,6 +14,7 @@ type closure struct {
 	outer      *scope
 	defaults   tuple // for each parameter; nil where there is none
 	attributes dict  // that the script has set
+	walked     uint32
 }
 
 // definition is a def or a lambda, compiled.
@@ -31,7 +32,14 @@ type definition struct {
 // functionBytes is about what a closure or a generator takes.
 const functionBytes = 400
 
-func (c *closure) parts() []Value { return []Value{c.outer, c.defaults, &c.attributes} }
+// parts is empty for most functions, as they are global and their defaults are numbers.
+func (c *closure) parts() []Value {
+	isPlain := func(v Value) bool { return v == nil || isNone(v) || isNumber(v) }
+	if c.outer.outer == nil && c.attributes.count == 0 && !slices.ContainsFunc(c.defaults, func(v Value) bool { return !isPlain(v) }) {
+		return nil
+	}
+	return []Value{c.outer, c.defaults, &c.attributes}
+}
 
 func (c *compiler) function(n *syntax.Node) code {
 	inner := c.inner(n.Text, n.Scope)
@@ -57,7 +65,7 @@ func (c *compiler) function(n *syntax.Node) code {
 				own.defaults[i] = in.keep(value(in))
 			}
 		}
-		return &function{name: d.name, signature: anyArguments, closure: own, captured: own, body: own.callPacked}
+		return &function{name: d.name, signature: anyArguments, closure: own, body: own.callPacked}
 	}
 }
 

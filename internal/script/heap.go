@@ -82,6 +82,8 @@ func sizeOf(v Value) int {
 		return dictBytes + slotBytes*len(v.members)
 	case *scope:
 		return functionBytes + itemBytes*len(v.values)
+	case *function:
+		return functionBytes
 	case *array:
 		return v.size()
 	case *memory:

@@ -34,6 +34,7 @@ func numpyGroups() []group {
 		{"Dense solvers", solverFunctions},
 		{"Polynomials", polynomialFunctions},
 		{"Files", fileFunctions},
+		{"Bytes", byteFunctions},
 		{"Tables of text", textTableFunctions},
 		{"Mapped files", memmapFunctions},
 		{"Hints", numpyHints},

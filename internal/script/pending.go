@@ -73,7 +73,7 @@ func (s *pending) canFlush() bool { return s.host != nil && !s.host.Describes() 
 
 // flushIfDue flushes between two statements, if enough has piled up.
 func (in *interpreter) flushIfDue() {
-	if in.hasNew {
+	if in.fresh > 0 {
 		in.sweep()
 	}
 	if !in.stirred && len(in.lines) == 0 {

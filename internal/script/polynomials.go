@@ -17,7 +17,91 @@ func polynomialFunctions() []entry {
 			}
 			return value
 		}},
+		{"polyder", "p m=1", 0, func(in *interpreter, a []Value) Value {
+			p := in.coefficients(a[0])
+			for range in.int(a[1]) {
+				p = in.array(in.binary("*", in.index(p, slice{none{}, -1, none{}}), in.np("arange", p.form.Size-1, 0, -1)))
+			}
+			if _, isPolynomial := a[0].(*polynomial); isPolynomial {
+				return in.newPolynomial(p)
+			}
+			return p
+		}},
+		{"poly1d", "c_or_r", 0, func(in *interpreter, a []Value) Value { return in.newPolynomial(a[0]) }},
+		{"roots", "p", 0, roots},
 	}
+}
+
+// polynomial is a poly1d that can be called, and has no arithmetic.
+type polynomial struct{ coefficients *array }
+
+func (in *interpreter) coefficients(v Value) *array {
+	p := in.npArray("atleast_1d", v)
+	if len(p.shape()) != 1 {
+		raise(valueError, "Polynomial must be 1d only.")
+	}
+	return p
+}
+
+func (in *interpreter) newPolynomial(v Value) *polynomial {
+	p := in.npArray("trim_zeros", in.coefficients(v), "f")
+	if p.form.Size == 0 {
+		p = in.npArray("zeros", 1, p.dtype())
+	}
+	return &polynomial{p}
+}
+
+func (*polynomial) typeName() string { return "numpy.poly1d" }
+
+func (p *polynomial) parts() []Value { return []Value{p.coefficients} }
+
+func (p *polynomial) asArray(*interpreter) *array { return p.coefficients }
+
+func (*polynomial) text(*interpreter, bool) string {
+	failWithHint("print its coeffs", "printing a poly1d is not supported")
+	return ""
+}
+
+func (*polynomial) binary(*interpreter, string, Value, bool) Value {
+	fail("operators on a poly1d are not supported")
+	return nil
+}
+
+func (p *polynomial) function() *function {
+	f := entry{"poly1d", "val", 0, func(in *interpreter, a []Value) Value { return in.np("polyval", p.coefficients, a[0]) }}.function()
+	f.captured = p
+	return f
+}
+
+func (p *polynomial) attribute(in *interpreter, name string) Value {
+	switch name {
+	case "c", "coef", "coeffs", "coefficients":
+		return p.coefficients
+	case "order":
+		return p.coefficients.form.Size - 1
+	case "r", "roots":
+		return in.np("roots", p.coefficients)
+	}
+	return nil
+}
+
+func (*polynomial) methods() []entry {
+	return []entry{methodOf("deriv", "m=1", func(in *interpreter, p *polynomial, a []Value) Value { return in.np("polyder", p, a[0]) })}
+}
+
+// roots are the eigenvalues of the companion matrix, and a zero for each trailing zero.
+func roots(in *interpreter, a []Value) Value {
+	whole := in.npArray("trim_zeros", in.coefficients(a[0]), "f")
+	p := in.inexact(in.np("trim_zeros", whole, "b"))
+	var found Value = in.np("zeros", 0)
+	if degree := p.form.Size - 1; degree > 0 {
+		top := in.binary("/", in.np("negative", in.index(p, slice{1, none{}, none{}})), in.index(p, 0))
+		found = in.np("linalg.eigvals", in.np("vstack", tuple{top, in.np("eye", degree-1, degree, keyword{"dtype", p.dtype()})}))
+		if !in.truth(in.np("any", in.np("imag", found))) {
+			found = in.np("real", found)
+		}
+	}
+	return in.np("concatenate", tuple{found, in.np("zeros", whole.form.Size-p.form.Size, in.array(found).dtype())})
 }
 
 func polyfit(in *interpreter, a []Value) Value {

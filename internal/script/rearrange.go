@@ -44,6 +44,9 @@ func rearrangingFunctions() []entry {
 			}
 			return in.np("moveaxis", a[0], a[1], to)
 		}},
+		{"lib.stride_tricks.as_strided", "x shape? strides? * writeable=True", 0, asStrided},
+		{"linalg.matrix_transpose", "x", 0, func(in *interpreter, a []Value) Value { return in.np("matrix_transpose", a[0]) }},
+		{"linalg.diagonal", "x * offset=0", 0, func(in *interpreter, a []Value) Value { return in.np("diagonal", a[0], a[1], -2, -1) }},
 		{"matrix_transpose", "x", 0, func(in *interpreter, a []Value) Value { return in.np("swapaxes", a[0], -1, -2) }},
 		{"unstack", "x * axis=0", 0, func(in *interpreter, a []Value) Value { return tuple(in.items(in.np("moveaxis", a[0], a[1], 0))) }},
 		{"broadcast_shapes", "*args", 0, func(in *interpreter, a []Value) Value {

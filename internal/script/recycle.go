@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"gpuarr/internal/eager"
+	"gpuarr/internal/units"
 )
 
 // recycler gives the buffers of memories that have died back to the engine, between statements.
 type recycler struct {
 	watched []*memory
-	hasNew  bool // among those, since the last sweep
+	// Of those, fresh bytes are new since the last sweep. The next is expected to take sweepSteps.
+	fresh, sweepSteps int
 }
 
 // pinned is how a statement holds a memory that it has made. That keeps its buffer, and has no bearing on lazy work.
@@ -19,15 +21,23 @@ type pinned struct{ memory *memory }
 func (in *interpreter) adopt(m *memory, b *eager.Buffer) {
 	m.buffer, m.expr = b, nil
 	if len(b.Data) >= eager.MinRecycled {
-		in.watched, in.hasNew = append(in.watched, m), true
+		in.watched, in.fresh = append(in.watched, m), in.fresh+len(b.Data)
 		in.hold(pinned{m})
 	}
 }
 
 // sweep recycles the buffers that are dead. If the script has too many values to tell quickly, it leaves them all to the collector.
 func (in *interpreter) sweep() {
-	in.hasNew = false
-	_, complete := in.walk(in.parts(), nearSteps, func(Value) {})
+	const bytesPerStep, mostFresh = units.KiB, 2 * units.MiB
+	if in.fresh < min(in.sweepSteps*bytesPerStep, mostFresh) {
+		return
+	}
+	allowed := nearSteps + 2*in.fresh/bytesPerStep
+	steps, complete := in.walk(in.parts(), allowed, func(Value) {})
+	in.fresh, in.sweepSteps = 0, steps
+	if !complete {
+		in.sweepSteps = allowed
+	}
 	for _, v := range in.held {
 		if p, isPinned := v.(pinned); isPinned {
 			p.memory.walked = in.id

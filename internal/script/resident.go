@@ -84,10 +84,10 @@ func (in *interpreter) checkOverdue(m *memory) {
 	}
 }
 
-// fetchOverdue fetches the memories that have missed often enough, and are still live.
+// fetchOverdue fetches the memories that have missed often enough, and are seen to be live. What a dead one reads may be gone.
 func (in *interpreter) fetchOverdue() {
-	live, _ := in.search(in.parts(), nearSteps)
-	wanted := slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.content == nil || live.complete && m.walked != in.id })
+	in.findLive()
+	wanted := slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.content == nil || m.walked != in.id })
 	in.overdue = nil
 	in.fetch(wanted...)
 	for _, m := range wanted {
@@ -223,7 +223,7 @@ func (in *interpreter) recall(loan *graph.Constant) bool {
 	// The arrays that the statement has used so far have all been made into others.
 	held := in.held
 	in.held = slices.DeleteFunc(slices.Clone(held), func(v Value) bool { _, is := v.(graph.Array); return is })
-	live, _ := in.search(in.parts(), max(nearSteps, loan.Size()/bytesPerCredit))
+	live, _ := in.search(max(nearSteps, loan.Size()/bytesPerCredit))
 	in.held = held
 	reads := func(arrays ...graph.Array) bool {
 		return reaches(arrays, func(s graph.Storage) bool { return s == graph.Storage(loan) })
@@ -231,7 +231,6 @@ func (in *interpreter) recall(loan *graph.Constant) bool {
 	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
 		return false
 	}
-	in.overdue = slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.walked != in.id }) // the dead may read it
 	var readers []*memory
 	bytes := 0
 	for _, m := range slices.Concat(live.named, live.others, live.constants) {

@@ -36,7 +36,7 @@ func (in *interpreter) findRoom(bytes int) bool {
 		in.refusals--
 		return false
 	}
-	live, steps := in.search(in.parts(), math.MaxInt)
+	live, steps := in.search(math.MaxInt)
 	own, lent := countBuffers(live)
 	before := in.resident
 	in.resident = own + lent + in.engine.Held() + 8*cap(in.lastMask.positions)
@@ -86,7 +86,7 @@ func (in *interpreter) evict() {
 	in.crowded, in.refusals, in.lastMask = false, 0, listedMask{}
 	clear(in.checked[:])
 	residents := in.findAllLive().residents
-	near, _ := in.search(in.parts(), nearSteps)
+	near, _ := in.search(nearSteps)
 	rank := func(m *memory) int {
 		if m.walked == in.id && len(near.residents) > 0 {
 			return 0

@@ -133,7 +133,7 @@ func namesLoad(n *syntax.Node) bool {
 	if n.Kind == syntax.Import {
 		name = n.Value.(syntax.Imported).Member
 	}
-	return name == "load" || name == "fromfile"
+	return slices.Contains([]string{"load", "fromfile", "memmap", "open_memmap", "read"}, name)
 }
 
 // Arguments are the names that a command line binds.

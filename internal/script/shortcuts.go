@@ -334,20 +334,21 @@ func (in *interpreter) castAtOnce(args shortArgs) *array {
 
 // isShortVector reports whether an array is so few float64s in a buffer that a plain loop beats setting up a machine.
 func isShortVector(a *array) bool {
-	const most = 2048
+	const most = 1 << 14
 	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= most
 }
 
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })
 
-// dotAtOnce is the product of two vectors, or of a matrix and a vector in either order, as a sum of products.
+// dotAtOnce is the product of vectors and matrices. One that runs along rows is a sum of products.
 func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	a, _ := args[0].(*array)
 	b, _ := args[1].(*array)
-	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || len(a.shape())+len(b.shape()) > 3 {
+	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || max(len(a.shape()), len(b.shape())) > 2 {
 		return nil
 	}
-	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
+	const mostDense = 2048 // as a machine has vectors for those
+	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size && (a.form.Size <= mostDense || !a.form.Dense || !b.form.Dense) {
 		x, y := a.inPlace(), b.inPlace()
 		return in.scalar(eager.Float64, math.Float64bits(eager.Dot(&x, &y)))
 	}
@@ -362,6 +363,9 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	if a.form.Size == 0 || b.form.Size == 0 || max(a.form.Size, b.form.Size) > in.large {
 		return nil
 	}
+	if product := in.productAtOnce(a, b, r.works); product != nil || len(a.shape())+len(b.shape()) == 4 {
+		return product
+	}
 	if len(b.shape()) == 2 {
 		a = in.plainView(a, tuple{slice{none{}, none{}, none{}}, none{}})
 	}
@@ -372,6 +376,39 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	result := in.sumAtOnce(shortArgs{products, axis, none{}})
 	in.consume(products)
 	return result
+}
+
+// productAtOnce multiplies two matrices of a type, or a matrix and a vector unless the sums run along long rows.
+func (in *interpreter) productAtOnce(a, b *array, t *eager.Type) *array {
+	const longRow = 16
+	depth := b.shape()[0]
+	rows, columns := a.form.Size/depth, b.form.Size/depth
+	shape := slices.Concat(a.shape()[:len(a.shape())-1], b.shape()[1:])
+	if len(shape) == 0 || a.form.Type != t || b.form.Type != t || rows*columns > in.small || !eager.Multiplies(t, a.form.Size*columns) {
+		return nil
+	}
+	alongRows := len(a.shape()) == 2 && a.form.Strides[1] == t.Size || len(b.shape()) == 2 && b.form.Strides[0] == t.Size
+	if len(shape) == 1 && alongRows && depth > longRow || in.discrete && a.form.Size*columns > 1<<20 {
+		return nil
+	}
+	x, okA := in.stored(a)
+	y, okB := in.stored(b)
+	if !okA || !okB || !in.roomFor(rows*columns*t.Size) {
+		return nil
+	}
+	result := eager.Array{Form: in.denseForm(t, shape), Buffer: in.engine.NewBuffer(rows * columns * t.Size)}
+	to := result
+	if len(shape) == 1 {
+		to.Form = in.denseForm(t, layout.Shape{rows, columns})
+	}
+	if len(x.Shape) == 1 {
+		x.Form = new(eager.MakeForm(t, layout.Shape{1, depth}, []int{0, x.Strides[0]}))
+	}
+	if len(y.Shape) == 1 {
+		y.Form = new(eager.MakeForm(t, layout.Shape{depth, 1}, []int{y.Strides[0], 0}))
+	}
+	in.engine.Multiply(&to, &x, &y)
+	return in.inBuffer(result)
 }
 
 func (in *interpreter) outerAtOnce(args shortArgs) *array {

@@ -16,8 +16,12 @@ import (
 
 func solverFunctions() []entry {
 	return []entry{
+		constant("linalg.LinAlgError", linAlgError),
 		{"linalg.solve", "a b", 0, solveSystem},
 		{"linalg.inv", "a", 0, func(in *interpreter, a []Value) Value {
+			if m := in.squareMatrices(a[0]); m.form.Type.IsComplex() {
+				return in.solveComplex(m, in.npArray("eye", m.shape()[len(m.shape())-1], keyword{"dtype", m.dtype()}))
+			}
 			x, t := in.realMatrices(in.squareMatrices(a[0]))
 			return in.solved(solve.Inverse(x), t, singular)[0]
 		}},
@@ -70,7 +74,7 @@ func (in *interpreter) realMatrices(v Value) (graph.Array, dtype.DType) {
 func solvedType(t dtype.DType) dtype.DType {
 	switch t = t.Native(); {
 	case t.Kind == dtype.KindComplex:
-		fail("the dense solvers take real matrices, not those of %v", t)
+		fail("of the dense solvers, only solve and inv take matrices of %v", t)
 	case t == dtype.Float16:
 		raise(typeError, "array type float16 is unsupported in linalg")
 	case t == dtype.Float32:
@@ -119,7 +123,26 @@ func (in *interpreter) symmetricIf(condition bool, v Value) Value {
 	return in.binary("+", in.np("tril", in.squareMatrices(v)), in.transposed(in.np("tril", v, -1)))
 }
 
+// solveComplex solves the real system of twice the size that has the same solution.
+func (in *interpreter) solveComplex(a, b *array) Value {
+	t, _ := dtype.Promote(in.inexact(a).dtype(), in.inexact(b).dtype())
+	rows := -min(len(b.shape()), 2)
+	parts := func(v Value) (re, im Value) {
+		z := in.array(in.castTo(v, t))
+		return in.complexPart(z, 0), in.complexPart(z, 1)
+	}
+	join := func(axis int, pieces ...Value) Value { return in.np("concatenate", tuple(pieces), axis) }
+	re, im := parts(a)
+	bRe, bIm := parts(b)
+	matrix := join(-2, join(-1, re, in.np("negative", im)), join(-1, im, re))
+	halves := in.items(in.np("split", in.np("linalg.solve", matrix, join(rows, bRe, bIm)), 2, rows))
+	return in.binary("+", halves[0], in.binary("*", halves[1], 1i))
+}
+
 func solveSystem(in *interpreter, a []Value) Value {
+	if m, b := in.squareMatrices(a[0]), in.array(a[1]); m.form.Type.IsComplex() || b.form.Type.IsComplex() {
+		return in.solveComplex(m, b)
+	}
 	x, t := in.realMatrices(in.squareMatrices(a[0]))
 	b, isVector := in.numeric(a[1]), len(in.array(a[1]).shape()) == 1
 	if isVector {

@@ -76,6 +76,12 @@ func (w *walker) isNew(v Value, seen map[any]bool) bool {
 		return mark(&v.walked)
 	case *memory:
 		return mark(&v.walked)
+	case *function:
+		if v.closure != nil {
+			return mark(&v.closure.walked)
+		} else if v.receiver != nil || v.captured != nil {
+			key = v
+		}
 	case container:
 		key = v
 	case tuple:
@@ -148,7 +154,7 @@ func (in *interpreter) parts() []Value {
 
 // findLive returns all that is live if the work since that was last done pays for the search, and else what is near the variables.
 func (in *interpreter) findLive() liveSet {
-	live, _ := in.search(in.parts(), nearSteps)
+	live, _ := in.search(nearSteps)
 	in.credit += flushCredit
 	in.addCredit(in.host.Kept() - in.kept)
 	in.kept = in.host.Kept()
@@ -166,16 +172,17 @@ func (in *interpreter) findLive() liveSet {
 }
 
 func (in *interpreter) findAllLive() (live liveSet) {
-	live, in.lastSteps = in.search(in.parts(), math.MaxInt)
+	live, in.lastSteps = in.search(math.MaxInt)
 	in.credit = 0
 	return live
 }
 
 func (w *walker) addCredit(bytes int) { w.credit += min(bytes/bytesPerCredit, math.MaxInt32) }
 
-func (w *walker) search(roots []Value, most int) (live liveSet, steps int) {
+// search returns what is live, as far as some steps show.
+func (in *interpreter) search(most int) (live liveSet, steps int) {
 	memories := &live.named
-	steps, live.complete = w.walk(roots, most, func(v Value) {
+	steps, live.complete = in.walk(in.parts(), most, func(v Value) {
 		switch v := v.(type) {
 		case endOfVariables:
 			memories = &live.others

@@ -18,6 +18,8 @@ func main() {
 		transposeStrip(width)
 		unzip(width)
 	}
+	zip(4)
+	zip(8)
 	shuffle()
 	prefetch()
 	Generate()

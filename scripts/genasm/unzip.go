@@ -49,3 +49,23 @@ func unzip(width int) {
 	VZEROUPPER()
 	RET()
 }
+
+// zip is the reverse of unzip, for elements of 4 or 8 bytes.
+func zip(width int) {
+	function(fmt.Sprintf("zip%dAVX2", width), "func(evens, odds, dst []byte)")
+	evens, odds, dst, size := base("evens"), base("odds"), base("dst"), Load(Param("evens").Len(), GP64())
+	at, x, y, pairs := GP64(), YMM(), YMM(), YMM()
+	XORQ(at, at)
+	Label("loop")
+	VPERMQ(Imm(0xd8), Mem{Base: evens, Index: at, Scale: 1}, x)
+	VPERMQ(Imm(0xd8), Mem{Base: odds, Index: at, Scale: 1}, y)
+	for i, interleave := range map[int][]func(...Op){4: {VPUNPCKLDQ, VPUNPCKHDQ}, 8: {VPUNPCKLQDQ, VPUNPCKHQDQ}}[width] {
+		interleave(y, x, pairs)
+		VMOVDQU(pairs, Mem{Base: dst, Index: at, Scale: 2, Disp: 32 * i})
+	}
+	ADDQ(Imm(32), at)
+	CMPQ(at, size)
+	JLT(LabelRef("loop"))
+	VZEROUPPER()
+	RET()
+}

@@ -30,6 +30,12 @@ func transposeStrip8AVX2(dst *byte, to int, columns *int, src *byte, rows int, n
 func unzip8AVX2(evens []byte, odds []byte, src []byte)
 
 //go:noescape
+func zip4AVX2(evens []byte, odds []byte, dst []byte)
+
+//go:noescape
+func zip8AVX2(evens []byte, odds []byte, dst []byte)
+
+//go:noescape
 func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep int, terms *byte, count int, periods int)
 
 //go:noescape

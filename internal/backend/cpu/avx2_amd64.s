@@ -462,6 +462,50 @@ loop:
 	VZEROUPPER
 	RET
 
+// func zip4AVX2(evens []byte, odds []byte, dst []byte)
+// Requires: AVX, AVX2
+TEXT ·zip4AVX2(SB), NOSPLIT, $0-72
+	MOVQ evens_base+0(FP), AX
+	MOVQ odds_base+24(FP), CX
+	MOVQ dst_base+48(FP), DX
+	MOVQ evens_len+8(FP), BX
+	XORQ SI, SI
+
+loop:
+	VPERMQ     $0xd8, (AX)(SI*1), Y0
+	VPERMQ     $0xd8, (CX)(SI*1), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VMOVDQU    Y2, (DX)(SI*2)
+	VPUNPCKHDQ Y1, Y0, Y2
+	VMOVDQU    Y2, 32(DX)(SI*2)
+	ADDQ       $0x20, SI
+	CMPQ       SI, BX
+	JLT        loop
+	VZEROUPPER
+	RET
+
+// func zip8AVX2(evens []byte, odds []byte, dst []byte)
+// Requires: AVX, AVX2
+TEXT ·zip8AVX2(SB), NOSPLIT, $0-72
+	MOVQ evens_base+0(FP), AX
+	MOVQ odds_base+24(FP), CX
+	MOVQ dst_base+48(FP), DX
+	MOVQ evens_len+8(FP), BX
+	XORQ SI, SI
+
+loop:
+	VPERMQ      $0xd8, (AX)(SI*1), Y0
+	VPERMQ      $0xd8, (CX)(SI*1), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, (DX)(SI*2)
+	VPUNPCKHQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, 32(DX)(SI*2)
+	ADDQ        $0x20, SI
+	CMPQ        SI, BX
+	JLT         loop
+	VZEROUPPER
+	RET
+
 // func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep int, terms *byte, count int, periods int)
 // Requires: AVX, AVX2
 TEXT ·shuffleAVX2(SB), NOSPLIT, $0-56

@@ -27,6 +27,9 @@ type simd struct {
 	// into evens and odds, which take a multiple of lanes each.
 	unzip func(width int) func(evens, odds, src []byte)
 
+	// zip has the reverse loops, by width. Any may be nil.
+	zip [9]func(evens, odds, dst []byte)
+
 	// prefetch asks for some bytes to be brought into the cache. It may be nil.
 	prefetch func(data []byte)
 }

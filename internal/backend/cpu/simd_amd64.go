@@ -28,6 +28,7 @@ var avx2 = simd{
 	unzip: func(width int) func(evens, odds, src []byte) {
 		return [...]func(evens, odds, src []byte){1: unzip1AVX2, 2: unzip2AVX2, 4: unzip4AVX2, 8: unzip8AVX2}[width]
 	},
+	zip:      [...]func(evens, odds, dst []byte){4: zip4AVX2, 8: zip8AVX2},
 	prefetch: prefetchAVX2,
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		if size < 2*vector {
