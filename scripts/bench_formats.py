@@ -4,7 +4,7 @@ Usage: bench_formats.py [GPUARR] [--work csv,zarr,rechunk,checkpoint] [--scale X
 
 Each contender is a whole process, with a warm page cache and all the cores that this one may use; taskset gives it fewer.
 The best time of some runs is reported with the greatest peak of resident memory, and every element of the last output is checked.
-A library that is not installed is left out. --scale multiplies the sizes.
+A library that is not installed is left out. --scale multiplies the sizes, but not the budgets. Dask has no budget.
 """
 
 import argparse
@@ -135,7 +135,7 @@ class Bench:
 
     def rechunk(self) -> None:
         crc = self.volume(round(self.scale * 2048), "-o", "in.zarr", "--chunks", "1,-1,-1")
-        own = f"copy in.zarr out.zarr --chunks -1,32,32 --memory {self.scale * 512}M"
+        own = "copy in.zarr out.zarr --chunks -1,32,32 --memory 512M"
         self.contest("Planes to columns", "out.zarr", crc, own, {"dask": DASK})
 
     def checkpoint(self) -> None:

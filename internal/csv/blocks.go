@@ -67,6 +67,7 @@ type blockQueue struct {
 	dialect *dialect
 
 	mutex   sync.Mutex
+	next    int         // where the next block starts
 	turn    chan bool   // for the next block
 	rest    chan []byte // what the last block left of a row, for the next
 	failure error
@@ -75,7 +76,7 @@ type blockQueue struct {
 // eachBlock has some workers share the blocks of a text, and returns the first failure in it. newWorker is called
 // once by each of them. rowSize is the usual size of a row and of its cells, which tells how many the memory allows.
 func (t Text) eachBlock(d *dialect, rowSize int, newWorker func() func(*block) error) error {
-	q := &blockQueue{Text: t, dialect: d, turn: make(chan bool, 1), rest: make(chan []byte, 1)}
+	q := &blockQueue{Text: t, dialect: d, next: t.Start, turn: make(chan bool, 1), rest: make(chan []byte, 1)}
 	q.turn <- true
 	q.rest <- nil
 	perWorker := 2*blockSize + maxPending + 4*rowSize
@@ -120,13 +121,13 @@ func (q *blockQueue) serve(work func(*block) error) {
 // at the same time; only the search for the last whole row waits for the block before.
 func (q *blockQueue) take(buffer *[]byte, cells *[][]byte) (*block, error) {
 	q.mutex.Lock()
-	start, size := q.Start, min(blockSize, q.End-q.Start)
+	start, size := q.next, min(blockSize, q.End-q.next)
 	if size <= 0 || q.failure != nil {
 		q.mutex.Unlock()
 		return nil, nil //nolint:nilerr // eachBlock returns the failure
 	}
 	b, before, after := &block{previous: q.turn, next: make(chan bool, 1)}, q.rest, make(chan []byte, 1)
-	q.Start, q.turn, q.rest = start+size, b.next, after
+	q.next, q.turn, q.rest = start+size, b.next, after
 	q.mutex.Unlock()
 
 	const headroom = 16 * units.KiB // for the start of a row that the block before has read

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,13 +54,14 @@ func (s *sample) frame(t Text, o Options, wanted []string) (f frame, err error) 
 		s.noteHeadless(t, &f)
 	}
 	if err == nil && o.Delimiter == "" {
-		err = s.checkCommas(t, header, f)
+		err = cmp.Or(s.checkCommas(t, header, f), s.checkSpaces(t, header, f))
 	}
 	s.findNames(header, &f)
 	f.isText = make([]bool, f.fullWidth)
 	for i := range f.isText {
 		f.isText[i] = balance(s.rows[f.first:], i) < 0
 	}
+	s.noteComments(t, &f)
 	return f, err
 }
 
@@ -250,6 +252,31 @@ func (s *sample) checkCommas(t Text, header int, f frame) error {
 	}
 	err := fmt.Errorf("%.40q could be one number or two", bytes.TrimSpace(data[sign].text))
 	return errs.WithHint(t.at(data[sign].start, err), "copy --delimiter , reads two; --decimal , or --decimal . reads one")
+}
+
+// checkSpaces refuses rows such as 1 234 under a single name, as a space may separate thousands.
+func (s *sample) checkSpaces(t Text, header int, f frame) error {
+	data := s.rows[f.first:]
+	isNoGroups := func(r sampleRow) bool {
+		return classify(bytes.ReplaceAll(bytes.TrimSpace(r.text), []byte{' '}, []byte{'\''}))&numbers == 0
+	}
+	if s.dialect.delimiter != "" || header < 0 || len(s.rows[header].classes) > 1 || f.width < 2 || data[0].afterGap || slices.ContainsFunc(data, isNoGroups) {
+		return nil
+	}
+	err := fmt.Errorf("%.40q could be one number or several", bytes.TrimSpace(data[0].text))
+	return errs.WithHint(t.at(data[0].start, err), "copy --delimiter space reads several; --delimiter ';' --decimal , reads one")
+}
+
+// noteComments warns of one that may be a row whose first cell is such text as #ff0000.
+func (s *sample) noteComments(t Text, f *frame) {
+	for _, r := range s.rows[max(f.first, 1):] {
+		rest := bytes.TrimPrefix(bytes.TrimSpace(r.comment), []byte{'#'})
+		if f.width > 1 && f.isText[0] && len(rest) > 0 && !isSpace(rest[0]) && len(s.cells(rest)) == f.width {
+			f.warnings = append(f.warnings, fmt.Sprintf("%.40q, above line %d, is taken for a comment; quotes around its first cell make it a row",
+				bytes.TrimSpace(r.comment), t.line(r.start)))
+			return
+		}
+	}
 }
 
 // findNames takes them from the header and the rows above it, and from a comment above the data, as savetxt writes one.

@@ -69,6 +69,13 @@ type table struct {
 // picks some by name or number, with commas between. With prose set, a single column of text is a table too.
 func Read(t Text, o Options, columns string, prose bool, to io.WriterAt, warn func(string)) (npy.Header, error) {
 	tb, err := openTable(t, o, columns, prose)
+	// Rows such as "Room 1" look like two columns, unless the user knows the name of the one.
+	if err != nil && tb != nil && o.Delimiter == "" && tb.sample.dialect.delimiter == "" {
+		o.Delimiter = ","
+		if single, failure := openTable(t, o, columns, prose); failure == nil {
+			tb, err = single, nil
+		}
+	}
 	if err != nil {
 		return npy.Header{}, withLine(err)
 	}
