@@ -54,5 +54,17 @@ func File(name string, err error) error {
 	case errors.As(err, &link):
 		err = link.Err
 	}
-	return fmt.Errorf("%s: %w", strings.ReplaceAll(name, "\n", `\n`), err)
+	return &FileError{name, err}
 }
+
+// FileError is what File returns.
+type FileError struct {
+	Name  string
+	Cause error
+}
+
+func (e *FileError) Error() string {
+	return strings.ReplaceAll(e.Name, "\n", `\n`) + ": " + e.Cause.Error()
+}
+
+func (e *FileError) Unwrap() error { return e.Cause }

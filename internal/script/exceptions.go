@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"gpuarr/internal/errs"
+	"gpuarr/internal/literal"
 )
 
 // A fault is of one of two kinds. What Python itself would raise is an exception, which a script may catch: see raise.
@@ -212,17 +213,25 @@ func checkAs(kind exceptionKind, err error) {
 
 // checkFile is check for an error from opening or making a file. Those that the script's own paths can cause are exceptions.
 func checkFile(err error) {
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		checkAs(fileNotFoundError, err)
-	case errors.Is(err, fs.ErrExist):
-		checkAs(fileExistsError, err)
-	case errors.Is(err, fs.ErrPermission):
-		checkAs(permissionError, err)
-	case errors.Is(err, syscall.EISDIR):
-		checkAs(isADirectoryError, err)
-	case errors.Is(err, syscall.ENOTDIR):
-		checkAs(notADirectoryError, err)
+	if err == nil {
+		return
+	}
+	for _, known := range []struct {
+		cause error
+		kind  exceptionKind
+		words string // Python's
+	}{
+		{fs.ErrNotExist, fileNotFoundError, "[Errno 2] No such file or directory"},
+		{fs.ErrExist, fileExistsError, "[Errno 17] File exists"},
+		{fs.ErrPermission, permissionError, "[Errno 13] Permission denied"},
+		{syscall.EISDIR, isADirectoryError, "[Errno 21] Is a directory"},
+		{syscall.ENOTDIR, notADirectoryError, "[Errno 20] Not a directory"},
+	} {
+		if file := new(errs.FileError); errors.Is(err, known.cause) && errors.As(err, &file) {
+			panic(fault{&exception{kind: known.kind, args: tuple{known.words + ": " + literal.Repr(file.Name)}, err: err}})
+		} else if errors.Is(err, known.cause) {
+			checkAs(known.kind, err)
+		}
 	}
 	check(err)
 }

@@ -12,6 +12,7 @@ import (
 var constants = sync.OnceValue(func() map[string]Value {
 	return map[string]Value{
 		"newaxis": none{}, "pi": math.Pi, "e": math.E, "inf": math.Inf(1), "nan": dtype.NaN, "euler_gamma": 0.5772156649015329,
+		"__version__":   "2.5.0", // the release whose behaviour is followed
 		"little_endian": true, "str_": scalarType{dtype.DType{Kind: dtype.KindUnicode}}, "bytes_": scalarType{dtype.DType{Kind: dtype.KindBytes}},
 	}
 })
