@@ -120,7 +120,7 @@ class Bench:
 
     def resident(self, device: str, setup: str, expression: str, **env: str) -> float:
         """Milliseconds for an expression over arrays that are on the device."""
-        Path("resident.py").write_text(RESIDENT.format(setup=setup, expression=expression, runs=3 * self.runs))
+        Path("resident.py").write_text(RESIDENT.format(setup=setup, expression=expression, runs=10 * self.runs))
         return 1e3 * min(map(float, self.output(self.gpuarr, "run", "resident.py", "-d", device, **env).split()))
 
     def by_device_clock(self) -> float:
@@ -131,7 +131,7 @@ class Bench:
 
     def timed(self, work: Callable[[], Any], wait: Callable[[], Any]) -> float:
         times = []
-        for _ in range(3 * self.runs + 1):
+        for _ in range(10 * self.runs + 1):
             wait()
             start = time.perf_counter()
             work()
