@@ -16,6 +16,8 @@ import (
 
 const (
 	torchHint  = "gpuarr never loads a pickle, which can run any code; where you trust it, use torch.load and safetensors.torch.save_file"
+	hdf5Hint   = "read it with h5py and use np.save"
+	matlab73   = "a MATLAB 7.3 file, which is HDF5"
 	pickleHint = "gpuarr never loads a pickle, which can run any code; where you trust it, load it in Python and use np.save"
 )
 
@@ -25,10 +27,10 @@ var foreignFormats = []struct {
 	magic, what, hint string
 }{
 	{0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "a PyTorch checkpoint, which is a pickle", torchHint},
-	{0, "MATLAB 7.3", "a MATLAB 7.3 file, which is HDF5", "read it with h5py and use np.save"},
+	{0, "MATLAB 7.3", matlab73, hdf5Hint},
 	{0, "MATLAB ", "a MATLAB .mat file", "read it with scipy.io.loadmat and use np.savez"},
-	{0, "\x89HDF\r\n\x1a\n", "an HDF5 file", "read it with h5py and use np.save"},
-	{512, "\x89HDF\r\n\x1a\n", "an HDF5 file", "read it with h5py and use np.save"},
+	{0, "\x89HDF\r\n\x1a\n", "an HDF5 file", hdf5Hint},
+	{512, "\x89HDF\r\n\x1a\n", "an HDF5 file", hdf5Hint},
 	{0, "\x1f\x8b", "compressed with gzip", "unpack it on the way in: <(gzip -dc FILE)"},
 	{0, "BZh", "compressed with bzip2", "unpack it on the way in: <(bzip2 -dc FILE)"},
 	{0, "\xfd7zXZ\x00", "compressed with xz", "unpack it on the way in: <(xz -dc FILE)"},
@@ -88,6 +90,8 @@ func foreignText(head []byte) error {
 		return notArrays("is a Git LFS pointer, not the file itself", "fetch the content with 'git lfs pull'")
 	case starts("/annex/objects/"):
 		return notArrays("is a git-annex pointer, not the file itself", "fetch the content with 'git annex get'")
+	case starts("MATLAB 7.3 MAT-file"):
+		return notArrays("is "+matlab73, hdf5Hint)
 	case starts("SIMPLE  ="):
 		return notArrays("is a FITS file", "")
 	case starts("cnumpy.", "(dp0", "(lp0", "(dp1", "(lp1"):
