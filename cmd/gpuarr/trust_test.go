@@ -120,7 +120,7 @@ func TestANameThatIsAnArrayFile(t *testing.T) {
 	for expression, want := range map[string]string{
 		"sum(s=='cat')": "2", "s!=name": "[ True False  True]", "name==s": "[False  True False]", "'dog' in s": "True", "s[::-1]<'d'": "[ True False  True]",
 		"1 if z else 2": "2", "not z": "True", "z==None": "False", "float(z)": "0.0", "name=='dog'": "True",
-		"load(s).size": "3", "f'{s}'+'!'": "s.npy!", "s[0]+''": "", "(s.size,s+'!')": "(3, 's.npy!')",
+		"load(s).size": "3", "f'{s}'+'!'": "s.npy!", "s[0]+''": "cat", "(s.size,s+'!')": "(3, 's.npy!')",
 		"-log(z+1)": "-0.0", "-ones(1)": "[-1.]",
 	} {
 		stdout, stderr, status := l.call(fmt.Sprintf("eval %q s=s.npy z=z.npy name=dog --print", expression))
