@@ -14,6 +14,9 @@ type Concat struct {
 	Axis  int
 	Ends  []int // where each part ends along Axis
 	shape layout.Shape
+	// narrow is set if each part was made to be one narrow element of a short last axis.
+	// A view only inherits it, so that no tile needs more room than the whole did.
+	narrow bool
 }
 
 // Join concatenates parts that fit together, none of them empty, into an array of some shape.
@@ -30,6 +33,8 @@ func Join(parts []Array, axis int, t dtype.DType, shape layout.Shape) Array {
 		end += part.Shape()[axis]
 		c.Ends[i] = end
 	}
+	const widest, most = 2, 16
+	c.narrow = axis == len(shape)-1 && end == len(parts) && end <= most && t.Size <= widest
 	return c
 }
 
@@ -73,7 +78,11 @@ func (c *Concat) View(v layout.View) Array {
 		parts = append(parts, c.Parts[i].View(part))
 		at, left = at+count*step, left-count
 	}
-	return Join(parts, axis, c.DType(), shape)
+	joined := Join(parts, axis, c.DType(), shape)
+	if len(parts) > 1 {
+		joined.(*Concat).narrow = c.narrow && joined.(*Concat).narrow
+	}
+	return joined
 }
 
 // Splice is Join for arrays that may be empty. It takes in the parts of those that are joins themselves.
@@ -93,6 +102,23 @@ func Splice(axis int, arrays ...Array) Array {
 
 // Run implements Node.
 func (c *Concat) Run(t Tile, dst backend.View) error {
+	if !c.narrow {
+		return c.fillParts(t, dst)
+	}
+	// Stored one part at a time, every element would be a store of its own. From planes, a copy interleaves whole vectors.
+	planes, err := t.Alloc(dst.Shape, dst.Width)
+	if err != nil {
+		return err
+	}
+	plane := layout.Dense(dst.Shape[:c.Axis], dst.Width)
+	planes.Strides = append(plane.Strides, plane.Bytes())
+	if err := c.fillParts(t, planes); err != nil {
+		return err
+	}
+	return t.Do(func(d backend.Backend) error { return d.Copy(dst, planes) })
+}
+
+func (c *Concat) fillParts(t Tile, dst backend.View) error {
 	for i, part := range c.Parts {
 		length := part.Shape()[c.Axis]
 		if err := t.Fill(dst.Part(Band(dst.Shape, c.Axis, c.Ends[i]-length, length)), part); err != nil {
@@ -106,4 +132,4 @@ func (c *Concat) Run(t Tile, dst backend.View) error {
 func (*Concat) Cost() int { return 0 }
 
 // WithOperands implements Node.
-func (c *Concat) WithOperands(parts []Array) Array { return &Concat{parts, c.Axis, c.Ends, c.shape} }
+func (c *Concat) WithOperands(parts []Array) Array { return &Concat{parts, c.Axis, c.Ends, c.shape, c.narrow} }

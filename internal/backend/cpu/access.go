@@ -54,9 +54,18 @@ type accessor struct {
 	shift   int    // from an element to the part
 	buffer  []byte
 
-	box      layout.Shape // the shape that move was computed for
-	move     layout.Move
+	// Whole boxes and the last of a row take turns, so two are kept.
+	boxMove
+	other    boxMove
 	buffered int // the offset of the box that buffer holds, or -1
+}
+
+// boxMove is how boxes of one shape go between an array and a register.
+type boxMove struct {
+	box     layout.Shape
+	move    layout.Move
+	reads   int
+	shuffle *shuffle // once there have been enough of those to pay for one, if the layout allows it
 }
 
 func newAccessor(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *accessor {
@@ -71,7 +80,11 @@ func (p *accessor) prepare(box layout.Shape, store bool) {
 	if slices.Equal(box, p.box) {
 		return
 	}
-	p.box, p.buffered = append(p.box[:0], box...), -1
+	p.boxMove, p.other, p.buffered = p.other, p.boxMove, -1
+	if slices.Equal(box, p.box) {
+		return
+	}
+	p.boxMove = boxMove{box: append(p.box[:0], box...)}
 	register := layout.Dense(p.box, p.width)
 	array := layout.Layout{Shape: p.box, Strides: p.strides[len(p.strides)-len(box):], Offset: p.shift, Width: p.width}
 	if store {
@@ -89,13 +102,21 @@ func (p *accessor) inPlace(offset int) []byte {
 	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
 }
 
-func (p *accessor) read(box layout.Shape, offset int) []byte {
+func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
 	p.prepare(box, false)
 	if direct := p.inPlace(offset); direct != nil {
 		return direct
 	}
+	const readsBeforeShuffle = 4
+	if p.reads++; p.reads == readsBeforeShuffle && p.memory != nil {
+		if plan, ok := planShuffle(p.move); ok {
+			p.shuffle = &plan
+		}
+	}
 	switch m := &p.move; {
 	case p.buffered == offset: // a broadcast array gives the same box again and again
+	case p.memory == nil && p.buffered >= 0:
+		addToEach(expr.Elements[int](p.buffer[:m.Bytes()]), (offset-p.buffered)/8)
 	case p.memory == nil:
 		each(m.Dims, m.Dst, m.Src+offset, func(to, from int) {
 			numbers := expr.Elements[int](p.buffer[to:][:m.Width])
@@ -103,11 +124,23 @@ func (p *accessor) read(box layout.Shape, offset int) []byte {
 				numbers[i] = from/8 + i
 			}
 		})
+	case p.shuffle != nil:
+		p.shuffle.src = m.Src + offset
+		p.shuffle.run(*s, p.buffer, p.memory)
 	default:
 		transfer(p.buffer, p.memory, m, 0, offset)
 	}
 	p.buffered = offset
 	return p.buffer
+}
+
+func addToEach(numbers []int, step int) {
+	for ; len(numbers) >= 4; numbers = numbers[4:] {
+		numbers[0], numbers[1], numbers[2], numbers[3] = numbers[0]+step, numbers[1]+step, numbers[2]+step, numbers[3]+step
+	}
+	for i := range numbers {
+		numbers[i] += step
+	}
 }
 
 func transfer(dst, src []byte, m *layout.Move, to, from int) {
@@ -138,7 +171,7 @@ func newLoader(m *machine, inputs []backend.View, strides func(input int) []int,
 func (f loader) evaluate(box layout.Shape, offsets []int, into, results *parts) {
 	for i, in := range f.loads {
 		number, _ := in.Input()
-		f.operands[i] = f.accessors[i].read(box, offsets[number])
+		f.operands[i] = f.accessors[i].read(&f.simd, box, offsets[number])
 	}
 	f.run(box.Size(), into, results)
 }
@@ -153,7 +186,12 @@ func newStorer(dst backend.View, strides []int, p *expr.Program, memory *scratch
 	return o
 }
 
-func (o storer) write(box layout.Shape, offset int, results *parts) {
+func (o storer) write(s *simd, box layout.Shape, offset int, results *parts) {
+	o[0].prepare(box, true)
+	if m := &o[0].move; len(o) == 2 && len(m.Dims) == 1 && m.Dims[0].Dst == 2*m.Width && m.Dims[0].Src == m.Width && m.Width == o[0].width {
+		s.zipAll(o[0].memory[offset+m.Dst:][:2*m.Bytes()], results[0], results[1], m.Width)
+		return
+	}
 	for part, p := range o {
 		p.prepare(box, true)
 		transfer(p.memory, results[part], &p.move, offset, 0)

@@ -55,6 +55,7 @@ type parts [2][]byte
 // machine runs a program over blocks.
 type machine struct {
 	*expr.Program
+	simd simd
 	// loads are the program's, and operands has the block for each. The caller sets those.
 	loads    []expr.Instruction
 	operands [][]byte
@@ -66,7 +67,7 @@ type machine struct {
 }
 
 func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
-	m := &machine{Program: p, width: p.Output.Component().Size}
+	m := &machine{Program: p, simd: s, width: p.Output.Component().Size}
 	m.loads = slices.DeleteFunc(slices.Clone(p.Instructions), func(in expr.Instruction) bool { return in.Op != expr.Load })
 	m.operands = make([][]byte, len(m.loads))
 	if len(m.loads) == len(p.Instructions) {

@@ -24,7 +24,7 @@ func (d *Device) Map(dst backend.View, p *expr.Program, inputs []backend.View) e
 		direct[0] = out[0].inPlace(offsets[0])
 		f.evaluate(box, offsets[1:], &direct, &results)
 		if direct[0] == nil {
-			out.write(box, offsets[0], &results)
+			out.write(&d.simd, box, offsets[0], &results)
 		}
 	})
 	return nil

@@ -76,7 +76,7 @@ func (f *reducer) along(in loader) {
 			}
 			f.combiner.combine(left, evens, odds, halved, &values)
 		}
-		f.out.write(box, offsets[0], &values)
+		f.out.write(&f.simd, box, offsets[0], &values)
 	})
 }
 
@@ -108,6 +108,6 @@ func (f *reducer) across(in loader) {
 		for depth > 1 {
 			join()
 		}
-		f.out.write(box, offsets[0], stack[0])
+		f.out.write(&f.simd, box, offsets[0], stack[0])
 	})
 }

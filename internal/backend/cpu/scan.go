@@ -11,6 +11,7 @@ import (
 
 // scanner is one call of Scan. A lane is the elements that one running total goes through.
 type scanner struct {
+	simd    simd
 	memory  scratch
 	layouts []layout.Layout // of dst, the inputs and any carries, without the scanned axis
 	steps   []int           // along that axis
@@ -32,7 +33,7 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
-	f := &scanner{layouts: layouts, steps: steps, count: count, inputs: len(inputs), carries: carries, lastOnly: s.LastOnly}
+	f := &scanner{simd: d.simd, layouts: layouts, steps: steps, count: count, inputs: len(inputs), carries: carries, lastOnly: s.LastOnly}
 	defer f.memory.release()
 	f.combiner, f.result = newCombiner(d.simd, s.Combine, &f.memory), newCombiner(d.simd, s.Result, &f.memory)
 	m := newMachine(d.simd, p, &f.memory)
@@ -63,7 +64,7 @@ func (f *scanner) store(out storer, box layout.Shape, offset int, totals *parts)
 	direct[0] = out[0].inPlace(offset)
 	f.result.combine(box.Size(), totals, nil, &direct, &results)
 	if direct[0] == nil {
-		out.write(box, offset, &results)
+		out.write(&f.simd, box, offset, &results)
 	}
 }
 
@@ -107,7 +108,7 @@ func (f *scanner) across(in loader, out storer) {
 	var noTarget, values, unused parts
 	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
 		for part, carry := range carries {
-			copy(totals[part], carry.read(box, offsets[f.inputs+1]))
+			copy(totals[part], carry.read(&f.simd, box, offsets[f.inputs+1]))
 		}
 		for position := range f.count {
 			f.inputsAt(at, offsets, position)

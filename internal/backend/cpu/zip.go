@@ -15,12 +15,14 @@ func (d *Device) Unzip(evens, odds, src []byte, width int) {
 }
 
 // Zip is the reverse of Unzip.
-func (d *Device) Zip(dst, evens, odds []byte, width int) {
+func (d *Device) Zip(dst, evens, odds []byte, width int) { d.simd.zipAll(dst, evens, odds, width) }
+
+func (s *simd) zipAll(dst, evens, odds []byte, width int) {
 	whole := len(dst) / 2 / (lanes * width) * lanes * width
-	if whole == 0 || d.simd.zip[width] == nil {
+	if whole == 0 || s.zip[width] == nil {
 		whole = 0
 	} else {
-		d.simd.zip[width](evens[:whole], odds[:whole], dst)
+		s.zip[width](evens[:whole], odds[:whole], dst)
 	}
 	if rest := (layout.Dim{N: (len(dst)/2 - whole) / width, Dst: 2 * width, Src: width}); rest.N > 0 {
 		copyLine(dst, evens, 2*whole, whole, width, rest)
