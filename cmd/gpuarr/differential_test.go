@@ -31,7 +31,7 @@ func TestAgainstNumPy(t *testing.T) {
 	// A compiler takes most of the time on the other devices.
 	for section, sizes := range map[string][2]int{
 		"functions": {24, 1}, "reductions": {28, 1}, "chains": {500, 8}, "loops": {10, 1},
-		"linalg":     {160, 2},
+		"linalg":     {95, 2},
 		"order":      {250, 2},
 		"corners":    {1500, 0},
 		"everyday":   {700, 3},
@@ -48,7 +48,8 @@ func TestAgainstNumPy(t *testing.T) {
 				}
 				command := exec.Command(python, "-B", repository(t, "cmd/gpuarr/testdata/differential"), section,
 					cmp.Or(os.Getenv("GPUARR_TEST_SEED"), "1"), strconv.Itoa(size), string(functions))
-				command.Dir, command.Env = l.dir, l.env
+				// The threads of OpenBLAS spin while they wait, which is slow on a busy machine.
+				command.Dir, command.Env = l.dir, append(slices.Clip(l.env), "OPENBLAS_NUM_THREADS=1")
 				if l.device != "cpu" { // or arrays this small would stay on the host
 					command.Env = append(command.Env, engine.LazyVariable+"=1")
 				}

@@ -152,9 +152,7 @@ func (in *interpreter) binned(x *array, bins, limits, weights Value) (*array, gr
 	if later, earlier := in.neighbours(edges, 0); in.anyOf(in.binary("<=", later, earlier)) {
 		raise(valueError, "Too many bins for data range. Cannot create %d finite-sized bins.", count)
 	}
-	// With bins that are only a few roundings wide, arithmetic could miss by more than one.
-	digits, _ := t.Precision()
-	if reach := max(math.Abs(in.float(first)), math.Abs(in.float(last))); digits < 24 || reach*float64(count) > math.Ldexp(in.float(last)-in.float(first), digits-6) || count >= 1<<30 {
+	if !sorting.SuitsEqualBins(t, in.float(first), in.float(last), count) {
 		return edges, in.binsBetween(edges, x)
 	}
 	return edges, sorting.EqualBins(ops.Cast(x.content(), t), in.convert(first, points.dtype()), in.convert(last, points.dtype()), count)

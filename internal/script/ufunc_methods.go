@@ -57,7 +57,15 @@ func (in *interpreter) reducedType(name string, a graph.Array, given Value) dtyp
 	if f.On(expr.Input(0, working), expr.Input(1, working)).DType() != working || !isNone(given) && working != t {
 		raise(typeError, "%s does not give %v for two of them, so it cannot combine many", name, t)
 	}
+	in.checkExponents(name, a, working)
 	return working
+}
+
+// checkExponents refuses the negative integers that a power has no result for.
+func (in *interpreter) checkExponents(name string, a graph.Array, t dtype.DType) {
+	if name == "power" && t.Kind == dtype.KindInt && in.anyOf(in.binary("<", in.newArray(a), 0)) {
+		raise(valueError, "the methods of power take no negative integers; cast them to floats first")
+	}
 }
 
 // accumulated is ufunc.accumulate, for a resolved axis.
@@ -139,6 +147,7 @@ func ufuncAt(in *interpreter, f *expr.Function, a []Value) Value {
 	if kind := values.DType(); !dtype.SameKind(kind, t) && (!isInteger(kind) || !isInteger(t)) {
 		failWithHint("cast one of them first", "values of %v cannot be combined into an array of %v", kind, t)
 	}
+	in.checkExponents(f.Name, values, t)
 	places := in.content(in.index(in.newArray(graph.Count(target.shape()...)), a[1]))
 	in.write(target, accumulateAt(f.Name, ops.Native(target.content()), places, ops.Cast(values, t)))
 	return none{}

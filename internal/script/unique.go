@@ -108,6 +108,10 @@ func isin(in *interpreter, a []Value) Value {
 		for _, candidate := range in.items(candidates) {
 			found = in.binary("|", found, in.binary("==", x, candidate))
 		}
+	} else if isInteger(x.dtype()) && isInteger(candidates.dtype()) && !isInteger(in.resultType([]Value{x, candidates})) {
+		// No dtype holds both, but only what is not negative can match.
+		candidates = in.index(candidates, in.binary(">=", candidates, 0))
+		found = in.binary("&", in.np("isin", in.castTo(x, dtype.Uint64), in.castTo(candidates, dtype.Uint64)), in.binary(">=", x, 0))
 	} else if count > 0 {
 		table, values := in.inCommonType(candidates, x)
 		table = in.newArray(must(sorting.Sort(table, 0, nil))).content()

@@ -2,6 +2,7 @@ package sorting
 
 import (
 	"fmt"
+	"math"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/dtype"
@@ -30,8 +31,15 @@ func Accumulate(name string, a, bins, values graph.Array) graph.Array {
 	}))
 }
 
+// SuitsEqualBins reports whether arithmetic in some float misses no bin by more than one: the bins are many roundings wide, and nothing overflows or underflows.
+func SuitsEqualBins(t dtype.DType, first, last float64, count int) bool {
+	digits, _ := t.Precision()
+	reach, width := max(math.Abs(first), math.Abs(last)), (last-first)/float64(count)
+	return t.Size >= 4 && count < 1<<30 && reach < 1e37 && width > 1e-30 && reach < math.Ldexp(width, digits-6)
+}
+
 // EqualBins returns the bin of each float between the edges np.linspace(first, last, count+1), cast to its dtype. The last bin
-// has both of its edges, and a number outside them gets count. A bin must be many roundings wide.
+// has both of its edges, and a number outside them gets count. SuitsEqualBins must hold.
 func EqualBins(a, first, last graph.Array, count int) graph.Array {
 	step := ops.Call("divide", ops.Call("subtract", last, first), ops.Cast(graph.Int(count), first.DType()))
 	return ops.Elementwise(func(v []expr.Value) expr.Value {

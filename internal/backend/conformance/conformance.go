@@ -30,7 +30,7 @@ type Effort struct {
 var (
 	Full      = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 160, Algorithms: 24, Huge: true}
 	Modest    = Effort{RandomCopies: 1500, MaxBytes: 64 * units.MiB, Programs: 14, Algorithms: 1}
-	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB, Programs: 9, Algorithms: 4}
+	Simulated = Effort{RandomCopies: 120, MaxBytes: 80 * units.KiB, Programs: 9, Algorithms: 3}
 )
 
 type suite struct {

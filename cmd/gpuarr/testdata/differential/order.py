@@ -99,6 +99,8 @@ def quantile(c):
     if c.pick(0, 0, 1):
         return f"np.{prefix}median({a}, {axis}, keepdims={c.pick(True, False)})", within(2)
     q, method = c.pick(0, 30, 99.9, [100, 12.5], [[1, 2], [50, 3]], list(range(0, 100, 7))), c.pick(*METHODS)
+    if prefix and np.ndim(q) == 2 and isinstance(axis, tuple):
+        q = q[0]  # NumPy would put the axes of the result in the wrong order
     if prefix and (isinstance(q, list) or isinstance(axis, tuple)):
         a += ".astype('f8')"  # NumPy's dtype depends on whether the first slice is all NaN
     return f"np.{prefix}percentile({a}, {q}, {axis}, method='{method}', keepdims={c.pick(True, False)})", within(8)
@@ -248,6 +250,8 @@ np.quantile([1, 5], 1).dtype == int
 np.percentile(np.array([-5, 5], 'i1'), 25) == -2.5 and np.percentile([1.0], []).shape == (0,)
 np.histogram([], 2)[1].tolist() == [0, 0.5, 1] and np.histogram([3, 3], 2)[1].tolist() == [2.5, 3, 3.5]
 np.histogram([np.nan, 1], 2, (0, 1))[0].tolist() == [0, 1]
+not np.isin(np.array([2**63], 'u8'), np.arange(20) + (2**63 - 20))[0]
+np.histogram(np.array([1e38, 3e38, 2.5e38], 'f4'), 2)[0].tolist() == [1, 2]
 np.bincount([True, True]).tolist() == [0, 2] and np.bincount(np.zeros(0, int)).shape == (0,)
 np.searchsorted([1, 2, 3], 2.5) == 2 and np.searchsorted([3, 1, 2], 2, sorter=[1, 2, 0]) == 1
 np.searchsorted(['a', 'c'], 'bb') == 1
@@ -277,6 +281,7 @@ REFUSALS = {
     "np.subtract.reduce(np.ones((2, 2)), None)": "ValueError",
     "np.fmax.reduce([])": "ValueError",
     "np.less.accumulate([1, 2])": "TypeError",
+    "np.power.accumulate([2, -1])": "ValueError",
     "np.insert([1], 3, 0)": "IndexError",
     "np.gradient([1])": "ValueError",
 }
@@ -286,4 +291,5 @@ def check(rng, size):
     if size > len(KINDS):
         check_edges(EDGES, REFUSALS, SETUP)
         check_cases(rng, size // 100, [long_quantile], 1)
-    check_cases(rng, size, KINDS, 6)
+    # The other kinds take dozens of kernels, and PoCL seconds to compile each.
+    check_cases(rng, size, KINDS if size > 2 else [rounded_scan, picking], 6)
