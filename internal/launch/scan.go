@@ -37,7 +37,8 @@ func (s Scan) Result(j *engine.Job, bindings []script.Binding) (graph.Array, err
 	if _, err := j.Programmable(&s.Program); err != nil {
 		return nil, err
 	}
-	arrays, numbers, shape, promoted, err := script.Operands(bindings, engine.NewHost(j))
+	operands, err := script.MapOperands(bindings, engine.NewHost(j))
+	arrays, numbers, shape := operands.Arrays, operands.Numbers, operands.Shape
 	switch {
 	case err != nil:
 		return nil, err
@@ -46,7 +47,7 @@ func (s Scan) Result(j *engine.Job, bindings []script.Binding) (graph.Array, err
 	case s.Map == "" && len(arrays) > 1:
 		return nil, errs.Usagef("there are %d arrays, so --map must say what to make of them", len(arrays))
 	}
-	s.Map, s.Type = cmp.Or(s.Map, arrays[0].Name), cmp.Or(s.Type, promoted)
+	s.Map, s.Type = cmp.Or(s.Map, arrays[0].Name), cmp.Or(s.Type, operands.Promoted)
 	scan, inputs, err := s.over(j, s.Map, "map", slices.Concat(arrays, numbers, []ops.Named{{Array: graph.Count(shape...), Name: "i"}}), shape)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,8 @@ func (s Scan) over(j *engine.Job, element, label string, all []ops.Named, shape 
 		all = []ops.Named{{Array: graph.Count(shape...), Name: "i"}}
 	}
 	for _, a := range all {
-		operator.Inputs, inputs = append(operator.Inputs, kernel.MapInput{Name: a.Name, Type: a.DType()}), append(inputs, ops.Broadcast(a.Array, shape))
+		operator.Inputs = append(operator.Inputs, kernel.MapInput{Name: a.Name, Type: a.DType().Native()})
+		inputs = append(inputs, ops.Broadcast(ops.Native(a.Array), shape))
 	}
 	text, err := operator.Source()
 	s.Program.Files = []kernel.File{{Name: "the operator", Text: text}}

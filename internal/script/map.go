@@ -15,38 +15,68 @@ import (
 // Map evaluates the bindings of some C statements that run once for each element. It returns
 // the source of their kernel, and the Invocation that calls it. A zero dtype means the promoted one. No name may be bound twice.
 func Map(statements string, bindings []Binding, outputs []string, to dtype.DType, host Host) (source string, in Invocation, err error) {
-	e := environment{
-		bindings: bindings, host: host, values: map[string]Value{},
-		element: func(string) dtype.DType { return dtype.DType{} }, unbound: func(string) Value { return nil },
-	}
+	e := mapEnvironment(bindings, host)
 	err = attempt(func() { source, in = e.mapKernel(statements, outputs, to) })
 	return source, in, err
 }
 
-func (e *environment) mapKernel(statements string, outputs []string, to dtype.DType) (string, Invocation) {
-	arrays := e.mapped()
-	m := kernel.Map{Statements: statements, Outputs: outputs}
-	var types []dtype.DType
-	for _, a := range arrays {
-		m.Shape = widen(m.Shape, a, arrays)
-		types = append(types, a.DType())
-		m.Arrays = append(m.Arrays, kernel.MapInput{Name: a.Name, Type: a.DType().Native(), Shape: a.Shape()})
+func mapEnvironment(bindings []Binding, host Host) *environment {
+	return &environment{
+		bindings: bindings, host: host, values: map[string]Value{},
+		element: func(string) dtype.DType { return dtype.DType{} }, unbound: func(string) Value { return nil },
 	}
-	promoted, _ := dtype.Promote(types...)
-	m.Result = cmp.Or(to, promoted)
-	in := Invocation{given: e.values, Host: e.host}
+}
+
+// Operands are the values of the bindings of some C code that sees one element of each.
+type Operands struct {
+	Arrays, Numbers []ops.Named
+	// Shape is what the arrays broadcast to, and Promoted their common dtype.
+	Shape    layout.Shape
+	Promoted dtype.DType
+}
+
+// MapOperands evaluates bindings as Map does.
+func MapOperands(bindings []Binding, host Host) (o Operands, err error) {
+	err = attempt(func() { o = mapEnvironment(bindings, host).operands() })
+	return o, err
+}
+
+func (e *environment) operands() (o Operands) {
+	o.Arrays = e.mapped()
+	var types []dtype.DType
+	for _, a := range o.Arrays {
+		o.Shape, types = widen(o.Shape, a, o.Arrays), append(types, a.DType())
+	}
+	o.Promoted, _ = dtype.Promote(types...)
 	for _, b := range e.bindings {
 		if v := e.values[b.Name]; isNumber(v) {
-			m.Scalars = append(m.Scalars, kernel.MapInput{Name: b.Name, Type: weakType(v, promoted)})
+			var value graph.Array
+			if err := attempt(func() { value = number(v, weakType(v, o.Promoted)) }); err != nil {
+				check(&bindingError{b, err})
+			}
+			o.Numbers = append(o.Numbers, ops.Named{Array: value, Name: b.Name})
 		} else if !isArray(v) {
 			check(&bindingError{b, fmt.Errorf("%s is neither a number nor an array", describe(v))})
 		}
 	}
+	return o
+}
+
+func (e *environment) mapKernel(statements string, outputs []string, to dtype.DType) (string, Invocation) {
+	o := e.operands()
+	m := kernel.Map{Statements: statements, Outputs: outputs, Shape: o.Shape, Result: cmp.Or(to, o.Promoted)}
+	for _, a := range o.Arrays {
+		m.Arrays = append(m.Arrays, kernel.MapInput{Name: a.Name, Type: a.DType().Native(), Shape: a.Shape()})
+	}
+	for _, n := range o.Numbers {
+		m.Scalars = append(m.Scalars, kernel.MapInput{Name: n.Name, Type: n.DType()})
+	}
+	in := Invocation{given: e.values, Host: e.host}
 	in.given[kernel.MapCount], in.given[kernel.MapFirst] = integer(m.Shape.Size()), integer(0)
 	in.isMap = len(m.Shape) > 0
 	if in.isMap {
 		in.perRow = m.Shape[1:].Size()
-		for _, a := range arrays {
+		for _, a := range o.Arrays {
 			if len(a.Shape()) < len(m.Shape) || a.Shape()[0] != m.Shape[0] {
 				in.Whole = append(in.Whole, a.Name)
 			}

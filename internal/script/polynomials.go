@@ -93,7 +93,7 @@ func (*polynomial) methods() []entry {
 func roots(in *interpreter, a []Value) Value {
 	whole := in.npArray("trim_zeros", in.coefficients(a[0]), "f")
 	p := in.inexact(in.np("trim_zeros", whole, "b"))
-	var found Value = in.np("zeros", 0)
+	found := in.np("zeros", 0)
 	if degree := p.form.Size - 1; degree > 0 {
 		top := in.binary("/", in.np("negative", in.index(p, slice{1, none{}, none{}})), in.index(p, 0))
 		found = in.np("linalg.eigvals", in.np("vstack", tuple{top, in.np("eye", degree-1, degree, keyword{"dtype", p.dtype()})}))
