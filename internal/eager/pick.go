@@ -129,6 +129,15 @@ func (p *picker) put(positions []int) {
 
 func takeItems[T any](p *picker, positions []int) {
 	spaced, step, data, start, stride := p.spaced, p.step, p.data, p.start, p.stride
+	if step == p.width && stride == p.width && len(positions) > 0 {
+		// The fewer instructions an item takes, the more cache misses overlap.
+		dst := unsafe.Slice((*T)(unsafe.Pointer(&spaced[:len(positions)*step][0])), len(positions))
+		src := unsafe.Slice((*T)(unsafe.Pointer(&data[start])), (len(data)-start)/stride)
+		for i, position := range positions {
+			dst[i] = src[position]
+		}
+		return
+	}
 	for i, position := range positions {
 		*(*T)(unsafe.Pointer(&spaced[i*step])) = *(*T)(unsafe.Pointer(&data[start+position*stride]))
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	mathbits "math/bits"
 	"unsafe"
 )
 
@@ -131,6 +132,19 @@ func Integers(low, span uint64, bits int) Sampler {
 
 func integers[T uint8 | uint16 | uint32 | uint64](low, span uint64, bits int) Sampler {
 	return inBulk(func(s *Stream, out []T) {
+		// Where a narrow range is a power of two, no draw is rejected, so each word gives several.
+		if count := span + 1; (bits == 8 || bits == 16) && span > 0 && count&span == 0 && s.spareBits == 0 {
+			shift := bits - mathbits.Len64(span)
+			if s.Legacy {
+				shift = 0
+			}
+			for ; len(out) >= 32/bits; out = out[32/bits:] {
+				word := s.Uint32()
+				for i := range out[:32/bits] {
+					out[i], word = T(low)+T(word)>>shift&T(span), word>>bits
+				}
+			}
+		}
 		for i := range out {
 			out[i] = T(low + s.UpTo(span, bits))
 		}

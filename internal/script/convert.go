@@ -104,13 +104,15 @@ func number(v Value, to dtype.DType) graph.Array {
 	case to.IsString():
 		return must(ops.AsType(ops.Strings(plainText(v)).View(layout.View{Start: []int{0}}), to))
 	case isComplex && to.Kind != dtype.KindComplex && to.Kind != dtype.KindBool:
-		fail("%s is complex, and does not fit in %v", plainText(v), to)
+		raise(typeError, "%s is complex, and does not fit in %v", plainText(v), to)
 	case !to.Arithmetic().IsNumeric() && !to.IsTime():
 		fail("a number cannot be stored as %v", to)
 	case to.IsTime():
 		return must(ops.AsType(number(v, defaultType(v)), to))
-	case isInteger(to) && (math.IsNaN(real(z)) || math.IsInf(real(z), 0)):
-		fail("%v does not fit in %v", real(z), to)
+	case isInteger(to) && math.IsNaN(real(z)):
+		raise(valueError, "NaN does not fit in %v", to)
+	case isInteger(to) && math.IsInf(real(z), 0):
+		raise(overflowError, "%v does not fit in %v", real(z), to)
 	case isInteger(to):
 		if f, ok := v.(float64); ok {
 			v = math.Trunc(f)

@@ -55,7 +55,8 @@ func encodeNumber(v Value, t dtype.DType) ([]byte, error) {
 	high := new(big.Int).Lsh(big.NewInt(1), bits)
 	high.Sub(high, big.NewInt(1))
 	if n.Cmp(low) < 0 || n.Cmp(high) > 0 {
-		return nil, fmt.Errorf("%.40s does not fit in %v, which holds %v to %v", n.String(), t, low, high)
+		err := fmt.Errorf("%.40s does not fit in %v, which holds %v to %v", n.String(), t, low, high)
+		return nil, &exception{kind: overflowError, args: tuple{fmt.Sprintf("Python integer %v out of bounds for %v", n, t)}, err: err}
 	}
 	word := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
 	return binary.LittleEndian.AppendUint64(nil, word)[:t.Size], nil

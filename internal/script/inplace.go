@@ -42,6 +42,6 @@ func checkInPlace(op string, target, result *array) {
 		raise(valueError, "%s= gives shape %v, which does not fit in place in %v", op, result.shape(), target.shape())
 	}
 	if !dtype.SameKind(result.dtype(), target.dtype()) {
-		failWithHint("write a = a "+op+" b for a new array", "%s= gives %v, which cannot be stored in place in %v", op, result.dtype(), target.dtype())
+		raiseWithHint("write a = a "+op+" b for a new array", typeError, "%s= gives %v, which cannot be stored in place in %v", op, result.dtype(), target.dtype())
 	}
 }

@@ -43,12 +43,40 @@ func (in *interpreter) sweep() {
 			p.memory.walked = in.id
 		}
 	}
+	var lent []*memory
 	in.watched = slices.DeleteFunc(in.watched, func(m *memory) bool {
-		isWatchable := complete && m.buffer != nil
-		if isWatchable && m.walked != in.id && m.buffer.Loan == nil {
-			in.resident -= len(m.buffer.Data)
-			in.engine.Recycle(m.buffer)
+		switch {
+		case !complete || m.buffer == nil:
+		case m.walked == in.id:
+			return false
+		case m.buffer.Loan == nil:
+			in.recycle(m)
+		case len(m.buffer.Data) >= units.MiB && len(m.buffer.Data) <= in.engine.MaxPooled:
+			lent = append(lent, m)
 		}
-		return !isWatchable || m.walked != in.id
+		return true
 	})
+	in.sweepLent(lent, allowed)
+}
+
+// sweepLent recycles the buffers of some dead memories once no lazy array reads them. It goes on watching the last few.
+func (in *interpreter) sweepLent(lent []*memory, steps int) {
+	const most = 4
+	if len(lent) == 0 {
+		return
+	}
+	live, _ := in.search(steps)
+	for _, m := range lent[max(len(lent)-most, 0):] {
+		if readers, ok := in.readersOf(m.buffer.Loan, live); ok && readers == nil {
+			m.buffer.Loan.Data = nil
+			in.recycle(m)
+		} else {
+			in.watched = append(in.watched, m)
+		}
+	}
+}
+
+func (in *interpreter) recycle(m *memory) {
+	in.resident -= len(m.buffer.Data)
+	in.engine.Recycle(m.buffer)
 }

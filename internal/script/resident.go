@@ -225,24 +225,32 @@ func (in *interpreter) recall(loan *graph.Constant) bool {
 	in.held = slices.DeleteFunc(slices.Clone(held), func(v Value) bool { _, is := v.(graph.Array); return is })
 	live, _ := in.search(max(nearSteps, loan.Size()/bytesPerCredit))
 	in.held = held
-	reads := func(arrays ...graph.Array) bool {
-		return reaches(arrays, func(s graph.Storage) bool { return s == graph.Storage(loan) })
-	}
-	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
-		return false
-	}
-	var readers []*memory
+	readers, ok := in.readersOf(loan, live)
 	bytes := 0
-	for _, m := range slices.Concat(live.named, live.others, live.constants) {
-		if reads(m.content) {
-			readers, bytes = append(readers, m), bytes+m.form.Bytes()
-		}
+	for _, m := range readers {
+		bytes += m.form.Bytes()
 	}
-	if bytes > loan.Size()/2 {
+	if !ok || bytes > loan.Size()/2 {
 		return false
 	}
 	in.fetch(readers...)
 	return !slices.ContainsFunc(readers, func(m *memory) bool { return m.buffer == nil })
+}
+
+// readersOf returns the live memories that read a loan. It reports false if something else may.
+func (in *interpreter) readersOf(loan *graph.Constant, live liveSet) (readers []*memory, ok bool) {
+	reads := func(arrays ...graph.Array) bool {
+		return reaches(arrays, func(s graph.Storage) bool { return s == graph.Storage(loan) })
+	}
+	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
+		return nil, false
+	}
+	for _, m := range slices.Concat(live.named, live.others, live.constants) {
+		if reads(m.content) {
+			readers = append(readers, m)
+		}
+	}
+	return readers, true
 }
 
 // writeInPlace is write, if the memory is resident or can be, and the write is one that a plan would do worse.

@@ -70,9 +70,9 @@ func (c *compiler) statement(n *syntax.Node) action {
 	case syntax.Return:
 		return c.returning(n)
 	case syntax.Assign:
-		return c.assign(n)
+		return c.orMasked(n, c.assign(n))
 	case syntax.Augmented:
-		return c.augment(n)
+		return c.orMasked(n, c.augment(n))
 	case syntax.Delete:
 		return c.deletion(n.Args)
 	case syntax.If:
