@@ -201,5 +201,5 @@ func (p *place) free() error {
 	case p.memory == nil && p.Buffer != nil:
 		return p.Buffer.Free()
 	}
-	return host.Free(p.memory)
+	return host.Recycle(p.memory)
 }

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
+	"sync"
 
 	"gpuarr/internal/sys"
 	"gpuarr/internal/units"
@@ -20,12 +22,53 @@ func Alloc(size int) ([]byte, error) {
 	if size == 0 {
 		return nil, nil
 	}
+	if b := recycled.take(size); b != nil {
+		clear(b)
+		return b, nil
+	}
 	b, err := sys.Alloc(size)
 	if err != nil {
 		return nil, fmt.Errorf("cannot allocate %s of memory: %w", units.Format(size), err)
 	}
 	sys.Advise(b, sys.HugePages)
 	return b, nil
+}
+
+// Recycle is Free for memory from Alloc that a loop is likely to ask for again. It keeps a little, which saves its page faults.
+func Recycle(b []byte) error {
+	const largest = 2 * units.MiB // beyond that, pages are huge and their faults few
+	if b == nil || len(b) > largest {
+		return Free(b)
+	}
+	return Free(recycled.put(b))
+}
+
+// spares is the memory that Recycle has kept, the latest last.
+type spares struct {
+	sync.Mutex
+	blocks [4][]byte
+}
+
+var recycled spares
+
+// put returns the block that no longer has room, or nil.
+func (s *spares) put(b []byte) []byte {
+	s.Lock()
+	defer s.Unlock()
+	i := max(slices.IndexFunc(s.blocks[:], func(b []byte) bool { return b == nil }), 0)
+	oldest := s.blocks[i]
+	copy(s.blocks[i:], s.blocks[i+1:])
+	s.blocks[len(s.blocks)-1] = b
+	return oldest
+}
+
+func (s *spares) take(size int) (b []byte) {
+	s.Lock()
+	defer s.Unlock()
+	if i := slices.IndexFunc(s.blocks[:], func(b []byte) bool { return len(b) == size }); i >= 0 {
+		b, s.blocks[i] = s.blocks[i], nil
+	}
+	return b
 }
 
 // Free releases memory from Alloc, or a mapping of a file.
