@@ -1,4 +1,4 @@
-"""The cases of everyday.txt, with their holes filled at random: each must give the repr that NumPy's result has, or be refused if NumPy raises."""
+"""The cases of everyday.txt, with their holes filled at random: each must give NumPy's repr, or be refused if NumPy raises."""
 
 import re
 import subprocess

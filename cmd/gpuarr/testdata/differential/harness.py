@@ -46,7 +46,7 @@ def differs(got, want, zeros=True):
 
 
 def ulps(got, true, least=0):
-    """The error of each element in units in the last place of the true value, or of its magnitude if it is complex, or of least if that is more."""
+    """The error of each element, in units in the last place of the true value's magnitude, or of least if that is more."""
     info, rounded = np.finfo(got.dtype), true.astype(got.dtype)
     size = np.clip(np.abs(true), least, info.max)
     unit = np.maximum(np.ldexp(np.longdouble(1), np.frexp(size)[1] - 1 - info.nmant) * (size > 0), info.smallest_subnormal)

@@ -6,7 +6,8 @@ from programs import compare
 
 # What an expression of each type can be. A hole is $ and a type: Int, Float, String, List of integers, Dict, Bool or Any.
 GRAMMAR = {
-    "I": """0; 1; 2; -3; 7; 10**20; n; $I + $I; $I * $I; $I - $I; $I // $I; $I % $I; -$I; $I ** 2; $I >> 1; $I & $I; $I ^ $I; len($S);
+    "I": """0; 1; 2; -3; 7; 10**20; n; $I + $I; $I * $I; $I - $I; $I // $I; $I % $I; -$I; $I ** 2; $I >> 1; $I & $I; $I ^ $I;
+        len($S);
         len($L); int($F); int($S); abs($I); min($I, $I); max($L); max($L, default=0, key=abs); sum($L); $L[$I]; $D[$S];
         $D.get($S, $I); $S.find($S); $S.count($S); $L.index($I); round($F); round($I, -1); $I if $B else $I; twice(bump, $I);
         bump(); bump(by=$I); spread(*$L); (lambda a, b=$I: a - b)($I); xs.pop(); d.pop($S, 0); d.setdefault($S, $I); $I or $I;
@@ -23,7 +24,8 @@ GRAMMAR = {
     "D": """{}; {'a': 1}; d; {$S: $I, $S: $I}; {**$D, $S: $I}; {c: i for i, c in enumerate($S)}; dict(zip($S, $L)); $D | $D;
         dict(sorted($D.items(), key=lambda kv: -kv[1])); named(a=$I, **$D)""",
     "B": """True; False; $I < $I; $I <= $F < $I; $S == $S; $S < $S; $L == $L; $L < $L; $I in $L; $S in $S; $S not in $D;
-        not $A; $B and $B; $B or $B; any($L); all(v > 0 for v in $L); isinstance($A, (int, str)); $S.startswith($S); $S.isdigit()""",
+        not $A; $B and $B; $B or $B; any($L); all(v > 0 for v in $L); isinstance($A, (int, str)); $S.startswith($S);
+        $S.isdigit()""",
     "A": "$I; $F; $S; $L; $D; $B; None; ($I, $S); ($F,); list($D.items()); $S.split($S)",
 }
 STATEMENTS = """print($A); print($A, $A, sep=$S); xs.append($I); xs.insert($I % 5, $I); xs[$I:$I] = $L; del xs[$I]; xs.sort();
