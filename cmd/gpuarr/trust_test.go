@@ -114,6 +114,10 @@ func TestRunawayScriptsAreRefusedByTheirLimit(t *testing.T) {
 	}
 }
 
+func TestAbsOfAListIsAsInTheFirstRelease(t *testing.T) {
+	onCPU(t).prints("[1 2]", "import numpy; print(abs([1, -2]))")
+}
+
 func TestANameThatIsAnArrayFile(t *testing.T) {
 	l := onCPU(t)
 	l.prints("", "save('s', ['cat', 'dog', 'cat']); save('z', 0.0); print()")

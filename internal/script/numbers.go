@@ -71,6 +71,9 @@ func (in *interpreter) ord(v Value) int {
 }
 
 func (in *interpreter) abs(v Value) Value {
+	if isList(v) { // which Python refuses, but the first release takes
+		return in.np("abs", v)
+	}
 	switch v := v.(type) {
 	case float64:
 		return in.boxFloat(math.Abs(v))
