@@ -111,7 +111,7 @@ func (c *Concat) Run(t Tile, dst backend.View) error {
 		return err
 	}
 	plane := layout.Dense(dst.Shape[:c.Axis], dst.Width)
-	planes.Strides = append(plane.Strides, plane.Bytes())
+	planes.Strides = slices.Concat(plane.Strides, []int{plane.Bytes()})
 	if err := c.fillParts(t, planes); err != nil {
 		return err
 	}
@@ -132,4 +132,6 @@ func (c *Concat) fillParts(t Tile, dst backend.View) error {
 func (*Concat) Cost() int { return 0 }
 
 // WithOperands implements Node.
-func (c *Concat) WithOperands(parts []Array) Array { return &Concat{parts, c.Axis, c.Ends, c.shape, c.narrow} }
+func (c *Concat) WithOperands(parts []Array) Array {
+	return &Concat{parts, c.Axis, c.Ends, c.shape, c.narrow}
+}
