@@ -50,9 +50,6 @@ func (v *visit) eachSpan(gap int, do func(start, end int) error) error {
 }
 
 // readBack fills in, from scratch, the parts of a buffer for a whole chunk that a visit's pieces lie in.
-func (p *Pool) readBack(e *entry, v *visit, buffer []byte) error {
-	return v.eachSpan(maxGap, func(start, end int) error {
-		_, err := p.scratch.ReadAt(buffer[start:end], int64(e.offset+start))
-		return err
-	})
+func (v *visit) readBack(buffer []byte, from *stretch) error {
+	return v.eachSpan(maxGap, func(start, end int) error { return from.read(buffer[start:end], start) })
 }

@@ -47,9 +47,7 @@ type Pool struct {
 	hasReaders    bool
 	evictable     list.List
 
-	scratch    *os.File
-	scratchEnd int
-	holes      map[int][]int // offsets in scratch that are free again, by their size
+	scratch scratch
 }
 
 // Limits are what a pool may use.
@@ -101,9 +99,7 @@ func (p *Pool) Close() {
 	for p.evictable.Len() > 0 {
 		p.evict()
 	}
-	if p.scratch != nil {
-		_ = p.scratch.Close() // it was only read back
-	}
+	p.scratch.close()
 }
 
 func (p *Pool) freeSlots() {
@@ -225,7 +221,7 @@ type entry struct {
 	isWritten bool
 	memory    []byte
 	free      func()
-	offset    int   // in scratch, or -1
+	spilled   *stretch
 	failure   error // to find it a place
 
 	// The rest is guarded by the pool's mutex.
@@ -262,10 +258,10 @@ func (p *Pool) discard(e *entry) {
 		e.free()
 		p.count(e, -1)
 	}
-	if e.offset >= 0 {
-		p.holes[e.size] = append(p.holes[e.size], e.offset)
+	if e.spilled != nil {
+		p.scratch.free(e.spilled, e.size)
 	}
-	e.element, e.memory, e.offset = nil, nil, -1
+	e.element, e.memory, e.spilled = nil, nil, nil
 }
 
 func (p *Pool) count(e *entry, times int) {
@@ -296,15 +292,11 @@ func (p *Pool) placeInMemory(e *entry, evict bool) (err error) {
 func (p *Pool) placeInScratch(e *entry, overwritten bool) (err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.scratch == nil {
-		p.scratch, err = p.NewScratch()
-		p.holes = map[int][]int{}
+	if overwritten {
+		e.spilled = p.scratch.reuse(e.size)
 	}
-	if holes := p.holes[e.size]; len(holes) > 0 && overwritten {
-		e.offset, p.holes[e.size] = holes[len(holes)-1], holes[:len(holes)-1]
-	} else if err == nil {
-		e.offset, p.scratchEnd = p.scratchEnd, p.scratchEnd+e.size
-		err = p.scratch.Truncate(int64(p.scratchEnd))
+	if e.spilled == nil {
+		e.spilled, err = p.scratch.extend(e.size, p.NewScratch)
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func (r *Reader) read(v *visit, s *slot, memory []byte) error {
 		if e.memory != nil {
 			return v.gather(memory, e.memory)
 		}
-		if e.offset >= 0 && r.pool.readBack(e, v, buffer) == nil {
+		if e.spilled != nil && v.readBack(buffer, e.spilled) == nil {
 			return v.gather(memory, buffer)
 		}
 	}
@@ -86,7 +86,7 @@ func (r *Reader) enter(number int, v *visit) (e *entry, isNew bool) {
 		return nil, false
 	}
 	if e == nil {
-		e, isNew = &entry{size: r.grid.Bytes(), offset: -1, evicted: func() { r.forget(number) }}, true
+		e, isNew = &entry{size: r.grid.Bytes(), evicted: func() { r.forget(number) }}, true
 		e.ready.Lock()
 		r.waiting[number], r.revisited = e, r.revisited || r.dropped[number]
 	}
@@ -116,7 +116,7 @@ func (r *Reader) leave(number int, v *visit, e *entry) {
 		r.pool.discard(e)
 	case e.memory != nil:
 		e.element = r.pool.evictable.PushBack(e)
-	case e.offset < 0:
+	case e.spilled == nil:
 		r.forget(number)
 	}
 }
@@ -154,6 +154,5 @@ func (r *Reader) spill(e *entry, chunk []byte) error {
 	if err := r.pool.placeInScratch(e, true); err != nil {
 		return err
 	}
-	_, err := r.pool.scratch.WriteAt(chunk, int64(e.offset))
-	return err
+	return e.spilled.write(chunk, 0)
 }

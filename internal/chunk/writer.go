@@ -89,7 +89,7 @@ func (w *Writer) writePart(v *visit, s *slot, memory []byte) error {
 	if e.memory != nil {
 		return w.encode(v.index, e.memory, s.packed)
 	}
-	if _, err := w.pool.scratch.ReadAt(buffer, int64(e.offset)); err != nil {
+	if err := e.spilled.read(buffer, 0); err != nil {
 		return err
 	}
 	return w.encode(v.index, buffer, s.packed)
@@ -104,7 +104,7 @@ func (w *Writer) enter(index []int) *entry {
 		w.pool.mutex.Unlock()
 		return e
 	}
-	e = &entry{size: w.grid.Bytes(), offset: -1, isWritten: true}
+	e = &entry{size: w.grid.Bytes(), isWritten: true}
 	w.waiting[number] = e
 	e.ready.Lock()
 	defer e.ready.Unlock()
@@ -132,7 +132,7 @@ func (w *Writer) add(e *entry, v *visit, buffer, memory []byte) error {
 		// Short runs are merged with what lies between them, which no one else may be writing meanwhile.
 		e.ready.Lock()
 		defer e.ready.Unlock()
-		gap, err = maxGap, w.pool.readBack(e, v, buffer)
+		gap, err = maxGap, v.readBack(buffer, e.spilled)
 	default:
 		e.ready.RLock()
 		defer e.ready.RUnlock()
@@ -143,8 +143,5 @@ func (w *Writer) add(e *entry, v *visit, buffer, memory []byte) error {
 	if err != nil {
 		return err
 	}
-	return v.eachSpan(gap, func(start, end int) error {
-		_, err := w.pool.scratch.WriteAt(buffer[start:end], int64(e.offset+start))
-		return err
-	})
+	return v.eachSpan(gap, func(start, end int) error { return e.spilled.write(buffer[start:end], start) })
 }
