@@ -147,8 +147,8 @@ func Bytes(size int) []byte {
 // Zeros is Bytes for memory that is all zeros. The system supplies the pages of a large one only as they are touched.
 func Zeros(size int) []byte { return preferHugePages(make([]byte, size)) }
 
-// BytesOf returns the memory of some integers.
-func BytesOf(numbers []int) []byte {
+// BytesOf returns the memory of some numbers.
+func BytesOf[T int | float64](numbers []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), 8*len(numbers))
 }
 

@@ -36,7 +36,10 @@ func (e *Engine) Take(dst []byte, s *Selection) {
 }
 
 // Put is the reverse of Take, or with src the size of one item stores that at every position. Where a position repeats, the last wins.
-func (e *Engine) Put(s *Selection, src []byte) {
+func (e *Engine) Put(s *Selection, src []byte) { s.store(src, (*picker).put) }
+
+// store calls put for each run of an item, and each index of Outer.
+func (s *Selection) store(src []byte, put func(*picker, []int)) {
 	item, step := s.item(), s.Inner.Bytes()
 	if len(src) == step {
 		step = 0
@@ -44,7 +47,7 @@ func (e *Engine) Put(s *Selection, src []byte) {
 	for i, start := range offsetsOf(s.Outer) {
 		for run, offset := range item.offsets {
 			p := picker{src[i*len(s.Positions)*step+run*item.width:], step, s.Buffer.Data, start + offset, s.Stride, item.width}
-			p.put(s.Positions)
+			put(&p, s.Positions)
 		}
 	}
 	s.Buffer.Writes++

@@ -20,13 +20,26 @@ type Kind struct {
 	Real bool
 }
 
+// Scale returns what a transform of length n is multiplied by, or false if the norm is none of NumPy's.
+func (k Kind) Scale(n int, norm string) (float64, bool) {
+	switch {
+	case norm == "ortho":
+		return 1 / math.Sqrt(float64(n)), true
+	case norm != "backward" && norm != "forward":
+		return 0, false
+	case k.Inverse == (norm == "backward"):
+		return 1 / float64(n), true
+	}
+	return 1, true
+}
+
 // maxLength keeps the square of an index, taken in two steps, within 64 bits.
 const maxLength = 1 << 40
 
 // Transform is np.fft.fft or one of its kin, along a resolved axis of a numeric array. The signal has length n,
 // to which the input is cut or padded with zeros. norm is "backward", "ortho" or "forward".
 func Transform(a graph.Array, kind Kind, n, axis int, norm string) (graph.Array, error) {
-	divisor, ok := map[string]float64{"backward": 1, "ortho": math.Sqrt(float64(n)), "forward": float64(n)}[norm]
+	factor, ok := kind.Scale(n, norm)
 	switch {
 	case !ok:
 		return nil, fmt.Errorf(`norm must be "backward", "ortho" or "forward", not %q`, norm)
@@ -34,8 +47,6 @@ func Transform(a graph.Array, kind Kind, n, axis int, norm string) (graph.Array,
 		return nil, fmt.Errorf("invalid number of FFT data points (%d) specified", n)
 	case kind.Real && !kind.Inverse && a.DType().Kind == dtype.KindComplex:
 		return nil, fmt.Errorf("it takes a real array, not one of %v", a.DType())
-	case kind.Inverse && norm != "ortho":
-		divisor = float64(n) / divisor
 	}
 	if err := graph.Resized(a.Shape(), axis, n).Check(4 * dtype.Complex128.Size); err != nil {
 		return nil, err
@@ -50,7 +61,7 @@ func Transform(a graph.Array, kind Kind, n, axis int, norm string) (graph.Array,
 	} else if kind.Real {
 		from, outputs = spectrum.Component(), n/2+1
 	}
-	a = resized(scaled(ops.Cast(a, from), 1/divisor), axis, inputs)
+	a = resized(scaled(ops.Cast(a, from), factor), axis, inputs)
 	result := graph.Adapt(to, graph.Resized(a.Shape(), axis, outputs), []graph.Array{a}, func(room graph.Room, fused []graph.Array) graph.Array {
 		p := newPlanner(room, fused[0])
 		switch {

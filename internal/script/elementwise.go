@@ -20,6 +20,11 @@ var unaryFunctions = sync.OnceValue(func() map[string]*expr.Function {
 
 // arrayUnary applies -, + or ~.
 func (in *interpreter) arrayUnary(op string, a *array) Value {
+	if op == "-" {
+		if result := in.negateFew(a); result != nil {
+			return result
+		}
+	}
 	return in.apply(unaryFunctions()[op], a)
 }
 

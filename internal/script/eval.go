@@ -33,8 +33,15 @@ type interpreter struct {
 
 // keep holds an operand until the current statement ends, so that its arrays stay live whatever the later operands do. It returns it.
 func (in *interpreter) keep(v Value) Value {
+	if _, isInt := v.(int); !isInt { // which is quicker to tell than a switch is
+		in.keepOther(v)
+	}
+	return v
+}
+
+func (in *interpreter) keepOther(v Value) {
 	switch own := v.(type) {
-	case int, float64, bool, none:
+	case float64, bool, none:
 	case string:
 		if len(own) > shortText { // so that it is counted
 			in.hold(v)
@@ -46,7 +53,6 @@ func (in *interpreter) keep(v Value) Value {
 	default:
 		in.hold(v)
 	}
-	return v
 }
 
 // evaluate parses a text, and hands its value to use. A fault says which column it was raised at.

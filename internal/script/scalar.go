@@ -77,6 +77,11 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 	if op == opPower {
 		return nil // powerOperator knows its short cuts
 	}
+	if r.works == eager.Float64 && op < opLess {
+		if result := in.operateOnFew(op, left, right); result != nil {
+			return result
+		}
+	}
 	return in.applyKernel(r.kernel, r.types[:], left, right)
 }
 
@@ -123,6 +128,9 @@ func floatOperation[T float32 | float64](op operator, x, y T) (T, bool) {
 	case opDivide:
 		return x / y, true
 	case opPower:
+		if y == 3 { // as pow multiplies it out
+			return x * (x * x), true
+		}
 		return x * x, y == 2
 	}
 	return 0, false

@@ -254,6 +254,11 @@ func picksRows(a *array, index Value) bool {
 
 // putAtOnce is a[index] = value for a key with arrays in it, if all are near and nothing is wrong with them.
 func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
+	return in.storeAtOnce(a, index, value, in.engine.Put)
+}
+
+// storeAtOnce is putAtOnce for any way to store the items of a value.
+func (in *interpreter) storeAtOnce(a *array, index, value Value, store func(*eager.Selection, []byte)) bool {
 	if other, ok := value.(*array); in.engine == nil || ok && !in.isNear(other) {
 		return false
 	}
@@ -287,7 +292,7 @@ func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
 	if !in.readyToChange(a.memory) {
 		return false
 	}
-	in.engine.Put(&s.Selection, source.Buffer.Data[source.Offset:][:source.Bytes()])
+	store(&s.Selection, source.Buffer.Data[source.Offset:][:source.Bytes()])
 	in.wrote(a.memory)
 	return true
 }

@@ -47,6 +47,7 @@ func shortcuts() []shortcut {
 		{"linalg.norm", "x axis keepdims", (*interpreter).normAtOnce},
 		{"concatenate", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, false) }},
 		{"stack", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, true) }},
+		{"bincount", "x weights minlength", (*interpreter).bincountAtOnce},
 		{"roll", "a shift axis", (*interpreter).rollAtOnce},
 		{"copy astype array", "a|x|object dtype", (*interpreter).castAtOnce},
 	}
@@ -338,6 +339,9 @@ func isShortVector(a *array) bool {
 	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= most
 }
 
+// Past this many elements that follow one another, a machine's vectors beat a plain loop.
+const mostDotted = 2048
+
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })
 
 // dotAtOnce is the product of vectors and matrices. One that runs along rows is a sum of products.
@@ -347,8 +351,7 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || max(len(a.shape()), len(b.shape())) > 2 {
 		return nil
 	}
-	const mostDense = 2048 // as a machine has vectors for those
-	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size && (a.form.Size <= mostDense || !a.form.Dense || !b.form.Dense) {
+	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size && (a.form.Size <= mostDotted || !a.form.Dense || !b.form.Dense) {
 		x, y := a.inPlace(), b.inPlace()
 		return in.scalar(eager.Float64, math.Float64bits(eager.Dot(&x, &y)))
 	}
@@ -426,6 +429,10 @@ func (in *interpreter) normAtOnce(args shortArgs) *array {
 	a := numericArray(args[0])
 	if a == nil || a.form.Type != eager.Float64 || isTuple(args[1]) {
 		return nil
+	}
+	if isShortVector(a) && a.form.Size <= mostDotted && isNone(args[1]) && args[2] != true {
+		x := a.inPlace()
+		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(eager.Dot(&x, &x))))
 	}
 	squares := in.operateAtOnce(opMultiply, a, a)
 	if squares == nil {

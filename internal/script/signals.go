@@ -92,7 +92,10 @@ func (in *interpreter) transformAxes(kind fourier.Kind, a []Value) Value {
 
 // transform goes along several axes, of which only the last is that of a Real signal. A length may be None.
 func (in *interpreter) transform(kind fourier.Kind, v Value, lengths, axes []Value, norm Value) Value {
-	x, order := in.numeric(v), ops.AllAxes(make(layout.Shape, len(axes)))
+	x, order := numericArray(v), ops.AllAxes(make(layout.Shape, len(axes)))
+	if x == nil || len(axes) == 0 {
+		x = in.newArray(in.numeric(v))
+	}
 	if isNone(norm) {
 		norm = "backward"
 	}
@@ -100,14 +103,19 @@ func (in *interpreter) transform(kind fourier.Kind, v Value, lengths, axes []Val
 		slices.Reverse(order)
 	}
 	for _, i := range order {
-		step, axis := fourier.Kind{Inverse: kind.Inverse, Real: kind.Real && i == len(axes)-1}, in.axis(axes[i], x.Shape())
-		n := x.Shape()[axis]
+		step, axis := fourier.Kind{Inverse: kind.Inverse, Real: kind.Real && i == len(axes)-1}, in.axis(axes[i], x.shape())
+		n := x.shape()[axis]
 		if step.Real && step.Inverse {
 			n = 2 * (n - 1)
 		}
-		x = valid(fourier.Transform(x, step, in.intOr(lengths[i], n), axis, in.str(norm)))
+		n = in.intOr(lengths[i], n)
+		if result := in.transformAtOnce(x, step, n, axis, in.str(norm)); result != nil {
+			x = result
+		} else {
+			x = in.newArray(valid(fourier.Transform(in.content(x), step, n, axis, in.str(norm))))
+		}
 	}
-	return in.newArray(x)
+	return x
 }
 
 func (in *interpreter) transformLength(v Value) int {

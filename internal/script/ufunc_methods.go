@@ -137,6 +137,9 @@ func accumulateAt(name string, a, places, values graph.Array) graph.Array {
 
 func ufuncAt(in *interpreter, f *expr.Function, a []Value) Value {
 	target := in.outArray(a[0])
+	if f.Name == "add" && in.addAtOnce(target, a[1], a[2]) {
+		return none{}
+	}
 	t := must(ops.NumericTypes(target.content()))[0]
 	if isNone(a[2]) != (f.Arity == 1) {
 		raise(valueError, "a second operand is needed for a function of two arguments, and for no other")

@@ -1,9 +1,9 @@
-"""Random statements over arrays that a script holds itself, large enough for long rows, threads and recycled buffers."""
+"""Random statements over arrays that a script holds itself: short vectors, and others that bring in long rows, threads and recycled buffers."""
 
 import numpy as np
 from harness import FAILURES, differs, gpuarr
 
-SHAPES = [(5000,), (70, 65), (3, 2100), (300, 33), (9, 8, 130), (200, 260), (40, 3), (20000, 2)]
+SHAPES = [(5000,), (70, 65), (3, 2100), (300, 33), (9, 8, 130), (200, 260), (40, 3), (20000, 2), (3,), (8,), (11,)]
 
 
 def view(rng, shape, lengths):
@@ -35,6 +35,8 @@ def operand(rng, shape, lengths, depth):
             f"np.stack([{x}, {y}], {axis}).min(axis={axis})",
             f"np.concatenate(np.array_split({x}, 2, {axis})[::-1], {axis})",
             f"twice({x})",
+            f"(-{x} * {y} / 4).astype(a.dtype)",
+            f"np.rint(np.fft.ifft(np.fft.fft({whole} // 1 % 8, axis={axis}), axis={axis}).real).astype(a.dtype)",
             f"sum(v for v in ({x}, {y}))",
         ]
     )
@@ -45,8 +47,12 @@ def statement(rng, shape):
     name, depth = rng.choice(list("abc")), int(rng.integers(3))
     element = ", ".join(str(rng.integers(-n, n)) for n in shape)
     whole, part = operand(rng, shape, shape, depth), operand(rng, shape, lengths, depth)
+    places = f"(np.arange({shape[0]}) ** 2 % {shape[0]} - {rng.integers(2)})"
     return rng.choice(
         [
+            f"np.add.at({name}, {places}, {rng.choice([whole + ' % 3', name, '2'])}); {name} %= 9",
+            f"np.add.at({name}, ({', '.join([places + ' % 2'] * len(shape))}), 1); {name} %= 9",
+            f"{name}[{element}] = np.bincount(abs({places}), {rng.choice(['None', f'b.ravel()[:{shape[0]}]'])}, 2)[::2].sum() % 7",
             f"{name}{view(rng, shape, lengths)} = {part} % 7",
             f"{name}{view(rng, shape, lengths)} += {part} % 3",
             f"{name}[...] = {whole} % 7",

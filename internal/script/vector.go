@@ -1,0 +1,78 @@
+package script
+
+import (
+	"math"
+
+	"gpuarr/internal/eager"
+)
+
+// Arithmetic on vectors of a few float64s, such as a position or the state of an equation. Describing it to package eager would take longer than doing it.
+
+// few is the most elements that such a vector has.
+const few = maxTiny / 8
+
+// operateOnFew applies + - * or / to such a vector and another, or a number. It returns nil for anything else.
+func (in *interpreter) operateOnFew(op operator, left, right Value) *array {
+	var x, y [few]float64
+	m, n := loadFew(&x, left), loadFew(&y, right)
+	size := max(m, n)
+	if min(m, n) < 0 || size == 0 || m*n > 0 && m != n {
+		return nil
+	}
+	for i := range size {
+		var ok bool
+		x[i], ok = floatOperation(op, x[i], y[i])
+		if !ok {
+			return nil
+		}
+	}
+	return in.vectorOf(x[:size])
+}
+
+// negateFew is -a for such a vector, and else nil.
+func (in *interpreter) negateFew(a *array) *array {
+	var x [few]float64
+	size := loadFew(&x, a)
+	if size <= 0 {
+		return nil
+	}
+	for i := range size {
+		x[i] = -x[i]
+	}
+	return in.vectorOf(x[:size])
+}
+
+func (in *interpreter) vectorOf(elements []float64) *array {
+	made := new(struct {
+		eager.Buffer
+		room [few]float64
+	})
+	size := copy(made.room[:], elements)
+	made.Data = eager.BytesOf(made.room[:size])
+	return in.inBuffer(eager.Array{Form: &fewForms[size], Buffer: &made.Buffer})
+}
+
+var fewForms = func() (forms [few + 1]eager.Form) {
+	for size := range forms {
+		forms[size] = *eager.DenseForm(eager.Float64, []int{size})
+	}
+	return forms
+}()
+
+// loadFew reads a vector and returns its length, or repeats a number and returns 0. For anything else it returns -1.
+func loadFew(elements *[few]float64, v Value) int {
+	if bits, ok := wordOf(v, eager.Float64); ok {
+		for i := range elements {
+			elements[i] = math.Float64frombits(bits)
+		}
+		return 0
+	}
+	a, ok := v.(*array)
+	if !ok || a.form.Size == 0 || a.form.Size > few || !isShortVector(a) {
+		return -1
+	}
+	for i := range a.form.Size {
+		elements[i] = math.Float64frombits(eager.Load(a.memory.buffer.Data, a.offset+i*a.form.Strides[0], 8))
+	}
+	return a.form.Size
+}
