@@ -164,7 +164,8 @@ func (c *computation) buffer(s *graph.Source) (b *Buffer, start int, err error) 
 			return nil, 0, err
 		}
 		if data != (graph.Counter{}) || low%8 != 0 || high%8 != 0 {
-			return b, low, data.ReadAt(b.Data, low)
+			c.Generate(b.Data, data, low)
+			return b, low, nil
 		}
 		numbers := expr.Elements[int](b.Data)
 		for i := range numbers {
@@ -173,6 +174,14 @@ func (c *computation) buffer(s *graph.Source) (b *Buffer, start int, err error) 
 		return b, low, nil
 	}
 	return nil, 0, errNeedsPlan
+}
+
+// Generate reads some bytes of a Generator, on as many threads as pay.
+func (e *Engine) Generate(dst []byte, g graph.Generator, offset int) {
+	const piece = 128 * units.KiB
+	e.spread(len(dst), layout.CeilDiv(len(dst), piece), func(first, end int) {
+		_ = g.ReadAt(dst[first*piece:min(end*piece, len(dst))], offset+first*piece) // never fails
+	})
 }
 
 // temp fills a Temp, the first time that it is asked for.

@@ -3,6 +3,7 @@ package eager
 import (
 	"slices"
 
+	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
 )
 
@@ -20,14 +21,33 @@ const (
 
 // NewBuffer returns one of undefined content.
 func (e *Engine) NewBuffer(size int) *Buffer {
-	p := &e.pool
+	data := e.pool.take(size)
+	if data == nil {
+		data = Bytes(size)
+	}
+	return &Buffer{Data: data}
+}
+
+// NewZeros returns a buffer of zeros.
+func (e *Engine) NewZeros(size int) *Buffer {
+	data := e.pool.take(size)
+	if data == nil {
+		return &Buffer{Data: Zeros(size)}
+	}
+	const page = 4 * units.KiB
+	e.spread(size/8, layout.CeilDiv(size, page), func(first, end int) { clear(data[first*page : min(end*page, size)]) })
+	return &Buffer{Data: data}
+}
+
+// take returns nil if the pool has nothing of about some size.
+func (p *pool) take(size int) []byte {
 	for i := len(p.free) - 1; i >= 0 && size >= MinRecycled; i-- {
 		if data := p.free[i]; cap(data) >= size && cap(data) <= size+size/4 {
 			p.free, p.bytes = slices.Delete(p.free, i, i+1), p.bytes-cap(data)
-			return &Buffer{Data: data[:size]}
+			return data[:size]
 		}
 	}
-	return &Buffer{Data: Bytes(size)}
+	return nil
 }
 
 // Recycle takes the memory of a buffer that is no longer used. A use that was missed then fails, instead of seeing other elements.

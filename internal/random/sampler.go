@@ -15,7 +15,12 @@ type Sampler struct {
 	Fill          func(s *Stream, out, inputs []byte) error
 	// Skip, if it is set, passes over some elements in much less time than making them and storing them takes.
 	Skip func(s *Stream, count int)
+	// isZiggurat is set if Skip has to make the elements, unless the Stream is Legacy, and so saves only their memory.
+	isZiggurat bool
 }
+
+// SharesWell reports whether a Replay on several threads is quicker than making the elements once.
+func (m Sampler) SharesWell(s *Stream) bool { return m.Skip != nil && (s.Legacy || !m.isZiggurat) }
 
 func elements[T any](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(*new(T))))
@@ -57,7 +62,9 @@ func Uniform(width int) Sampler {
 // Normal makes standard normal floats of 4 or 8 bytes.
 func Normal(width int) Sampler {
 	if width == 8 {
-		return inBulk((*Stream).fillNormal, (*Stream).skipNormal)
+		sampler := inBulk((*Stream).fillNormal, (*Stream).skipNormal)
+		sampler.isZiggurat = true
+		return sampler
 	}
 	z := normalZiggurat()
 	return oneByOne(func(s *Stream) float32 { return s.normal32(z) })
@@ -65,12 +72,16 @@ func Normal(width int) Sampler {
 
 // stretched returns a Sampler of offset + scale * x, for the float64s x of another.
 func (m Sampler) stretched(offset, scale float64) Sampler {
-	return inBulk(func(s *Stream, out []float64) {
-		_ = m.Fill(s, asBytes(out), nil) // only inputs can be wrong
-		for i, x := range out {
-			out[i] = offset + float64(scale*x)
+	standard := m.Fill
+	m.Fill = func(s *Stream, out, _ []byte) error {
+		err := standard(s, out, nil)
+		numbers := elements[float64](out)
+		for i, x := range numbers {
+			numbers[i] = offset + float64(scale*x)
 		}
-	}, m.Skip)
+		return err
+	}
+	return m
 }
 
 // Sampler makes float64s, or int64s if they are counts, for parameters that have passed Check.

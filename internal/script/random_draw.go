@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
@@ -12,7 +13,7 @@ import (
 )
 
 // How the elements of a random.Sampler become an array. A stream must be at its new place when the call returns, so there are three ways:
-// a small array is made at once; a large one that is quick to pass over is made later, by all threads; and any other fills a Temp now.
+// an array that can be resident is made at once; a large one that is quick to pass over is made later, by all threads; and any other fills a Temp now.
 
 const maxDrawnAtOnce = 256 * units.KiB
 
@@ -21,6 +22,11 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 	checkAs(valueError, shape.Check(t.Size))
 	defer s.EndCall()
 	size := shape.Size() * t.Size
+	if size > maxDrawnAtOnce && inputs == nil {
+		if result := in.drawAtOnce(s, sampler, t, shape); result != nil {
+			return result
+		}
+	}
 	switch {
 	case size == 0:
 		return in.newArray(graph.Literal(t, shape, nil))
@@ -44,6 +50,21 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 	result := in.newArray(stored)
 	in.flushWith(in.findLive(), []*graph.Source{stored}, nil)
 	return result
+}
+
+// drawAtOnce is drawn into a buffer, or nil if there is no room for one.
+func (in *interpreter) drawAtOnce(s *random.Stream, sampler random.Sampler, t dtype.DType, shape layout.Shape) *array {
+	result, ok := in.newBuffer(eager.TypeOf(t), shape)
+	if !ok {
+		return nil
+	}
+	data := result.Buffer.Data
+	if sampler.SharesWell(s) {
+		in.engine.Generate(data, random.NewReplay(s, sampler, len(data)/sampler.Width), 0)
+	} else {
+		checkAs(valueError, sampler.Fill(s, data, nil))
+	}
+	return in.inBuffer(result)
 }
 
 // sizeShape returns the shape that a size argument stands for.

@@ -111,10 +111,10 @@ func (in *interpreter) fetch(memories ...*memory) {
 			continue
 		}
 		content := m.elements()
-		all := eager.Array{Form: m.form, Buffer: new(eager.Buffer)}
+		all := eager.Array{Form: m.form}
 		element, uniform := graph.Uniform(content)
 		if m.form.Bytes() == 0 || uniform && eager.CountTrue(element) == 0 {
-			all.Buffer.Data = eager.Zeros(m.form.Bytes())
+			all.Buffer = in.engine.NewZeros(m.form.Bytes())
 		} else {
 			all.Buffer = in.engine.NewBuffer(m.form.Bytes())
 			if !graph.IsLocal(content, in.large) || !in.engine.Compute(&all, content) {
