@@ -86,7 +86,7 @@ func (site *callSite) call(in *interpreter, callee Value) Value {
 		}
 		return site.callBuiltin(in, f, f.receiver)
 	}
-	if c.outer.outer != nil || c.required < len(c.Names) {
+	if c.holdsValues {
 		in.hold(f)
 	}
 	if !site.byPosition || len(site.args) < c.required || len(site.args) > c.Positional {

@@ -151,7 +151,7 @@ func (c *compiler) unary(n *syntax.Node) code {
 
 func (c *compiler) binary(n *syntax.Node) code {
 	left, right, op := c.expression(n.Args[0]), c.expression(n.Args[1]), operatorOf(n.Text)
-	return func(in *interpreter) Value {
+	general := func(in *interpreter) Value {
 		a := in.keep(left(in))
 		b := right(in)
 		if result := in.quickBinary(op, a, b); result != nil {
@@ -163,6 +163,25 @@ func (c *compiler) binary(n *syntax.Node) code {
 		}
 		return in.binary(n.Text, a, b)
 	}
+	// Indices such as i - 1 get a short cut.
+	slot, isLocal := localSlot(n.Args[0])
+	step, isWhole := n.Args[1].Value.(int)
+	if !isLocal || !isWhole || n.Args[1].Kind != syntax.Literal {
+		return general
+	}
+	return func(in *interpreter) Value {
+		if i, ok := in.scope.values[slot].(int); ok {
+			if result := in.quickInts(op, i, step); result != nil {
+				return result
+			}
+		}
+		return general(in)
+	}
+}
+
+// localSlot returns the slot of a node that is a variable of the running scope.
+func localSlot(n *syntax.Node) (slot int, ok bool) {
+	return n.Slot, n.Kind == syntax.Name && !n.IsGlobal && n.Depth == 0
 }
 
 func (c *compiler) logical(n *syntax.Node) code {

@@ -15,6 +15,8 @@ type closure struct {
 	defaults   tuple // for each parameter; nil where there is none
 	attributes dict  // that the script has set
 	walked     uint32
+	// holdsValues is set if it has an outer scope or a default that is more than a number.
+	holdsValues bool
 }
 
 // definition is a def or a lambda, compiled.
@@ -34,8 +36,7 @@ const functionBytes = 400
 
 // parts is empty for most functions, as they are global and their defaults are numbers.
 func (c *closure) parts() []Value {
-	isPlain := func(v Value) bool { return v == nil || isNone(v) || isNumber(v) }
-	if c.outer.outer == nil && c.attributes.count == 0 && !slices.ContainsFunc(c.defaults, func(v Value) bool { return !isPlain(v) }) {
+	if !c.holdsValues && c.attributes.count == 0 {
 		return nil
 	}
 	return []Value{c.outer, c.defaults, &c.attributes}
@@ -59,10 +60,11 @@ func (c *compiler) function(n *syntax.Node) code {
 	}
 	return func(in *interpreter) Value {
 		in.allocate(1, functionBytes)
-		own := &closure{definition: d, outer: in.scope, defaults: make(tuple, len(defaults))}
+		own := &closure{definition: d, outer: in.scope, defaults: make(tuple, len(defaults)), holdsValues: in.scope.outer != nil}
 		for i, value := range defaults {
 			if value != nil {
 				own.defaults[i] = in.keep(value(in))
+				own.holdsValues = own.holdsValues || !isNone(own.defaults[i]) && !isNumber(own.defaults[i])
 			}
 		}
 		return &function{name: d.name, signature: anyArguments, closure: own, body: own.callPacked}

@@ -21,7 +21,10 @@ func plainIndex(v Value) (int, bool) {
 
 // step returns how far along an axis an index leads, in bytes.
 func (a *array) step(axis int, index Value) (int, bool) {
-	i, ok := plainIndex(index)
+	i, ok := index.(int)
+	if !ok {
+		i, ok = plainIndex(index)
+	}
 	n := a.form.Shape[axis]
 	if i < 0 {
 		i += n

@@ -28,11 +28,29 @@ func (b *boxes) box(like Value, word uint64) Value {
 	b.left--
 	place := &b.block[b.left&7]
 	*place = word
-	(*[2]unsafe.Pointer)(unsafe.Pointer(&like))[1] = unsafe.Pointer(place)
+	return pointingAt(like, unsafe.Pointer(place))
+}
+
+// pointingAt returns a Value of the same type as another, for a number that lies in some place and never changes.
+func pointingAt(like Value, place unsafe.Pointer) Value {
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&like))[1] = place
 	return like
 }
 
-func (b *boxes) boxInt(n int) Value { return b.box(0, uint64(n)) }
+// smallInts holds the integers that most indices and counts are, from -1 up.
+var smallInts = func() (all [4096]int) {
+	for i := range all {
+		all[i] = i - 1
+	}
+	return all
+}()
+
+func (b *boxes) boxInt(n int) Value {
+	if i := uint(n + 1); i < uint(len(smallInts)) {
+		return pointingAt(0, unsafe.Pointer(&smallInts[i]))
+	}
+	return b.box(0, uint64(n))
+}
 
 func (b *boxes) boxFloat(x float64) Value { return b.box(0.0, math.Float64bits(x)) }
 
