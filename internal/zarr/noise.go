@@ -3,10 +3,8 @@ package zarr
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
 
 	"gpuarr/internal/units"
@@ -18,7 +16,7 @@ import (
 // zstdWriter is what one thread needs to write frames.
 type zstdWriter struct {
 	*zstd.Encoder
-	huffman huff0.Scratch
+	huffman huffman
 }
 
 const (
@@ -34,6 +32,7 @@ func (w *zstdWriter) encodeNoise(room, data []byte) []byte {
 	if len(data) < minSampled {
 		return nil
 	}
+	w.huffman.reset()
 	samples, size := min(2+len(data)/(16*units.MiB), 4), min(len(data)/32, zstdBlock)
 	leastRatio := 1.0
 	for i := range samples {
@@ -79,13 +78,15 @@ func (w *zstdWriter) appendBlock(frame, block []byte, isLast bool) []byte {
 		}
 	}
 	const literalsHeader, leastCoded = 5, 1024
-	w.huffman.Reuse = huff0.ReusePolicyNone
-	coded, _, err := huff0.Compress4X(block, &w.huffman)
-	switch {
-	case errors.Is(err, huff0.ErrUseRLE):
+	if bytes.Equal(block[1:], block[:len(block)-1]) {
 		header(repeatedBlock, len(block))
 		return append(frame, block[0])
-	case err != nil || len(block) < leastCoded || literalsHeader+len(coded)+1 >= len(block):
+	}
+	var coded []byte
+	if len(block) >= leastCoded {
+		coded = w.huffman.encode(block)
+	}
+	if coded == nil || literalsHeader+len(coded)+1 >= len(block) {
 		header(rawBlock, len(block))
 		return append(frame, block...)
 	}

@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/huff0"
 
 	"gpuarr/internal/chunk"
 	"gpuarr/internal/dtype"
@@ -122,6 +125,39 @@ func TestMatchesAreLookedForWhereTheyPay(t *testing.T) {
 		frame := must(Compression{"zstd", 1}.encode(nil, data))
 		if (w.encodeNoise(nil, data) != nil) != (name == "noise") || !bytes.Equal(must(decodeZstd(make([]byte, len(data)), frame)), data) {
 			t.Errorf("%s takes the wrong way, or comes back wrong", name)
+		}
+	}
+}
+
+// The library reads what is written, whatever the alphabet, however it changes along the way, and whatever is left for the last block.
+func TestHuffmanBlocksComeBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 3))
+	w := must(newZstdWriter(1))
+	for range 60 {
+		var data []byte
+		for range 1 + random.IntN(4) {
+			centre, spread := random.Float64()*256, math.Exp(random.Float64()*8-2)
+			for range random.IntN(2*zstdBlock) + 1 {
+				data = append(data, byte(int(centre+spread*random.NormFloat64())))
+			}
+		}
+		w.huffman.reset()
+		frame := []byte{0x28, 0xb5, 0x2f, 0xfd, 0, 7 << 3}
+		least := 0
+		for block := range slices.Chunk(data, zstdBlock) {
+			frame = w.appendBlock(frame, block, false)
+			coded, _, err := huff0.Compress4X(block, nil)
+			if err != nil {
+				coded = block
+			}
+			least += len(coded)
+		}
+		frame = append(frame, 1, 0, 0) // an empty last block
+		if !bytes.Equal(must(decodeZstd(make([]byte, len(data)), frame)), data) {
+			t.Fatalf("%d bytes come back wrong", len(data))
+		}
+		if len(frame) > least+least/10+1024 {
+			t.Errorf("%d bytes take %d, and %d with a code for each block", len(data), len(frame), least)
 		}
 	}
 }
