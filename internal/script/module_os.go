@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -147,6 +148,7 @@ func osPathModule() []entry {
 		ofText("abspath", func(_ *interpreter, p string) Value { return absolutePath(p) }),
 		ofText("realpath", func(_ *interpreter, p string) Value { return realPath(p) }),
 		ofText("expanduser", func(in *interpreter, p string) Value { return in.expandUser(p) }),
+		ofText("expandvars", func(in *interpreter, p string) Value { return in.expandVariables(p) }),
 		ofText("isabs", func(_ *interpreter, p string) Value { return strings.HasPrefix(p, "/") }),
 		ofText("islink", func(_ *interpreter, p string) Value { return isLink(p) }),
 		ofText("exists", func(in *interpreter, p string) Value { return in.stat(p) != nil }),
@@ -220,4 +222,17 @@ func (in *interpreter) expandUser(p string) string {
 		home = must(who, err).HomeDir
 	}
 	return strings.TrimRight(home, "/") + p[len(first):]
+}
+
+// expandVariables is os.path.expandvars, which unlike Go's leaves a variable that is not set as it was written.
+func (in *interpreter) expandVariables(p string) string {
+	return regexp.MustCompile(`\$(\w+|\{[^}]*\})`).ReplaceAllStringFunc(p, func(written string) string {
+		name := strings.TrimSuffix(strings.TrimPrefix(written[1:], "{"), "}")
+		value, isSet := in.environ().get(in, name).(string)
+		if !isSet {
+			return written
+		}
+		in.allocate(len(value), 1)
+		return value
+	})
 }

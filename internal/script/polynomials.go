@@ -22,10 +22,17 @@ func polynomialFunctions() []entry {
 			for range in.int(a[1]) {
 				p = in.array(in.binary("*", in.index(p, slice{none{}, -1, none{}}), in.np("arange", p.form.Size-1, 0, -1)))
 			}
-			if _, isPolynomial := a[0].(*polynomial); isPolynomial {
-				return in.newPolynomial(p)
-			}
-			return p
+			return in.likeOperands(p, a[0])
+		}},
+		{"polyint", "p", 0, func(in *interpreter, a []Value) Value {
+			p := in.coefficients(a[0])
+			higher := in.binary("/", p, in.np("arange", p.form.Size, 0, -1))
+			return in.likeOperands(in.np("append", higher, 0.0), a[0])
+		}},
+		{"polyadd", "a1 a2", 0, func(in *interpreter, a []Value) Value { return in.termByTerm("+", a[0], a[1]) }},
+		{"polysub", "a1 a2", 0, func(in *interpreter, a []Value) Value { return in.termByTerm("-", a[0], a[1]) }},
+		{"polymul", "a1 a2", 0, func(in *interpreter, a []Value) Value {
+			return in.likeOperands(in.np("convolve", in.newPolynomial(a[0]).coefficients, in.newPolynomial(a[1]).coefficients), a...)
 		}},
 		{"poly1d", "c_or_r", 0, func(in *interpreter, a []Value) Value { return in.newPolynomial(a[0]) }},
 		{"roots", "p", 0, roots},
@@ -41,6 +48,24 @@ func (in *interpreter) coefficients(v Value) *array {
 		raise(valueError, "Polynomial must be 1d only.")
 	}
 	return p
+}
+
+// likeOperands returns some coefficients as a poly1d if one of the operands that they came from is.
+func (in *interpreter) likeOperands(coefficients Value, operands ...Value) Value {
+	for _, v := range operands {
+		if _, isPolynomial := v.(*polynomial); isPolynomial {
+			return in.newPolynomial(coefficients)
+		}
+	}
+	return coefficients
+}
+
+// termByTerm adds or subtracts two polynomials.
+func (in *interpreter) termByTerm(op string, left, right Value) Value {
+	p, q := in.coefficients(left), in.coefficients(right)
+	terms := max(p.form.Size, q.form.Size)
+	padded := func(a *array) Value { return in.np("pad", a, tuple{terms - a.form.Size, 0}) }
+	return in.likeOperands(in.binary(op, padded(p), padded(q)), left, right)
 }
 
 func (in *interpreter) newPolynomial(v Value) *polynomial {

@@ -368,6 +368,9 @@ func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 		if slices.Contains([]string{"bool", "int", "float", "complex", "str", "bytes", "datetime64", "timedelta64"}, v.name) {
 			return must(dtype.Parse(v.name))
 		}
+		if v.name == "object" {
+			failWithHint("a list can hold arrays of different shapes", "arrays of Python objects are not supported")
+		}
 	case *list, *dict:
 		return in.recordType(v, 0)
 	case string, *path:

@@ -37,7 +37,7 @@ def device_tables(rows: list[Row]) -> dict[str, str]:
         mean = geometric_mean(row[name] for row in ran)
         summary.append([ON_DEVICE[name], f"{median(shares):.1%}", f"{min(shares):.1%}", f"{mean:.0f}", *versus])
     heading = ["", "Median of copy", "Worst", "Geometric mean, GB/s", "Lead of gpuarr on cuda", "Cases won against it"]
-    return {"device": table(heading, summary), "device-cases": cases_table(rows)}
+    return {"device": table(heading, summary)}
 
 
 def cases_table(rows: list[Row]) -> str:
