@@ -21,9 +21,9 @@ def outcome(command, files, arguments):
     return {"status": done.returncode, "output": done.stdout, **written}, done.stderr
 
 
-def compare(title, files, arguments=()):
+def compare(title, files, arguments=(), lazy=""):
     want, _ = outcome([sys.executable, "-B", "main.py"], files, arguments)
-    got, errors = outcome(["gpuarr", "run", "main.py", "--"], files, arguments)
+    got, errors = outcome(["env", f"GPUARR_TEST_LAZY={lazy}", "gpuarr", "run", "main.py", "--"], files, arguments)
     for key in want | got:
         if got.get(key) != want.get(key):
             lines = zip(str(got.get(key)).splitlines() + [""], str(want.get(key)).splitlines() + [""], strict=False)
@@ -38,3 +38,5 @@ def check(_rng, size):
         files = dict(part.split("\n", 1) for part in f"main.py\n{text}".split("\n#file "))
         for arguments in title.split(" $")[1:] or [""]:
             compare(title, files, arguments.split())
+        if title.endswith("also lazily"):
+            compare(title, files, lazy="1")
