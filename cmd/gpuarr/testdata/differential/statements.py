@@ -1,4 +1,4 @@
-"""Random statements over arrays that a script holds itself: short vectors, and others that bring in long rows, threads and recycled buffers."""
+"""Random statements over arrays that a script holds itself, from short vectors to long rows, threads and recycled buffers."""
 
 import numpy as np
 from harness import FAILURES, differs, gpuarr
