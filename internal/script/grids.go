@@ -64,7 +64,7 @@ func (in *interpreter) coordinates(shape layout.Shape, t dtype.DType) tuple {
 	checkAs(valueError, shape.Check(dtype.Int64.Size))
 	lines := make(tuple, len(shape))
 	for axis, n := range shape {
-		lines[axis] = in.newArray(must(ops.AsType(graph.Count(n), t)))
+		lines[axis] = in.np("arange", n, keyword{"dtype", t})
 	}
 	return lines
 }
