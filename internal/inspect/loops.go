@@ -64,25 +64,6 @@ func spread[T number](values []T, b binning, counts []int) (sum, squares float64
 	return sum, squares
 }
 
-// byteCounts returns how often each byte occurs.
-func byteCounts(raw []byte) (counts [256]int) {
-	// With one table, runs of a value would each wait for the increment before.
-	var tables [4][256]uint32
-	for ; len(raw) >= 4; raw = raw[4:] {
-		tables[0][raw[0]]++
-		tables[1][raw[1]]++
-		tables[2][raw[2]]++
-		tables[3][raw[3]]++
-	}
-	for _, b := range raw {
-		counts[b]++
-	}
-	for i := range counts {
-		counts[i] += int(tables[0][i] + tables[1][i] + tables[2][i] + tables[3][i])
-	}
-	return counts
-}
-
 // bounds is portableBounds for floats.
 func bounds[T float32 | float64](values []T) (low, high T, nan bool) {
 	// The fast loop leaves candidates for the slow one, among which any NaN survives.

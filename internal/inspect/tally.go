@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/dtype"
 )
 
@@ -163,7 +164,7 @@ func ofBytes(raw []byte, value func([]byte) float64) summary {
 		count int
 	}
 	var groups []group
-	for b, count := range byteCounts(raw) {
+	for b, count := range cpu.ByteCounts(raw) {
 		if count > 0 {
 			groups = append(groups, group{value([]byte{byte(b)}), count})
 		}

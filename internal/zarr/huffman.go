@@ -6,6 +6,7 @@ import (
 
 	"github.com/klauspost/compress/huff0"
 
+	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
@@ -73,9 +74,9 @@ func (h *huffman) wasteOn(block []byte) float64 {
 
 // choose makes the code for a block.
 func (h *huffman) choose(block []byte) bool {
-	counts := histogram(block)
-	for b, count := range counts {
-		counts[b] = max(count, h.seen[b])
+	var counts [256]uint32
+	for b, count := range cpu.ByteCounts(block) {
+		counts[b] = max(uint32(count), h.seen[b])
 		h.seen[b] = min(counts[b], 1)
 	}
 	var lengths [256]uint8
@@ -96,24 +97,6 @@ func (h *huffman) choose(block []byte) bool {
 		}
 	}
 	return true
-}
-
-// histogram counts in four tables, as a byte that repeats would wait for its own last count.
-func histogram(block []byte) (counts [256]uint32) {
-	var others [3][256]uint32
-	for ; len(block) >= 4; block = block[4:] {
-		counts[block[0]]++
-		others[0][block[1]]++
-		others[1][block[2]]++
-		others[2][block[3]]++
-	}
-	for _, b := range block {
-		counts[b]++
-	}
-	for b := range counts {
-		counts[b] += others[0][b] + others[1][b] + others[2][b]
-	}
-	return counts
 }
 
 // canonicalWords numbers the words from the longest to the shortest, and those of one length by their bytes.

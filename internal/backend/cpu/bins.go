@@ -58,3 +58,22 @@ func offsetBins[K word](places []uint64, bins backend.View, first uint64) {
 		places[i] = uint64(bin) - first
 	}
 }
+
+// ByteCounts returns how often each byte occurs.
+func ByteCounts(raw []byte) (counts [256]int) {
+	// With one table, runs of a value would each wait for the increment before.
+	var tables [4][256]uint32
+	for ; len(raw) >= 4; raw = raw[4:] {
+		tables[0][raw[0]]++
+		tables[1][raw[1]]++
+		tables[2][raw[2]]++
+		tables[3][raw[3]]++
+	}
+	for _, b := range raw {
+		counts[b]++
+	}
+	for i := range counts {
+		counts[i] += int(tables[0][i] + tables[1][i] + tables[2][i] + tables[3][i])
+	}
+	return counts
+}
