@@ -44,10 +44,11 @@ func (s *Selection) store(src []byte, put func(*picker, []int)) {
 	if len(src) == step {
 		step = 0
 	}
+	p := &picker{step: step, data: s.Buffer.Data, stride: s.Stride, width: item.width}
 	for i, start := range offsetsOf(s.Outer) {
 		for run, offset := range item.offsets {
-			p := picker{src[i*len(s.Positions)*step+run*item.width:], step, s.Buffer.Data, start + offset, s.Stride, item.width}
-			put(&p, s.Positions)
+			p.spaced, p.start = src[i*len(s.Positions)*step+run*item.width:], start+offset
+			put(p, s.Positions)
 		}
 	}
 	s.Buffer.Writes++

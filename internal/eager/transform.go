@@ -12,10 +12,11 @@ import (
 // Transform sets dst to the unscaled FFT of src along an axis. Both lie in Buffers and have elements.
 func (e *Engine) Transform(dst, src *Array, axis int, t backend.Transform) {
 	to, from := *dst, *src
+	rows := func(a Array) backend.View {
+		return viewOf(a).Part(ops.Moved(a.Shape, []int{axis}, []int{len(a.Shape) - 1}))
+	}
 	run := func(dst, src Array) {
-		rows := ops.Moved(src.Shape, []int{axis}, []int{len(src.Shape) - 1})
-		results := ops.Moved(dst.Shape, []int{axis}, []int{len(dst.Shape) - 1})
-		if err := e.device.FFT(viewOf(dst).Part(results), viewOf(src).Part(rows), backend.View{}, t); err != nil {
+		if err := e.device.FFT(rows(dst), rows(src), backend.View{}, t); err != nil {
 			panic(err) // a view lies outside its buffer
 		}
 	}

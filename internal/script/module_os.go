@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"gpuarr/internal/errs"
 )
@@ -224,9 +225,11 @@ func (in *interpreter) expandUser(p string) string {
 	return strings.TrimRight(home, "/") + p[len(first):]
 }
 
+var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
+
 // expandVariables is os.path.expandvars, which unlike Go's leaves a variable that is not set as it was written.
 func (in *interpreter) expandVariables(p string) string {
-	return regexp.MustCompile(`\$(\w+|\{[^}]*\})`).ReplaceAllStringFunc(p, func(written string) string {
+	return variablePattern().ReplaceAllStringFunc(p, func(written string) string {
 		name := strings.TrimSuffix(strings.TrimPrefix(written[1:], "{"), "}")
 		value, isSet := in.environ().get(in, name).(string)
 		if !isSet {
