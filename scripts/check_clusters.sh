@@ -70,8 +70,7 @@ finished
 
 echo 'a job array with ranks'
 batch --array=1-7:3 --nodes=2 --ntasks=2 --wrap "srun ${job[*]} --shard slurm --explain && srun ${job[*]} --shard slurm"
-[ "$(grep -ho 'shard: part [0-9]*/[0-9]*' slurm-*_*.out | sort | xargs)" = "$(echo 'shard: part '{0..5}/6)" ] ||
-  fail "the parts are not 0 to 5 of 6"
+[ "$(grep -ho 'part [0-9]*/[0-9]*' slurm-*_*.out | sort | xargs)" = "$(echo 'part '{0..5}/6)" ] || fail "the parts are not 0 to 5 of 6"
 finished
 
 echo 'a job array that asks for tasks but starts none'

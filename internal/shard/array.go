@@ -80,5 +80,6 @@ func (j *Job) DoTask(t Task, compute Compute, waiting func(Part)) error {
 	if err != nil || !covers(done) {
 		return errs.File(j.Name, err)
 	}
-	return do(Part{0, 1})
+	// Tasks that end together all come here. That one waits for another is no news to the user.
+	return j.Do(Part{0, 1}, compute, func() {})
 }

@@ -198,13 +198,7 @@ func (f *folder) publishBy(data string, rename func() error) error {
 	if old, err := os.Stat(f.output); err == nil && old.IsDir() == (f.mainFile != "") {
 		store.Inherit(data, old)
 	}
-	tmp := f.tmp()
-	err = writeFlushed(tmp, receipt(info))
-	if err == nil {
-		err = os.Rename(tmp, f.path(f.job+receiptSuffix))
-	}
-	if err != nil {
-		_ = os.Remove(tmp)
+	if err := f.putReceipt(receipt(info)); err != nil {
 		return err
 	}
 	if err := rename(); err != nil {
@@ -215,6 +209,23 @@ func (f *folder) publishBy(data string, rename func() error) error {
 	sys.FlushFolder(f.root)
 	f.remove(func(name string) bool { return name != f.job+receiptSuffix })
 	return nil
+}
+
+// putReceipt leaves a receipt that another task has just put there. While a file is being replaced, other hosts may find none.
+func (f *folder) putReceipt(text string) error {
+	tmp, path := f.tmp(), f.path(f.job+receiptSuffix)
+	defer os.Remove(tmp)
+	if err := writeFlushed(tmp, text); err != nil {
+		return err
+	}
+	if os.Link(tmp, path) == nil {
+		return nil
+	}
+	if there, _ := os.ReadFile(path); string(there) == text {
+		return nil
+	}
+	// It is of an earlier draft, or the file system has no links.
+	return os.Rename(tmp, path)
 }
 
 func writeFlushed(path, text string) error {

@@ -174,6 +174,25 @@ func TestASecondTaskForAPartWaitsAndTakesOverIfTheFirstFails(t *testing.T) {
 	r.expectFinished()
 }
 
+func TestOnlyAReceiptThatDiffersIsReplaced(t *testing.T) {
+	r := plainRig(t)
+	f := r.folder()
+	r.must(f.create())
+	put := func(text string) os.FileInfo {
+		r.must(f.putReceipt(text))
+		info, err := os.Stat(f.path(f.job + receiptSuffix))
+		r.must(err)
+		if info.Size() != int64(len(text)) || len(f.entries()) != 1 {
+			t.Errorf("%q leaves %d bytes, and the entries %v", text, info.Size(), f.entries())
+		}
+		return info
+	}
+	if first, second := put("same"), put("same"); !os.SameFile(first, second) {
+		t.Error("an equal receipt was replaced")
+	}
+	put("another")
+}
+
 func TestTheNextTaskCompletesAnEndThatWasCutShort(t *testing.T) {
 	for steps := range 3 {
 		r := plainRig(t)
