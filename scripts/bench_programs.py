@@ -24,15 +24,21 @@ PROGRAMS = ROOT / "cmd/gpuarr/testdata/programs"
 # These two are compared with Python itself, and stay out of the means.
 LOOPS = {"recurrence", "calls"}
 
+# CuPy takes NumPy's place in the program's imports. It draws random numbers with its own generator, which lacks a few methods.
 PEER = """
-import runpy, sys, time, numpy, numpy.fft, numpy.random, numpy.typing
-if sys.argv.pop(1) == "cupy":
+import sys, time, numpy, numpy.fft, numpy.random, numpy.typing
+_, module, *sys.argv = sys.argv
+source = open(sys.argv[0]).read().replace("import numpy as np", f"import {module} as np")
+if module == "cupy":
     import cupy
-    cupy.zeros(1).sum().get()
-    sys.modules["numpy"] = cupy
-del sys.argv[0]
+    class Generator(cupy.random.Generator):
+        def normal(self, loc=0.0, scale=1.0, size=None):
+            return loc + scale * self.standard_normal(size)
+        def permutation(self, n):
+            return self.random(n).argsort()
+    cupy.random.default_rng = lambda seed: Generator(cupy.random.XORWOW(seed))
 start = time.perf_counter()
-runpy.run_path(sys.argv[0], run_name="__main__")
+exec(compile(source, sys.argv[0], "exec"), {"__name__": "__main__"})
 print(time.perf_counter() - start)
 """
 

@@ -39,6 +39,7 @@ func TestAgainstNumPy(t *testing.T) {
 		"programs":   {100, 0},
 		"language":   {6, 0},
 		"statements": {60, 0},
+		"inner":      {80, 0},
 	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {

@@ -76,7 +76,7 @@ func (t *Type) IsComplex() bool { return t.Kind == dtype.KindComplex }
 // IsWord reports whether an element is a number that fits in a word.
 func (t *Type) IsWord() bool { return t.Code != 0 && !t.IsComplex() }
 
-// Form is a dtype, a shape and strides in bytes. It never changes, so many arrays can share one.
+// Form is a dtype, a shape and strides in bytes. Unless it is an Input's it never changes, so many arrays can share one.
 type Form struct {
 	Type    *Type
 	Shape   layout.Shape
@@ -87,15 +87,21 @@ type Form struct {
 
 // MakeForm returns a Form, which keeps the slices.
 func MakeForm(t *Type, shape layout.Shape, strides []int) Form {
-	f := Form{Type: t, Shape: shape, Strides: strides, Size: 1, Dense: true}
-	for axis := len(shape) - 1; axis >= 0; axis-- {
-		if shape[axis] > 1 && strides[axis] != f.Size*t.Size {
-			f.Dense = false
-		}
-		f.Size *= shape[axis]
-	}
-	f.Dense = f.Dense || f.Size == 0
+	f := Form{Type: t, Shape: shape, Strides: strides}
+	f.Measure()
 	return f
+}
+
+// Measure sets Size and Dense.
+func (f *Form) Measure() {
+	size, dense := 1, true
+	for axis := len(f.Shape) - 1; axis >= 0; axis-- {
+		if f.Shape[axis] > 1 && f.Strides[axis] != size*f.Type.Size {
+			dense = false
+		}
+		size *= f.Shape[axis]
+	}
+	f.Size, f.Dense = size, dense || size == 0
 }
 
 // DenseForm returns the form of an array in C order. It keeps the shape.
@@ -133,6 +139,8 @@ type Buffer struct {
 	Writes uint32
 	// Loan is Data as lazy arrays read it, or nil if none does. Data must not change while one of those is live.
 	Loan *graph.Constant
+
+	columns *[keptColumns]column
 }
 
 // Bytes returns memory of undefined content, which the collector frees.

@@ -24,6 +24,8 @@ type Engine struct {
 	workspace tile.Workspace
 	spare     Buffer // for a temporary
 	single    Buffer // for one element
+	// These are for formulas.
+	rooms, operands [][]byte
 }
 
 // New returns an engine that uses up to some threads.
@@ -142,12 +144,10 @@ func overlapOf(dst, src *Array) overlap {
 	}
 	// Two columns, or two planes, interleave without meeting.
 	if last := len(dst.Strides) - 1; sameStrides && last >= 0 {
-		period := layout.Abs(dst.Strides[last])
-		if period > 0 && !slices.ContainsFunc(dst.Strides, func(stride int) bool { return stride%period != 0 }) {
-			gap := layout.Abs(src.Offset-dst.Offset) % period
-			if gap >= dst.Type.Size && gap <= period-dst.Type.Size {
-				return apart
-			}
+		period := dst.Strides[last]
+		repeats := period != 0 && !slices.ContainsFunc(dst.Strides, func(stride int) bool { return stride%period != 0 })
+		if repeats && interleave(src.Offset-dst.Offset, period, dst.Type.Size) {
+			return apart
 		}
 	}
 	return crossed

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"gpuarr/internal/expr"
 	"gpuarr/internal/jit"
@@ -273,31 +272,4 @@ func sumFew(x []float64) float64 {
 		return (x[0] + x[1]) + (x[2] + x[3])
 	}
 	return sumFew(x[:4]) + sumFew(x[4:])
-}
-
-// Dot returns the product of two equally long vectors of float64 that lie in Buffers.
-func Dot(a, b *Array) float64 {
-	n, dx, dy := a.Size, a.Strides[0], b.Strides[0]
-	if n == 0 {
-		return 0
-	}
-	x, y := (&grid{a.Buffer.Data, a.Offset, 0, dx}).start(1, n, 8), (&grid{b.Buffer.Data, b.Offset, 0, dy}).start(1, n, 8)
-	term := func(i int) float64 {
-		return float64(*(*float64)(unsafe.Add(x, i*dx)) * *(*float64)(unsafe.Add(y, i*dy)))
-	}
-	var s0, s1, s2, s3 float64
-	i := 0
-	if dx == 8 && dy == 8 {
-		for u, v := unsafe.Slice((*float64)(x), n), unsafe.Slice((*float64)(y), n); i+4 <= n; i += 4 {
-			p, q := (*[4]float64)(u[i:]), (*[4]float64)(v[i:])
-			s0, s1, s2, s3 = s0+float64(p[0]*q[0]), s1+float64(p[1]*q[1]), s2+float64(p[2]*q[2]), s3+float64(p[3]*q[3])
-		}
-	}
-	for ; i+4 <= n; i += 4 {
-		s0, s1, s2, s3 = s0+term(i), s1+term(i+1), s2+term(i+2), s3+term(i+3)
-	}
-	for ; i < n; i++ {
-		s0 += term(i)
-	}
-	return (s0 + s1) + (s2 + s3)
 }

@@ -153,13 +153,8 @@ func complexBinary(op string, z, w complex128) Value {
 		raise(zeroDivisionError, "complex division by zero")
 	case op == "/":
 		return z / w
-	case op == "**" && imag(w) == 0 && math.Abs(real(w)) <= 100 && real(w) == math.Trunc(real(w)):
-		result := complex(1, 0)
-		for n := int(math.Abs(real(w))); n > 0; n, z = n/2, z*z {
-			if n%2 == 1 {
-				result *= z
-			}
-		}
+	case op == "**" && imag(w) == 0 && math.Abs(real(w)) <= maxMultipliedPower && real(w) == math.Trunc(real(w)):
+		result := multipliedOut(z, int(math.Abs(real(w))))
 		if real(w) < 0 {
 			return 1 / result
 		}
@@ -168,6 +163,19 @@ func complexBinary(op string, z, w complex128) Value {
 		return complexPower(z, w)
 	}
 	return nil
+}
+
+// Python multiplies out the powers of a complex number up to this.
+const maxMultipliedPower = 100
+
+func multipliedOut(z complex128, power int) complex128 {
+	result := complex(1, 0)
+	for ; power > 0; power, z = power/2, z*z {
+		if power%2 == 1 {
+			result *= z
+		}
+	}
+	return result
 }
 
 func floatBinary(op string, x, y float64) Value {

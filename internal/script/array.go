@@ -90,20 +90,20 @@ func isUnordered(v Value) bool {
 	case *path:
 		return isUnordered(v.loaded)
 	case *array:
-		return v.memory.unordered || !v.form.Dense && !v.descends()
+		return v.memory.unordered || !v.form.Dense && !descends(v.form)
 	}
 	items, _ := sequence(v)
 	return slices.ContainsFunc(items, isUnordered)
 }
 
 // descends reports whether the strides never grow from one axis to the next, and no element is repeated.
-func (a *array) descends() bool {
+func descends(f *eager.Form) bool {
 	last := layout.MaxBytes
-	for axis, n := range a.form.Shape {
+	for axis, n := range f.Shape {
 		if n == 1 {
 			continue
 		}
-		stride := layout.Abs(a.form.Strides[axis])
+		stride := layout.Abs(f.Strides[axis])
 		if stride == 0 || stride > last {
 			return false
 		}

@@ -61,6 +61,10 @@ func newSpan(in *interpreter, args []Value) Value {
 	}
 	var ends [3]int
 	for i, v := range []Value{args[0], args[1], orElse(args[2], 1)} {
+		if n, ok := plainIndex(v); ok {
+			ends[i] = n
+			continue
+		}
 		if _, isFloat := in.plain(v).(float64); isFloat {
 			raiseWithHint("/ gives a float; // gives an integer", typeError, "'float' object cannot be interpreted as an integer")
 		}

@@ -162,6 +162,8 @@ func quickCallOf(name string, count int) quickCall {
 		return func(in *interpreter, a, b, c Value) Value { return in.better(opLess, in.better(opLess, a, b), c) }
 	case name == "max" && (count == 2 || count == 3):
 		return func(in *interpreter, a, b, c Value) Value { return in.better(opGreater, in.better(opGreater, a, b), c) }
+	case name == "range" && count >= 1 && count <= 2:
+		return quickRange
 	case count != 1:
 		return nil
 	case name == "len":
@@ -177,6 +179,18 @@ func quickCallOf(name string, count int) quickCall {
 		}
 	}
 	return nil
+}
+
+func quickRange(_ *interpreter, first, last, _ Value) Value {
+	if last == nil {
+		first, last = 0, first
+	}
+	start, hasStart := plainIndex(first)
+	stop, hasStop := plainIndex(last)
+	if !hasStart || !hasStop {
+		return nil
+	}
+	return spanFrom(start, stop, 1)
 }
 
 func (site *callSite) withQuickCall(value code, builtin *function, quick quickCall) code {

@@ -20,6 +20,8 @@ type compiler struct {
 	callee *syntax.Node // of the latest call
 	// optionalImports is set within a try that is ready for a module to be missing.
 	optionalImports bool
+	// repeats is set within a loop, a function or a comprehension.
+	repeats bool
 }
 
 // descend counts one more level of nodes, until the function that it returns is called.
@@ -31,7 +33,7 @@ func (c *compiler) descend() (ascend func()) {
 
 // inner returns the compiler for the body of a function or a comprehension.
 func (c *compiler) inner(name string, s *syntax.Scope) *compiler {
-	return &compiler{routine: &routine{name: name, unit: c.unit, names: s.Names, captured: s.Captured}}
+	return &compiler{routine: &routine{name: name, unit: c.unit, names: s.Names, captured: s.Captured}, repeats: true}
 }
 
 // always returns code that gives one value.
@@ -42,6 +44,11 @@ func (c *compiler) expression(n *syntax.Node) code {
 	if n == nil {
 		return always(none{})
 	}
+	return c.orTyped(n, c.general(n))
+}
+
+// general compiles an expression for values of any types.
+func (c *compiler) general(n *syntax.Node) code {
 	defer c.descend()()
 	switch n.Kind {
 	case syntax.Literal:
@@ -101,6 +108,10 @@ func (c *compiler) expressions(nodes []*syntax.Node) []code {
 
 // test compiles a condition.
 func (c *compiler) test(n *syntax.Node) func(*interpreter) bool {
+	return specialised(c, n, c.generalTest(n), (*specialiser).test)
+}
+
+func (c *compiler) generalTest(n *syntax.Node) func(*interpreter) bool {
 	defer c.descend()()
 	switch {
 	case n.Kind == syntax.Unary && n.Text == "not":
@@ -113,7 +124,7 @@ func (c *compiler) test(n *syntax.Node) func(*interpreter) bool {
 		}
 		return func(in *interpreter) bool { return left(in) && right(in) }
 	}
-	value := c.expression(n)
+	value := c.general(n)
 	return func(in *interpreter) bool {
 		v := value(in)
 		if holds, ok := v.(bool); ok {
@@ -151,7 +162,7 @@ func (c *compiler) unary(n *syntax.Node) code {
 
 func (c *compiler) binary(n *syntax.Node) code {
 	left, right, op := c.expression(n.Args[0]), c.expression(n.Args[1]), operatorOf(n.Text)
-	general := func(in *interpreter) Value {
+	return func(in *interpreter) Value {
 		a := in.keep(left(in))
 		b := right(in)
 		if result := in.quickBinary(op, a, b); result != nil {
@@ -163,25 +174,6 @@ func (c *compiler) binary(n *syntax.Node) code {
 		}
 		return in.binary(n.Text, a, b)
 	}
-	// Indices such as i - 1 get a short cut.
-	slot, isLocal := localSlot(n.Args[0])
-	step, isWhole := n.Args[1].Value.(int)
-	if !isLocal || !isWhole || n.Args[1].Kind != syntax.Literal {
-		return general
-	}
-	return func(in *interpreter) Value {
-		if i, ok := in.scope.values[slot].(int); ok {
-			if result := in.quickInts(op, i, step); result != nil {
-				return result
-			}
-		}
-		return general(in)
-	}
-}
-
-// localSlot returns the slot of a node that is a variable of the running scope.
-func localSlot(n *syntax.Node) (slot int, ok bool) {
-	return n.Slot, n.Kind == syntax.Name && !n.IsGlobal && n.Depth == 0
 }
 
 func (c *compiler) logical(n *syntax.Node) code {

@@ -116,7 +116,7 @@ func asTuple(v Value) tuple {
 }
 
 // mapped returns what a function gives for each of some values.
-func mapped(values []Value, f func(Value) Value) tuple {
+func mapped[T any](values []T, f func(T) Value) tuple {
 	results := make(tuple, len(values))
 	for i, v := range values {
 		results[i] = f(v)

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"math"
+
 	"gpuarr/internal/eager"
 )
 
@@ -63,31 +65,41 @@ func resolveSlice(s *slice, n int) (start, step, count int, ok bool) {
 		step, ok = plainIndex(s[2])
 		ok = ok && step != 0 && step >= -n && step <= n
 	}
-	first, last := 0, n
+	ends := omittedEnds(step)
+	for i := 0; ok && i < len(ends); i++ {
+		if _, omitted := s[i].(none); !omitted {
+			ends[i], ok = plainIndex(s[i])
+		}
+	}
+	if !ok {
+		return 0, 0, 0, false
+	}
+	start, step, count = clampSlice(ends[0], ends[1], step, n)
+	return start, step, count, true
+}
+
+// omittedEnds returns a start and a stop that do as omitted ones do.
+func omittedEnds(step int) [2]int {
 	if step < 0 {
-		first, last = n-1, -1
+		return [2]int{math.MaxInt, math.MinInt}
 	}
-	ends := [2]int{first, last}
-	for i := range ends {
-		if _, omitted := s[i].(none); omitted {
-			continue
-		}
-		bound, known := plainIndex(s[i])
-		if bound < 0 {
-			bound += n
-		}
-		ends[i], ok = min(max(bound, min(first, last)), max(first, last)), ok && known
-	}
-	count = ends[1] - ends[0]
-	if ok && step > 1 {
+	return [2]int{0, math.MaxInt}
+}
+
+// clampSlice is resolveSlice for integers. The step is far from overflowing.
+func clampSlice(start, stop, step, n int) (first, by, count int) {
+	low := step >> 63
+	first = min(max(start+start>>63&n, low), n+low)
+	count = min(max(stop+stop>>63&n, low), n+low) - first
+	if step > 1 {
 		count = (count + step - 1) / step
-	} else if ok && step < 0 {
+	} else if step < 0 {
 		count = (count + step + 1) / step
 	}
 	if count <= 0 {
-		return 0, 1, 0, ok
+		return 0, 1, 0
 	}
-	return ends[0], step, count, ok
+	return first, step, count
 }
 
 // sketch is a view that is being worked out.

@@ -21,6 +21,9 @@ type interpreter struct {
 	// ascii are the last long strings that were found to have one byte for each character.
 	ascii [4]string
 
+	// missed is set by typed code that has met something that it was not compiled for.
+	missed bool
+
 	isScript bool
 	mayPrint bool
 

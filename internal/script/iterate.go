@@ -123,6 +123,10 @@ func (in *interpreter) itemAt(v Value, i int) Value {
 		return v[i]
 	case *archive:
 		return v.names[i]
+	case *array:
+		if v.isReadable() && len(v.shape()) == 1 {
+			return in.loadScalar(v.form.Type, v.memory.buffer.Data, v.offset+i*v.form.Strides[0])
+		}
 	}
 	return in.subscript(v, integer(i))
 }

@@ -3,9 +3,25 @@ package script
 import (
 	"math"
 	"math/big"
+	"strings"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/libm"
+)
+
+// The functions of math that are C's wherever their result is finite.
+var (
+	realFunctions = map[string]func(float64) float64{
+		"exp": libm.Exp, "exp2": libm.Exp2, "expm1": libm.Expm1, "sinh": libm.Sinh, "cosh": libm.Cosh, "gamma": libm.Gamma, "lgamma": libm.LogGamma,
+		"sqrt": math.Sqrt, "cbrt": libm.Cbrt, "fabs": math.Abs, "log1p": libm.Log1p, "erf": libm.Erf, "erfc": libm.Erfc,
+		"sin": libm.Sin, "cos": libm.Cos, "tan": libm.Tan, "asin": libm.Asin, "acos": libm.Acos, "atan": libm.Atan,
+		"tanh": libm.Tanh, "asinh": libm.Asinh, "acosh": libm.Acosh, "atanh": libm.Atanh,
+	}
+	logarithms     = map[string]func(float64) float64{"log": libm.Log, "log2": libm.Log2, "log10": libm.Log10}
+	roundings      = map[string]func(float64) float64{"floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc}
+	realOperations = map[string]func(x, y float64) float64{
+		"atan2": libm.Atan2, "copysign": math.Copysign, "fmod": math.Mod, "remainder": math.Remainder, "nextafter": math.Nextafter,
+	}
 )
 
 func mathModule() []entry {
@@ -17,8 +33,6 @@ func mathModule() []entry {
 			}
 			return in.binary("/", in.logarithm(libm.Log, a[0]), in.logarithm(libm.Log, a[1]))
 		}},
-		{"log2", "x", 0, func(in *interpreter, a []Value) Value { return in.logarithm(libm.Log2, a[0]) }},
-		{"log10", "x", 0, func(in *interpreter, a []Value) Value { return in.logarithm(libm.Log10, a[0]) }},
 		{"pow", "x y", 0, func(in *interpreter, a []Value) Value {
 			x, y := in.real(a[0]), in.real(a[1])
 			return checkedResult(libm.Pow(x, y), x != 0, x, y)
@@ -66,45 +80,37 @@ func mathModule() []entry {
 			return product
 		}},
 	}
-	// For these an infinite result of a finite argument is an overflow, and for the others a pole.
-	for name, f := range map[string]func(float64) float64{"exp": libm.Exp, "exp2": libm.Exp2, "expm1": libm.Expm1, "sinh": libm.Sinh, "cosh": libm.Cosh} {
-		all = append(all, realFunction(name, f, func(float64) bool { return true }))
+	for _, name := range []string{"log2", "log10"} {
+		all = append(all, entry{name, "x", 0, func(in *interpreter, a []Value) Value { return in.logarithm(logarithms[name], a[0]) }})
 	}
-	for name, f := range map[string]func(float64) float64{"gamma": libm.Gamma, "lgamma": libm.LogGamma} {
-		all = append(all, realFunction(name, f, func(x float64) bool { return x > 0 || x != math.Floor(x) }))
-	}
-	for name, f := range map[string]func(float64) float64{
-		"sqrt": math.Sqrt, "cbrt": libm.Cbrt, "fabs": math.Abs, "log1p": libm.Log1p, "erf": libm.Erf, "erfc": libm.Erfc,
-		"sin": libm.Sin, "cos": libm.Cos, "tan": libm.Tan, "asin": libm.Asin, "acos": libm.Acos, "atan": libm.Atan,
-		"tanh": libm.Tanh, "asinh": libm.Asinh, "acosh": libm.Acosh, "atanh": libm.Atanh,
-	} {
-		all = append(all, realFunction(name, f, func(float64) bool { return false }))
+	for name, f := range realFunctions {
+		all = append(all, realFunction(name, f))
 	}
 	for name, factor := range map[string]float64{"degrees": 180 / math.Pi, "radians": math.Pi / 180} {
 		all = append(all, entry{name, "x", 0, func(in *interpreter, a []Value) Value { return in.real(a[0]) * factor }})
 	}
-	for name, f := range map[string]func(x, y float64) float64{
-		"atan2": libm.Atan2, "copysign": math.Copysign, "fmod": math.Mod, "remainder": math.Remainder, "nextafter": math.Nextafter,
-	} {
+	for name, f := range realOperations {
 		all = append(all, entry{name, "x y", 0, func(in *interpreter, a []Value) Value {
 			x, y := in.real(a[0]), in.real(a[1])
 			return checkedResult(f(x, y), true, x, y)
 		}})
 	}
-	for name, f := range map[string]func(float64) float64{"floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc} {
+	for name, f := range roundings {
 		all = append(all, entry{name, "x", 0, func(in *interpreter, a []Value) Value { return in.roundedBy(f, a[0]) }})
 	}
 	return append(all, integerMathFunctions()...)
 }
 
-func realFunction(name string, f func(float64) float64, canOverflow func(float64) bool) entry {
+func realFunction(name string, f func(float64) float64) entry {
 	return entry{name, "x", 0, func(in *interpreter, a []Value) Value {
 		x := in.real(a[0])
 		result := f(x)
 		if isFiniteFloat(result) {
 			return result
 		}
-		return checkedResult(result, canOverflow(x), x, 0)
+		// An infinite result of a finite argument is a pole, or else an overflow.
+		isPole := name == "log1p" || name == "atanh" || strings.HasSuffix(name, "gamma") && x <= 0 && x == math.Floor(x)
+		return checkedResult(result, !isPole, x, 0)
 	}}
 }
 

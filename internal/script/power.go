@@ -65,12 +65,24 @@ func (in *interpreter) powerAtOnce(base, exponent Value, form powerForm) *array 
 		}
 		return in.applyKernel(r.kernel, r.types[:], base, exponent)
 	}
+	switch k := in.powerKernel(r, exponent, form); k {
+	case nil:
+		return nil
+	case r.kernel:
+		return in.applyKernel(k, r.types[:], base, exponent)
+	default:
+		return in.applyKernel(k, r.types[:], base)
+	}
+}
+
+// powerKernel returns that for a known exponent, or nil. Unless it is the rule's own, it takes just the base.
+func (in *interpreter) powerKernel(r *rule, exponent Value, form powerForm) *eager.Kernel {
 	n, isReal := toFloat(in.plain(exponent))
 	switch {
 	case !isReal || n < 0 && isInteger(r.works.DType):
 		return nil
 	case n != 0.5 && n != float64(int8(n)) && r.works.Part == expr.F64:
-		return in.applyKernel(r.kernel, r.types[:], base, exponent)
+		return r.kernel
 	}
 	key := powerKey{base: r.types[0], exponent: eager.Float64, works: r.works, bits: int(math.Float64bits(n)), form: form}
 	if a, ok := exponent.(*array); ok {
@@ -92,7 +104,7 @@ func (in *interpreter) powerAtOnce(base, exponent Value, form powerForm) *array 
 		}
 		in.rules.powers[key] = k
 	}
-	return in.applyKernel(k, r.types[:], base)
+	return k
 }
 
 func (in *interpreter) lazyPower(base, exponent Value, form powerForm) *array {

@@ -78,7 +78,18 @@ func (in *interpreter) quickBinary(op operator, left, right Value) Value {
 func isExactFloat(n int) bool { return -1<<53 <= n && n <= 1<<53 }
 
 func (in *interpreter) quickInts(op operator, a, b int) Value {
-	n, ok := 0, true
+	if n, ok := intOperation(op, a, b); ok {
+		return in.boxInt(n)
+	}
+	if op == opDivide && isExactFloat(a) && isExactFloat(b) {
+		return in.quickFloats(op, float64(a), float64(b))
+	}
+	return nil
+}
+
+// intOperation reports false unless Python's result is an int.
+func intOperation(op operator, a, b int) (n int, ok bool) {
+	ok = true
 	switch op {
 	case opAdd:
 		n = a + b
@@ -88,14 +99,9 @@ func (in *interpreter) quickInts(op operator, a, b int) Value {
 		ok = (n < a) == (b > 0)
 	case opMultiply:
 		n, ok = multiplyInts(a, b)
-	case opDivide:
-		if b == 0 || !isExactFloat(a) || !isExactFloat(b) {
-			return nil
-		}
-		return in.boxFloat(float64(a) / float64(b))
 	case opFloorDivide, opModulo:
 		if b <= 0 {
-			return nil
+			return 0, false
 		}
 		quotient, remainder := a/b, a%b
 		if remainder < 0 {
@@ -122,12 +128,9 @@ func (in *interpreter) quickInts(op operator, a, b int) Value {
 	case opShiftRight:
 		n, ok = a>>uint(b), b >= 0
 	default:
-		return nil
+		ok = false
 	}
-	if !ok {
-		return nil
-	}
-	return in.boxInt(n)
+	return n, ok
 }
 
 func multiplyInts(a, b int) (product int, fits bool) {

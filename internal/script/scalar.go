@@ -52,16 +52,7 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 	if op >= operatorCount || first == 0 || second == 0 || !hasArray || in.engine == nil || first == weakComplex && isScalar(right) {
 		return nil
 	}
-	table := in.rules.operators[op]
-	if table == nil {
-		table = new(ruleTable)
-		in.rules.operators[op] = table
-	}
-	r := table[first][second]
-	if r == nil {
-		r = in.newRule(expr.Operator(operatorSymbols[op], 2), left, right)
-		table[first][second] = r
-	}
+	r := in.operatorRule(op, left, right)
 	if r.kernel == nil {
 		return nil
 	}
@@ -83,6 +74,18 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 		}
 	}
 	return in.applyKernel(r.kernel, r.types[:], left, right)
+}
+
+// operatorRule returns the rule of an operator for two operands that have kinds.
+func (in *interpreter) operatorRule(op operator, left, right Value) *rule {
+	if in.rules.operators[op] == nil {
+		in.rules.operators[op] = new(ruleTable)
+	}
+	r := &in.rules.operators[op][kindOf(left)][kindOf(right)]
+	if *r == nil {
+		*r = in.newRule(expr.Operator(operatorSymbols[op], 2), left, right)
+	}
+	return *r
 }
 
 // scalarOperation applies an operator to two elements of a type. It returns nil for a case that it leaves to a kernel.

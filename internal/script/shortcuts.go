@@ -306,10 +306,15 @@ func (in *interpreter) locateAtOnce(args shortArgs, greatest bool) *array {
 }
 
 func (in *interpreter) whereAtOnce(args shortArgs) *array {
-	key := [3]int{kindOf(args[0]), kindOf(args[1]), kindOf(args[2])}
-	if numericArray(args[0]) == nil || key[1] == 0 || key[2] == 0 {
+	if numericArray(args[0]) == nil || kindOf(args[1]) == 0 || kindOf(args[2]) == 0 {
 		return nil
 	}
+	r := in.whereRule(args)
+	return in.applyKernel(r.kernel, r.types[:], args[0], args[1], args[2])
+}
+
+func (in *interpreter) whereRule(args shortArgs) *rule {
+	key := [3]int{kindOf(args[0]), kindOf(args[1]), kindOf(args[2])}
 	r := in.rules.wheres[key]
 	if r == nil {
 		types, promoted := in.operandTypes([]Value{args[1], args[2]})
@@ -321,7 +326,7 @@ func (in *interpreter) whereAtOnce(args shortArgs) *array {
 		}
 		in.rules.wheres[key] = r
 	}
-	return in.applyKernel(r.kernel, r.types[:], args[0], args[1], args[2])
+	return r
 }
 
 // castAtOnce is a copy, perhaps of another dtype.
@@ -335,12 +340,8 @@ func (in *interpreter) castAtOnce(args shortArgs) *array {
 
 // isShortVector reports whether an array is so few float64s in a buffer that a plain loop beats setting up a machine.
 func isShortVector(a *array) bool {
-	const most = 1 << 14
-	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= most
+	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= eager.MaxFormula
 }
-
-// Past this many elements that follow one another, a machine's vectors beat a plain loop.
-const mostDotted = 2048
 
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })
 
@@ -351,9 +352,9 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || max(len(a.shape()), len(b.shape())) > 2 {
 		return nil
 	}
-	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size && (a.form.Size <= mostDotted || !a.form.Dense || !b.form.Dense) {
+	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
 		x, y := a.inPlace(), b.inPlace()
-		return in.scalar(eager.Float64, math.Float64bits(eager.Dot(&x, &y)))
+		return in.scalar(eager.Float64, math.Float64bits(in.engine.Dot(&x, &y)))
 	}
 	axis := len(a.shape()) - 1
 	r := in.ruleOf(multiplyFunction(), args[:2])
@@ -430,9 +431,9 @@ func (in *interpreter) normAtOnce(args shortArgs) *array {
 	if a == nil || a.form.Type != eager.Float64 || isTuple(args[1]) {
 		return nil
 	}
-	if isShortVector(a) && a.form.Size <= mostDotted && isNone(args[1]) && args[2] != true {
+	if isShortVector(a) && isNone(args[1]) && args[2] != true {
 		x := a.inPlace()
-		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(eager.Dot(&x, &x))))
+		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.engine.Dot(&x, &x))))
 	}
 	squares := in.operateAtOnce(opMultiply, a, a)
 	if squares == nil {

@@ -26,7 +26,7 @@ func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 	}
 	first := items[0].(*array)
 	shape := slices.Clone(first.shape())
-	axis, end, ok := reducedAxes(args[1], len(shape)+toBit(newAxis))
+	axis, end, ok := reducedAxes(args[1], len(shape)+bit(newAxis))
 	if !ok || isNone(args[1]) || end != axis+1 {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 			return nil
 		}
 		own := a.shape()
-		if !slices.Equal(own[:axis], shape[:axis]) || !slices.Equal(own[axis+toBit(!newAxis):], shape[axis+1:]) {
+		if !slices.Equal(own[:axis], shape[:axis]) || !slices.Equal(own[axis+bit(!newAxis):], shape[axis+1:]) {
 			return nil
 		}
 		shape[axis] += a.form.Size / (shape[:axis].Size() * shape[axis+1:].Size())
@@ -67,11 +67,6 @@ func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 		in.consume(v)
 	}
 	return in.inBuffer(all)
-}
-
-func toBit(b bool) int {
-	n, _ := toInt(b)
-	return n
 }
 
 // rollAtOnce is roll along some axes, by one shift for each.

@@ -70,9 +70,9 @@ func (c *compiler) statement(n *syntax.Node) action {
 	case syntax.Return:
 		return c.returning(n)
 	case syntax.Assign:
-		return c.orMasked(n, c.assign(n))
+		return c.orTypedStore(n, c.orMasked(n, c.assign(n)))
 	case syntax.Augmented:
-		return c.orMasked(n, c.augment(n))
+		return c.orTypedStore(n, c.orMasked(n, c.augment(n)))
 	case syntax.Delete:
 		return c.deletion(n.Args)
 	case syntax.If:
@@ -147,6 +147,13 @@ func (c *compiler) assert(n *syntax.Node) action {
 	}
 }
 
+// repeating marks what is compiled as within a loop, until the function that it returns is called.
+func (c *compiler) repeating() (end func()) {
+	before := c.repeats
+	c.repeats = true
+	return func() { c.repeats = before }
+}
+
 // afterBreak returns the flow after a loop whose body has ended it with some flow.
 func afterBreak(f flow) flow {
 	if f == flowBreak {
@@ -156,6 +163,7 @@ func afterBreak(f flow) flow {
 }
 
 func (c *compiler) while(n *syntax.Node) action {
+	defer c.repeating()()
 	test, body, otherwise := c.test(n.Args[0]), c.block(n.Body), c.block(n.Else)
 	return func(in *interpreter) flow {
 		held, progress, f := len(in.held), in.startLoop(0), flowNext
@@ -180,6 +188,7 @@ type forLoop struct {
 }
 
 func (c *compiler) loop(n *syntax.Node) *forLoop {
+	defer c.repeating()()
 	return &forLoop{n.Position, c.target(n.Args[0]), c.block(n.Body), c.block(n.Else)}
 }
 

@@ -43,13 +43,23 @@ func (in *interpreter) negateFew(a *array) *array {
 }
 
 func (in *interpreter) vectorOf(elements []float64) *array {
-	made := new(struct {
-		eager.Buffer
-		room [few]float64
-	})
-	size := copy(made.room[:], elements)
-	made.Data = eager.BytesOf(made.room[:size])
-	return in.inBuffer(eager.Array{Form: &fewForms[size], Buffer: &made.Buffer})
+	return in.arrayOf(&fewForms[len(elements)], eager.BytesOf(elements))
+}
+
+// arrayOf returns a new array with a copy of some elements, for which room has been taken.
+func (in *interpreter) arrayOf(form *eager.Form, elements []byte) *array {
+	var b *eager.Buffer
+	if len(elements) > maxTiny {
+		b = in.engine.NewBuffer(len(elements))
+	} else {
+		made := new(struct {
+			eager.Buffer
+			room [few]float64
+		})
+		b, made.Data = &made.Buffer, eager.BytesOf(made.room[:])[:len(elements)]
+	}
+	copy(b.Data, elements)
+	return in.inBuffer(eager.Array{Form: form, Buffer: b})
 }
 
 var fewForms = func() (forms [few + 1]eager.Form) {

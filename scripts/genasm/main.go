@@ -1,4 +1,4 @@
-// Genasm writes the CPU backend's AVX2 routines that move elements. What each
+// Genasm writes the CPU backend's AVX2 routines that move elements, and its dot product. What each
 // one does is defined by its portable twin, in internal/backend/cpu/simd.go.
 //
 // It is a module of its own so that gpuarr does not depend on avo.
@@ -22,6 +22,7 @@ func main() {
 	zip(8)
 	shuffle()
 	prefetch()
+	dot()
 	Generate()
 }
 
@@ -41,6 +42,41 @@ func prefetch() {
 	ADDQ(Imm(64), at)
 	CMPQ(at, end)
 	JCS(LabelRef("line"))
+	RET()
+}
+
+func dot() {
+	const vectors, ahead = 4, 1024
+	function("dotAVX2", "func(x, y []float64) float64")
+	x, y, count, at := base("x"), base("y"), Load(Param("x").Len(), GP64()), GP64()
+	var sums [vectors]reg.VecVirtual
+	for i := range sums {
+		sums[i] = YMM()
+		VXORPD(sums[i], sums[i], sums[i])
+	}
+	XORQ(at, at)
+	Label("loop")
+	for i, sum := range sums {
+		if i%2 == 0 {
+			PREFETCHT0(Mem{Base: x, Index: at, Scale: 8, Disp: ahead + 32*i})
+			PREFETCHT0(Mem{Base: y, Index: at, Scale: 8, Disp: ahead + 32*i})
+		}
+		v := YMM()
+		VMOVUPD(Mem{Base: x, Index: at, Scale: 8, Disp: 32 * i}, v)
+		VFMADD231PD(Mem{Base: y, Index: at, Scale: 8, Disp: 32 * i}, v, sum)
+	}
+	ADDQ(Imm(4*vectors), at)
+	CMPQ(at, count)
+	JLT(LabelRef("loop"))
+	VADDPD(sums[1], sums[0], sums[0])
+	VADDPD(sums[3], sums[2], sums[2])
+	VADDPD(sums[2], sums[0], sums[0])
+	total, high := sums[0].AsX(), XMM()
+	VEXTRACTF128(Imm(1), sums[0], high)
+	VADDPD(high, total, total)
+	VHADDPD(total, total, total)
+	VZEROUPPER()
+	Store(total, ReturnIndex(0))
 	RET()
 }
 

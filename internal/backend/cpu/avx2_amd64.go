@@ -40,3 +40,6 @@ func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep int, terms *byte, co
 
 //go:noescape
 func prefetchAVX2(data []byte)
+
+//go:noescape
+func dotAVX2(x []float64, y []float64) float64

@@ -571,3 +571,41 @@ line:
 	CMPQ       AX, CX
 	JCS        line
 	RET
+
+// func dotAVX2(x []float64, y []float64) float64
+// Requires: AVX, FMA3, MMX+, SSE2
+TEXT ·dotAVX2(SB), NOSPLIT, $0-56
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ   BX, BX
+
+loop:
+	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   1024(CX)(BX*8)
+	VMOVUPD      (AX)(BX*8), Y4
+	VFMADD231PD  (CX)(BX*8), Y4, Y0
+	VMOVUPD      32(AX)(BX*8), Y4
+	VFMADD231PD  32(CX)(BX*8), Y4, Y1
+	PREFETCHT0   1088(AX)(BX*8)
+	PREFETCHT0   1088(CX)(BX*8)
+	VMOVUPD      64(AX)(BX*8), Y4
+	VFMADD231PD  64(CX)(BX*8), Y4, Y2
+	VMOVUPD      96(AX)(BX*8), Y4
+	VFMADD231PD  96(CX)(BX*8), Y4, Y3
+	ADDQ         $0x10, BX
+	CMPQ         BX, DX
+	JLT          loop
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VZEROUPPER
+	MOVSD        X0, ret+48(FP)
+	RET

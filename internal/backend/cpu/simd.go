@@ -30,6 +30,9 @@ type simd struct {
 	// zip has the reverse loops, by width. Any may be nil.
 	zip [9]func(evens, odds, dst []byte)
 
+	// dot adds up the products of x, which is a multiple of dotLanes long, and as many of y. The order, and so the rounding, is its own.
+	dot func(x, y []float64) float64
+
 	// prefetch asks for some bytes to be brought into the cache. It may be nil.
 	prefetch func(data []byte)
 }
@@ -56,6 +59,7 @@ func stripRows(width int) int {
 
 var portable = simd{
 	compiler: func() *jit.Compiler { return jit.Portable },
+	dot:      dotPlainly,
 	unzip: func(width int) func(evens, odds, src []byte) {
 		return func(evens, odds, src []byte) {
 			line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}

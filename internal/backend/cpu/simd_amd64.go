@@ -30,6 +30,7 @@ var avx2 = simd{
 	},
 	zip:      [...]func(evens, odds, dst []byte){4: zip4AVX2, 8: zip8AVX2},
 	prefetch: prefetchAVX2,
+	dot:      dotAVX2,
 	stageRows: func(stage, src []byte, from int, rows []int, size int) {
 		if size < 2*vector {
 			portable.stageRows(stage, src, from, rows, size)

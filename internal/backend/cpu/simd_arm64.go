@@ -11,6 +11,7 @@ var neon = simd{
 	stageRows: portable.stageRows,
 	compiler:  jit.Best,
 	unzip:     portable.unzip,
+	dot:       portable.dot,
 	transposeStrip: func(width int, dst []byte, to int, columns, next []int, staged []byte, rows int) {
 		if !hasStrip(width) {
 			portable.transposeStrip(width, dst, to, columns, next, staged, rows)
