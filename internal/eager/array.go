@@ -140,7 +140,7 @@ type Buffer struct {
 	// Loan is Data as lazy arrays read it, or nil if none does. Data must not change while one of those is live.
 	Loan *graph.Constant
 
-	columns *[keptColumns]column
+	panels *[keptPanels]panel
 }
 
 // Bytes returns memory of undefined content, which the collector frees.

@@ -129,7 +129,7 @@ func (e *Engine) elements(a *Array, shape *Form, slot int) []byte {
 	switch whole := a.Size == shape.Size; {
 	case whole && a.Dense:
 		return a.Buffer.Data[a.Offset:][:a.Bytes()]
-	case whole && isColumn(a) && slot < keptColumns:
+	case whole && isColumn(a) && slot < keptPanels:
 		return a.Buffer.column(a)
 	}
 	return gather(a, shape, e.room(slot+1))
@@ -153,7 +153,7 @@ func (a *Array) Put(elements []byte) {
 		exchange(a, a.Shape, elements, true)
 	}
 	if isColumn(a) {
-		a.Buffer.keepColumns(a, elements)
+		a.Buffer.keepPanels(a, elements)
 	}
 	a.Buffer.Writes++
 }

@@ -155,6 +155,8 @@ type term struct {
 	now    Value
 	// isConstant is set if it is always that.
 	isConstant bool
+	// near is set if the value can be had with no call.
+	near *nearby
 	// element is where a number lies, if it is an array's.
 	element *subview
 }

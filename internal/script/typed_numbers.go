@@ -31,6 +31,9 @@ func (s *specialiser) wholeAs(x *term, t *eager.Type) func(*interpreter) int {
 	case t == eager.Bool:
 		return func(in *interpreter) int { return bit(whole(in) != 0) }
 	}
+	if n, ok := x.now.(int); ok && x.isConstant && wrapped(n, t) == n {
+		return whole
+	}
 	return func(in *interpreter) int {
 		n := whole(in)
 		in.missUnless(wrapped(n, t) == n)
@@ -143,6 +146,9 @@ func (s *specialiser) pythonOperation(op operator, x, y *term) *term {
 		if x.t == eager.Bool && y.t == eager.Bool && op >= opAnd && op <= opXor {
 			result.t = eager.Bool
 		}
+		if step, ok := smallStep(op, y); ok && x.near != nil && x.t == eager.Int64 && x.near.plus == 0 {
+			result.near = &nearby{x.near.slot, step}
+		}
 		return result
 	}
 	s.need(op <= opPower)
@@ -191,13 +197,19 @@ func realOperation(op operator, x, y func(*interpreter) float64) func(*interpret
 	return func(in *interpreter) float64 { return x(in) / y(in) }
 }
 
+// smallStep returns what is added, if an operation adds or subtracts a small constant.
+func smallStep(op operator, y *term) (int, bool) {
+	step, ok := y.now.(int)
+	if op == opSubtract {
+		step = -step
+	}
+	return step, ok && y.isConstant && op <= opSubtract && step == int(int32(step))
+}
+
 // wholeOperation is for Python's integers.
 func wholeOperation(op operator, x, y *term) func(*interpreter) int {
 	left, right := x.whole, y.whole
-	if step, ok := y.now.(int); ok && y.isConstant && op <= opSubtract && isExactFloat(step) {
-		if op == opSubtract {
-			step = -step
-		}
+	if step, ok := smallStep(op, y); ok {
 		return func(in *interpreter) int {
 			n := left(in)
 			in.missUnless(isExactFloat(n))

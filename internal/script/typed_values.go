@@ -23,6 +23,9 @@ func (s *specialiser) constant(v Value) *term {
 	return t
 }
 
+// nearby is a variable of the running scope, to which a small integer may be added.
+type nearby struct{ slot, plus int }
+
 func (s *specialiser) variable(n *syntax.Node) *term {
 	slot := n.Slot
 	object := func(in *interpreter) Value { return in.present(*in.variable(n)) }
@@ -48,6 +51,12 @@ func (s *specialiser) variable(n *syntax.Node) *term {
 		}
 	}
 	t := s.existing(object, object(s.in))
+	if n.IsGlobal && s.in.scope == s.unit.scope || !n.IsGlobal && n.Depth == 0 {
+		t.near = &nearby{slot: slot}
+		if t.view != nil {
+			t.view.near = t.near
+		}
+	}
 	if _, isInt := t.now.(int); isInt && whole != nil {
 		t.whole = whole
 	}

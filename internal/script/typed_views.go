@@ -1,8 +1,10 @@
 package script
 
 import (
+	"math"
 	"slices"
 
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/eager"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/syntax"
@@ -13,6 +15,7 @@ import (
 // subview is an array that exists, and a key for it.
 type subview struct {
 	source code
+	near   *nearby // the same, if it is set
 	t      *eager.Type
 	axes   int // of the source
 	key    []keyPart
@@ -22,6 +25,7 @@ type subview struct {
 type keyPart struct {
 	start, stop func(*interpreter) int
 	step        int
+	near        *nearby // the same as an integer's start, if it is set
 }
 
 func (k *keyPart) isInteger() bool { return k.step == 0 && k.start != nil }
@@ -39,7 +43,7 @@ func (v *subview) rank() int {
 func (s *specialiser) part(v *subview, key *syntax.Node) *term {
 	// After integers, a further key just goes on with the next axes.
 	s.need(!slices.ContainsFunc(v.key, func(k keyPart) bool { return !k.isInteger() }))
-	own := &subview{v.source, v.t, v.axes, slices.Clone(v.key)}
+	own := &subview{v.source, v.near, v.t, v.axes, slices.Clone(v.key)}
 	nodes := []*syntax.Node{key}
 	if key.Kind == syntax.Tuple {
 		nodes = key.Args
@@ -54,6 +58,9 @@ func (s *specialiser) part(v *subview, key *syntax.Node) *term {
 		} else if !index.isConstant || !isNone(index.now) {
 			s.need(index.whole != nil && index.t != eager.Bool)
 			k.start = index.whole
+			if index.weak {
+				k.near = index.near
+			}
 		}
 		own.key, used = append(own.key, k), used+bit(k.start != nil)
 	}
@@ -61,14 +68,23 @@ func (s *specialiser) part(v *subview, key *syntax.Node) *term {
 	if own.rank() > 0 {
 		return &term{t: v.t, view: own}
 	}
-	element := s.fromBits(v.t, func(in *interpreter) uint64 {
-		if a, offset := own.element(in); a != nil {
-			return eager.Load(a.memory.buffer.Data, offset, v.t.Size)
-		}
-		return 0
-	})
+	element := s.fromBits(v.t, own.load)
 	element.element = own
+	// The usual types save two calls.
+	if v.t == eager.Float64 {
+		element.real = func(in *interpreter) float64 { return math.Float64frombits(own.load(in)) }
+	} else if v.t.Kind == dtype.KindInt {
+		element.whole = func(in *interpreter) int { return int(signExtended(own.load(in), own.t)) }
+	}
 	return element
+}
+
+// load returns the bits of a view that has no axes.
+func (v *subview) load(in *interpreter) uint64 {
+	if a, offset := v.element(in); a != nil {
+		return eager.Load(a.memory.buffer.Data, offset, v.t.Size)
+	}
+	return 0
 }
 
 func (s *specialiser) slice(n *syntax.Node) keyPart {
@@ -91,8 +107,13 @@ func (s *specialiser) slice(n *syntax.Node) keyPart {
 
 // array returns the source, or nil after a miss.
 func (v *subview) array(in *interpreter) *array {
-	a, ok := v.source(in).(*array)
-	if ok && a.form.Type == v.t && len(a.form.Shape) == v.axes && a.memory.buffer != nil && a.memory.kin == nil {
+	var source Value
+	if v.near != nil {
+		source = in.scope.values[v.near.slot]
+	} else {
+		source = v.source(in)
+	}
+	if a, ok := source.(*array); ok && a.form.Type == v.t && len(a.form.Shape) == v.axes && a.memory.buffer != nil && a.memory.kin == nil {
 		return a
 	}
 	in.missed = true
@@ -107,7 +128,13 @@ func (v *subview) element(in *interpreter) (*array, int) {
 	}
 	offset, shape, strides := a.offset, a.form.Shape[:len(v.key)], a.form.Strides[:len(v.key)]
 	for axis := range v.key {
-		i, ok := position(v.key[axis].start(in), shape[axis])
+		var index int
+		if k := &v.key[axis]; k.near != nil {
+			index = unboxed[int](in, in.scope.values[k.near.slot]) + k.near.plus // an overflow is far out of range
+		} else {
+			index = k.start(in)
+		}
+		i, ok := position(index, shape[axis])
 		if !ok {
 			in.missed = true
 			return nil, 0

@@ -84,6 +84,8 @@ def statement(rng, place):
             f"{name}[j, j] = max(0, {number(rng, 0)} % 3)",
             f"{name}[{index(rng)}, :{length}] {op}= ({line}) > 1",
             f"{name}[:{length}, {index(rng)}] {op}= {vector(rng, length, 0)} > 2",
+            f"{name}[:280, i + 215] = {name}[:280, i + 215] > {rng.choice(['a', 'b'])}[:280, {index(rng)}]",
+            f"note({place}, {name}[:280, i + 220] + {name}[:280, j])",
             f"{name}[1:4, j : j + 2] = abs({name}[:3, j + 1 : j + 3])",
             f"v[:{length}] = {rng.choice(['2', 'j', 'v[1]', f'v[1 : {length} + 1]'])}",
         ]
