@@ -70,8 +70,8 @@ func (m *machine) followTarget() {
 	}
 }
 
-// cut chooses the shape of a block, and returns how many there are.
-func (m *machine) cut() (count int) {
+// cut chooses the shape of a block of up to some elements, and returns how many there are.
+func (m *machine) cut(block int) (count int) {
 	for m.first > rowAxis {
 		m.first--
 		m.shape[m.first] = 1

@@ -9,10 +9,12 @@ import (
 
 // crew shares the work of one statement among threads. Such work takes microseconds, less than waking
 // a thread does, so a helper watches for the next job for a while before it sleeps.
+// It does not yield meanwhile, as it would then go on with another core, whose cache has other parts of the arrays.
 type crew struct {
 	threads int
 	helpers []*helper
 	group   sync.WaitGroup
+	resting atomic.Bool // no job is coming soon
 }
 
 type helper struct {
@@ -40,8 +42,8 @@ const (
 	// Several parts for each thread even out their speeds.
 	partsPerThread = 4
 	watchTime      = 300 * time.Microsecond
-	// Between this many looks, a thread that waits lets other goroutines run.
-	looks = 2000
+	// A helper reads the clock after this many looks. After patience, the caller lets run any helper that has lost its core.
+	looks, patience = 2000, 100000
 )
 
 // threadsFor returns how many threads some work is worth, which can be cut into some parts at most.
@@ -55,10 +57,11 @@ func (c *crew) run(own *machine, threads, count int, prepare func(*machine), wor
 	j := &job{prepare: prepare, threads: threads, taken: make([]atomic.Bool, parts)}
 	j.work = func(m *machine, part int) { work(m, part*count/parts, (part+1)*count/parts) }
 	j.left.Store(int64(parts))
+	c.resting.Store(false)
 	for len(c.helpers) < threads-1 {
 		h, number := &helper{wake: make(chan struct{}, 1)}, len(c.helpers)+1
 		c.helpers = append(c.helpers, h)
-		c.group.Go(func() { h.serve(number) })
+		c.group.Go(func() { h.serve(number, &c.resting) })
 	}
 	for _, h := range c.helpers[:threads-1] {
 		h.next.Store(j)
@@ -71,7 +74,7 @@ func (c *crew) run(own *machine, threads, count int, prepare func(*machine), wor
 	}
 	j.help(own, 0)
 	for i := 1; j.left.Load() > 0; i++ {
-		if i%looks == 0 {
+		if i%patience == 0 {
 			runtime.Gosched()
 		}
 	}
@@ -115,21 +118,24 @@ func (j *job) help(m *machine, thread int) {
 	}
 }
 
-func (h *helper) serve(number int) {
-	for j := h.await(); j != nil; j = h.await() {
+func (h *helper) serve(number int, resting *atomic.Bool) {
+	for j := h.await(resting); j != nil; j = h.await(resting) {
 		j.help(&h.machine, number)
 		h.release()
 	}
 }
 
 // await returns the next job, or nil once the crew has been dismissed.
-func (h *helper) await() *job {
+func (h *helper) await(resting *atomic.Bool) *job {
 	for {
-		for start := time.Now(); time.Since(start) < watchTime; runtime.Gosched() {
+		for start := time.Now(); time.Since(start) < watchTime; {
 			for range looks {
 				if j := h.next.Load(); j != nil && h.next.CompareAndSwap(j, nil) {
 					return j
 				}
+			}
+			if resting.Load() {
+				break
 			}
 		}
 		h.asleep.Store(true)

@@ -26,6 +26,7 @@ type Engine struct {
 	single    Buffer // for one element
 	// These are for formulas.
 	rooms, operands [][]byte
+	hands           []*hand // for AddAt
 }
 
 // New returns an engine that uses up to some threads.
@@ -42,6 +43,12 @@ func (e *Engine) Close() {
 	_ = e.workspace.Free() // unmapping fails only for a wrong address
 	e.workspace = tile.Workspace{}
 }
+
+// Threads returns how many it uses at most.
+func (e *Engine) Threads() int { return e.crew.threads }
+
+// Rest frees the cores for other work, until the next call.
+func (e *Engine) Rest() { e.crew.resting.Store(true) }
 
 // Held returns the bytes that it keeps between calls.
 func (e *Engine) Held() int { return len(e.spare.Data) + e.workspace.Size() + e.pool.bytes }
@@ -192,7 +199,7 @@ func (m *machine) prepareAssign(dst, src *Array, shape layout.Shape, o overlap) 
 	if len(shape) > 1 {
 		m.followTarget()
 	}
-	blocks := m.cut()
+	blocks := m.cut(block)
 	if m.shape[columnAxis] > block && m.isStraight(o) && m.routine.IsUnbounded() {
 		blocks = m.lengthen()
 	}

@@ -31,6 +31,11 @@ func (e *Engine) spread(cost, count int, work func(first, end int)) {
 	e.crew.run(nil, threads, count, func(*machine) {}, func(_ *machine, first, end int) { work(first, end) })
 }
 
+// Together calls a function once for each thread, on as many as are free.
+func (e *Engine) Together(work func()) {
+	e.spread(e.crew.threads*workPerThread, e.crew.threads, func(int, int) { work() })
+}
+
 // locateExtreme finds the results from some first one on: the first place that holds the extreme, or a NaN.
 func locateExtreme[T float64 | float32 | int64 | int32 | uint8](dst []int, data []byte, first, length, inner int, greatest bool) {
 	values := expr.Elements[T](data)

@@ -204,13 +204,13 @@ func (m *machine) load(along int) {
 		switch {
 		case i+1 < m.loads && m.isPair(s, &m.streams[i+1]):
 			i++
-			s.readPair(&m.streams[i], m.offset(s)+along*s.along, m.rows*m.columns)
+			s.readPair(&m.streams[i], m.offset(s)+s.step(along), m.rows*m.columns)
 		case s.isParameter:
 			m.frame.Parameters[s.slot] = Load(s.data, m.offset(s), s.width)
 		case s.rolledBy != nil:
-			s.block = m.readRolled(s, s.offset+along*s.along)
+			s.block = m.readRolled(s, s.offset+s.step(along))
 		default:
-			s.block = s.read(m.offset(s)+along*s.along, m.rows, m.columns)
+			s.block = s.read(m.offset(s)+s.step(along), m.rows, m.columns)
 		}
 	}
 }

@@ -4,18 +4,21 @@ import (
 	"unsafe"
 
 	"gpuarr/internal/backend"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
 
 // Up to so many multiplications, a plain loop is through before the backend has looked at its arguments.
 const tinyProduct = 512
 
-// Multiplies reports whether Multiply suits a product of so many multiplications. A plan does larger ones better.
-func Multiplies(t *Type, work int) bool {
+// Multiplies reports whether Multiply suits a product. A plan does better with one that is large along all three axes.
+func Multiplies(t *Type, rows, depth, columns int) bool {
+	const thin = 128
+	work := rows * depth * columns
 	if t.IsComplex() {
 		return work <= 1<<14
 	}
-	return (t == Float32 || t == Float64) && work <= 1<<25
+	return (t == Float32 || t == Float64) && (work <= 1<<25 || min(rows, depth, columns) <= thin)
 }
 
 // Multiply sets dst to the product of two matrices of its type. All three lie in Buffers and have elements.
@@ -31,24 +34,70 @@ func (e *Engine) Multiply(dst, a, b *Array) {
 		multiplyPlainly[float64](dst, a, b)
 	case work <= tinyProduct:
 		multiplyPlainly[float32](dst, a, b)
+	case a.Shape[1] >= 4*deepPart && dst.Size <= maxDeepResult:
+		e.multiplyDeep(*dst, *a, *b)
 	default:
-		// Each band reads all of one factor again, so there is just one for a thread.
-		const perAddition, band = 4, 48
+		// Each band reads all of one factor again, so there is just one for a thread unless that is small.
+		const band, smallFactor = 48, 1 << 15
 		axis, length := 0, rows
 		if columns > rows {
 			axis, length = 1, columns
 		}
-		bands := e.crew.threadsFor(work/perAddition+a.Size+b.Size, length/band)
-		step := layout.RoundUp(layout.CeilDiv(length, bands), band)
 		to, factors := *dst, [2]Array{*a, *b}
+		bands := e.crew.threadsFor(work/perAddition+a.Size+b.Size, length/band)
+		if factors[1-axis].Size <= smallFactor && length >= 16*band*bands*partsPerThread {
+			bands *= partsPerThread
+		}
+		step := layout.RoundUp(layout.CeilDiv(length, bands), band)
 		e.spread(bands*workPerThread, layout.CeilDiv(length, step), func(first, end int) {
 			start, count := first*step, min(end*step, length)-first*step
 			own := factors
 			own[axis] = own[axis].Band(axis, start, count)
-			if err := e.device.MatMul(viewOf(to.Band(axis, start, count)), viewOf(own[0]), viewOf(own[1]), backend.Product{Type: to.Type.Part}); err != nil {
-				panic(err) // a view lies outside its buffer
-			}
+			e.matMul(to.Band(axis, start, count), own[0], own[1])
 		})
+	}
+}
+
+const (
+	perAddition = 4 // multiplications cost as much as an addition of an elementwise function
+	// A product with a small result is cut along its depth, into at most maxDeepParts of at least deepPart.
+	deepPart, maxDeepParts, maxDeepResult = 1024, 64, 1 << 13
+)
+
+// multiplyDeep adds up the products of parts. Those follow from the shapes alone, and so does the rounding.
+func (e *Engine) multiplyDeep(dst, a, b Array) {
+	depth := a.Shape[1]
+	parts := min(depth/deepPart, maxDeepParts)
+	products := Array{Form: DenseForm(dst.Type, layout.Shape{parts * dst.Shape[0], dst.Shape[1]}), Buffer: e.NewBuffer(parts * dst.Bytes())}
+	product := func(part int) Array { return products.Band(0, part*dst.Shape[0], dst.Shape[0]) }
+	e.spread(dst.Size*depth/perAddition+a.Size+b.Size, parts, func(first, end int) {
+		for part := first; part < end; part++ {
+			start, stop := part*depth/parts, (part+1)*depth/parts
+			e.matMul(product(part), a.Band(1, start, stop-start), b.Band(0, start, stop-start))
+		}
+	})
+	if dst.Type == Float64 {
+		addParts(expr.Elements[float64](products.Buffer.Data), dst.Size)
+	} else {
+		addParts(expr.Elements[float32](products.Buffer.Data), dst.Size)
+	}
+	e.Fill(&dst, new(product(0)))
+	e.Recycle(products.Buffer)
+}
+
+// addParts adds each later run of some length to the first.
+func addParts[T float32 | float64](numbers []T, length int) {
+	sums := numbers[:length]
+	for rest := numbers[length:]; len(rest) > 0; rest = rest[length:] {
+		for i, x := range rest[:length] {
+			sums[i] += x
+		}
+	}
+}
+
+func (e *Engine) matMul(dst, a, b Array) {
+	if err := e.device.MatMul(viewOf(dst), viewOf(a), viewOf(b), backend.Product{Type: dst.Type.Part}); err != nil {
+		panic(err) // a view lies outside its buffer
 	}
 }
 

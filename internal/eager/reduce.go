@@ -36,7 +36,10 @@ func NewReducer(op expr.Op, t *Type) *Reducer {
 func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
 	m := &e.machine
 	m.start(src, src.Shape, false)
-	length, ok := m.takeOut(m.first+first, m.first+end)
+	// Vectors run along the reduced axis if that is long and stays within cache lines, or if there are few results.
+	const few, cacheLine = 16, 64
+	mayStep := dst.Size >= few && src.Shape[end:].Size() >= few/2
+	length, ok := m.takeOut(m.first+first, m.first+end, mayStep)
 	if !ok {
 		m.release()
 		temp, ok := e.temporary(src.Type, src.Shape)
@@ -46,11 +49,13 @@ func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
 		}
 		return ok
 	}
-	// Vectors run along the reduced axis if that is long and stays within cache lines, or if there are few results.
-	const few, cacheLine = 16, 64
-	along := length >= few && (dst.Size < few || !slices.ContainsFunc(m.streams, func(s stream) bool { return layout.Abs(s.along) >= cacheLine }))
-	along = along || dst.Size == 1
-	work := reduction{fold: &r.fold, out: *dst, length: length, along: along, chunks: 1}
+	strays := slices.ContainsFunc(m.streams, func(s stream) bool { return s.steps != nil || layout.Abs(s.along) >= cacheLine })
+	along := length >= few && (dst.Size < few || !strays) || dst.Size == 1
+	work := reduction{fold: &r.fold, out: *dst, length: length, along: along, chunks: 1, block: block}
+	if !along { // each thread needs a block of its own
+		const least = 8 * jit.Lanes
+		work.block = min(max(padded(dst.Size/e.crew.threadsFor(src.Size*src.Cost(), dst.Size)), least), block)
+	}
 	if along && length > block {
 		work.chunks = layout.CeilDiv(length, block)
 		work.out = Array{Form: DenseForm(dst.Type, layout.Shape{dst.Size, work.chunks}), Buffer: &Buffer{Data: Bytes(dst.Bytes() * work.chunks)}}
@@ -63,7 +68,7 @@ func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
 		shared, from := work, *src // so that neither need live on the heap
 		e.crew.run(m, threads, blocks, func(m *machine) {
 			m.start(&from, from.Shape, false)
-			m.takeOut(m.first+first, m.first+end)
+			m.takeOut(m.first+first, m.first+end, mayStep)
 			shared.arrange(m)
 		}, shared.run)
 	}
@@ -82,23 +87,30 @@ func (e *Engine) ReduceAll(r *Reducer, src *Array) (bits uint64, ok bool) {
 	return Load(e.single.Data, 0, src.Type.Size), ok
 }
 
-// takeOut removes some neighbouring axes, and gives each stream its stride along them. It reports false if one stride cannot walk them.
-func (m *machine) takeOut(first, end int) (length int, ok bool) {
-	length = 1
-	for range end - first {
-		n := m.shape[end-1]
-		for i := 0; i < len(m.streams) && n > 1; i++ {
-			s := &m.streams[i]
-			if s.shifts[end-1] > 0 {
+// takeOut removes some neighbouring axes, and gives each stream its stride along them. If one
+// stride cannot walk them it lists the stream's steps, if it may and they are few, or else reports false.
+func (m *machine) takeOut(first, end int, mayStep bool) (length int, ok bool) {
+	const mostSteps = 4096
+	length = layout.Shape(m.shape[first:end]).Size()
+	for i := range m.streams {
+		s, inner, even := &m.streams[i], 1, true
+		for axis := end - 1; axis >= first; axis-- {
+			if s.shifts[axis] > 0 {
 				return 0, false
 			}
-			if length == 1 {
-				s.along = s.strides[end-1]
-			} else if s.strides[end-1] != s.along*length {
-				return 0, false
+			if inner == 1 {
+				s.along = s.strides[axis]
 			}
+			even = even && (m.shape[axis] == 1 || s.strides[axis] == s.along*inner)
+			inner *= m.shape[axis]
 		}
-		length *= n
+		if !even && (!mayStep || length > mostSteps) {
+			return 0, false
+		} else if !even {
+			s.steps = offsetsOf(layout.Layout{Shape: m.shape[first:end], Strides: s.strides[first:end]})
+		}
+	}
+	for range end - first {
 		m.removeAxis(end - 1)
 	}
 	return length, true
@@ -112,6 +124,7 @@ type reduction struct {
 	along  bool
 	chunks int
 	out    Array
+	block  int // the most elements in one
 }
 
 // arrange readies a machine from which the reduced axes have been taken out, and returns the number of blocks.
@@ -133,12 +146,13 @@ func (r *reduction) arrange(m *machine) int {
 		}
 		m.moveAxis(m.first, columnAxis)
 	}
-	return m.cut()
+	return m.cut(r.block)
 }
 
 // run reduces some blocks.
 func (r *reduction) run(m *machine, first, end int) {
-	taken := m.taken
+	taken, out := m.taken, m.streams[m.loads:]
+	pages := [2][]byte{out[0].page, out[len(out)-1].page}
 	m.seek(first)
 	for range end - first {
 		if r.along {
@@ -146,7 +160,7 @@ func (r *reduction) run(m *machine, first, end int) {
 		} else {
 			r.acrossRows(m)
 		}
-		m.taken = taken
+		m.taken, out[0].page, out[len(out)-1].page = taken, pages[0], pages[1] // acrossRows exchanges those with others
 		m.advance()
 	}
 }
@@ -185,7 +199,9 @@ func (r *reduction) acrossRows(m *machine) {
 		m.compute(i)
 		for part := range out {
 			stack, depth, values := &stacks[part], bits.OnesCount(uint(i)), m.results[part]
-			if i%2 == 0 {
+			if i%2 == 0 && m.routine != nil {
+				out[part].page, stack[depth] = stack[depth][:cap(stack[depth])], values[:size]
+			} else if i%2 == 0 {
 				copy(stack[depth], values)
 			}
 			for range bits.TrailingZeros(uint(i + 1)) {

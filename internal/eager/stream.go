@@ -17,7 +17,9 @@ type stream struct {
 	shifts   axes  // see Roll
 	rolledBy *axes // those as they were given, or nil
 	along    int   // the stride of an axis that is reduced, and so not among those
-	width    int
+	// steps has the offset of each step along the reduced axes, if one stride cannot walk them.
+	steps []int
+	width int
 
 	register    int // in the machine's code
 	slot        int // among the frame's arrays, or its parameters
@@ -26,6 +28,14 @@ type stream struct {
 	page, block []byte
 	// held is the offset of the block that the page holds, or -1, and heldRows and heldColumns are its shape.
 	held, heldRows, heldColumns int
+}
+
+// step returns how far some steps along the reduced axes lead.
+func (s *stream) step(count int) int {
+	if s.steps != nil {
+		return s.steps[count]
+	}
+	return count * s.along
 }
 
 // isRun reports whether the elements of a block follow one another.
@@ -82,6 +92,15 @@ func (g *grid) start(rows, columns, width int) unsafe.Pointer {
 // move copies elements of 1, 2, 4 or 8 bytes.
 func move(dst, src grid, rows, columns, width int) {
 	const short = 8
+	rowBytes := columns * width
+	if dense := dst.column == width && dst.row == rowBytes; dense && src.row == 0 && rows > 2 {
+		move(dst, src, 1, columns, width)
+		repeat(dst.data[dst.at:][:rows*rowBytes], rowBytes)
+		return
+	} else if dense && src.column == 0 && rowBytes%8 == 0 && rowBytes <= 256 {
+		spreadColumn(expr.Elements[uint64](dst.data[dst.at:][:rows*rowBytes]), &src, rowBytes/8, width)
+		return
+	}
 	if columns < short && rows > columns {
 		dst.row, dst.column, src.row, src.column, rows, columns = dst.column, dst.row, src.column, src.row, columns, rows
 	}
@@ -129,12 +148,33 @@ func moveLine[T word](to, from unsafe.Pointer, toStep, fromStep, count int) {
 	}
 }
 
+// repeaters multiply an element of a width so that it fills a word.
+var repeaters = [...]uint64{1: 0x0101010101010101, 2: 0x0001000100010001, 4: 0x0000000100000001, 8: 1}
+
+// spreadColumn fills each row of some words with the next element of a column.
+func spreadColumn(dst []uint64, src *grid, words, width int) {
+	data, repeater := src.data, repeaters[width]
+	for at := src.at; len(dst) >= words; at, dst = at+src.row, dst[words:] {
+		bits, row := Load(data, at, width)*repeater, dst[:words]
+		for ; len(row) >= 4; row = row[4:] {
+			row[0], row[1], row[2], row[3] = bits, bits, bits, bits
+		}
+		for i := range row {
+			row[i] = bits
+		}
+	}
+}
+
+// repeat fills some memory with copies of its first bytes.
+func repeat(data []byte, period int) {
+	for ; period < len(data); period *= 2 {
+		copy(data[period:], data[:period])
+	}
+}
+
 // fill repeats an element of 1, 2, 4 or 8 bytes.
 func fill(data []byte, width int, bits uint64) {
-	bits &= 1<<(8*width) - 1
-	for ; width < 8; width *= 2 {
-		bits |= bits << (8 * width)
-	}
+	bits *= repeaters[width]
 	// Past a few cache lines, copying what is there is quicker than storing words.
 	const stored = 32
 	words := expr.Elements[uint64](data)
@@ -145,9 +185,7 @@ func fill(data []byte, width int, bits uint64) {
 	for i := range head {
 		head[i] = bits
 	}
-	for done := stored; done < len(words); done *= 2 {
-		copy(words[done:], words[:done])
-	}
+	repeat(data[:8*len(words)], 8*stored)
 	for i := 8 * len(words); i < len(data); i++ {
 		data[i], bits = byte(bits), bits>>8
 	}

@@ -20,6 +20,11 @@ type lookup struct {
 	count int
 }
 
+func isLookup(op *graph.Op) bool {
+	_, ok := op.Primitive.(lookup)
+	return ok
+}
+
 func (l lookup) Needs(piece layout.View, inputs []graph.Array) []graph.Need {
 	offsets, shape := layout.View{Start: slices.Clone(piece.Start), Axes: slices.Clone(piece.Axes)}, inputs[1].Shape()
 	for i, n := range shape {

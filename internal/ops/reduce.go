@@ -99,9 +99,16 @@ func foldAll(r *expr.Reduction, a graph.Array, axes, order []int) graph.Array {
 func memoryOrder(a graph.Array) []int {
 	order, largest := AllAxes(a.Shape()), 0
 	var strides []int
-	for s := range graph.Sources(a) {
-		if size := s.Layout.Distinct().Shape().Size() * s.Type.Size; size > largest && len(s.Shape()) == len(order) {
+	consider := func(s *graph.Source, elements int) {
+		if size := elements * s.Type.Size; size > largest && len(s.Shape()) == len(order) {
 			largest, strides = size, s.Layout.Strides
+		}
+	}
+	for node := range graph.Nodes(a) {
+		if s, ok := node.(*graph.Source); ok {
+			consider(s, s.Layout.Distinct().Shape().Size())
+		} else if op, ok := node.(*graph.Op); ok && isLookup(op) && op.Inputs[1].Shape().Size() < op.Shape().Size() {
+			consider(op.Inputs[0].(*graph.Source), op.Shape().Size()) // its rows are read again for each index
 		}
 	}
 	if strides != nil {

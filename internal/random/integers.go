@@ -1,6 +1,10 @@
 package random
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
 
 // UpTo returns an integer from zero to a limit, which is included, for a dtype of some bits; 1 stands for bool.
 func (s *Stream) UpTo(limit uint64, width int) uint64 {
@@ -59,6 +63,49 @@ func (s *Stream) masked(limit uint64) uint64 {
 		}
 		if n <= limit {
 			return n
+		}
+	}
+}
+
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// fillPacked makes narrow integers whose range is a power of two, and returns how many. No draw is rejected, so each word gives several.
+func fillPacked[T unsigned](s *Stream, out []T, low, span T) int {
+	width := bits.Len64(uint64(^T(0)))
+	shift := uint(width - bits.Len64(uint64(span)))
+	if s.Legacy {
+		shift = 0
+	}
+	mask, data := uint32(span)*(math.MaxUint32/uint32(^T(0))), asBytes(out)
+	for ; len(data) >= 4; data = data[4:] {
+		binary.LittleEndian.PutUint32(data, s.Uint32()>>(shift%32)&mask)
+	}
+	made := out[:len(out)-len(data)*8/width]
+	for i := 0; low != 0 && i < len(made); i++ {
+		made[i] += low
+	}
+	return len(made)
+}
+
+// fillBounded is UpTo for many, with a limit that is positive, from draws of up to 32 bits. One that is rejected is just overwritten.
+func fillBounded[T unsigned](s *Stream, out []T, low T, limit uint64, width int) {
+	count, all := limit+1, uint64(1)<<width
+	threshold, mask, shift := all%count, uint64(1)<<bits.Len64(limit)-1, uint(width)%64
+	for i := 0; i < len(out); {
+		var draw uint64
+		if width == 32 {
+			draw = uint64(s.Uint32())
+		} else {
+			draw = uint64(s.bits(width))
+		}
+		if s.Legacy {
+			out[i] = low + T(draw&mask)
+			i += int((draw&mask - count) >> 63)
+		} else {
+			out[i] = low + T(draw*count>>shift)
+			i += int((threshold - 1 - draw*count&(all-1)) >> 63)
 		}
 	}
 }

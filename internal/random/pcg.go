@@ -51,3 +51,16 @@ func (g pcg64) advanced(steps int) pcg64 {
 	}
 	return g
 }
+
+// distance returns the steps to a later state, which is near. The low bits of a state repeat with a period
+// of a power of two, so each bit of the distance can be found from one bit of the state, from the lowest up.
+func (g pcg64) distance(later pcg64) (steps int) {
+	at, multiplier, increment := g.state.low, uint64(multiplierLow), g.increment.low
+	for bit := uint64(1); at != later.state.low; bit <<= 1 {
+		if (at^later.state.low)&bit != 0 {
+			at, steps = at*multiplier+increment, steps+int(bit)
+		}
+		multiplier, increment = multiplier*multiplier, increment*multiplier+increment
+	}
+	return steps
+}

@@ -1,13 +1,16 @@
 package random
 
-import "sync"
+import (
+	"sort"
+	"sync"
+)
 
 // Replay is a long run of elements that are made only when they are read, by any number of goroutines. It is a graph.Generator.
-// It keeps the Stream as it was at even steps of the way, and each read goes on from the nearest of those.
+// It keeps the Stream as it was at steps of the way, and each read goes on from the nearest of those.
 type Replay struct {
-	sampler     Sampler
-	count, step int
-	marks       []*Stream
+	sampler Sampler
+	count   int
+	marks   []mark
 
 	// recent holds the starts of the latest reads. In a very long run they are nearer than the marks.
 	mutex  sync.Mutex
@@ -23,12 +26,22 @@ type mark struct {
 // The marks are at least minStep elements apart, and at most maxMarks in number.
 const minStep, maxMarks = 1 << 14, 512
 
-// NewReplay passes over the next count elements of a Stream. The Sampler must have Skip, and no Inputs.
-func NewReplay(s *Stream, sampler Sampler, count int) *Replay {
-	r := &Replay{sampler: sampler, count: count, step: max(minStep, count/maxMarks+1)}
-	for at := 0; at < count; at += r.step {
-		r.marks = append(r.marks, s.Clone())
-		sampler.Skip(s, min(r.step, count-at))
+// NewReplay passes over the next count elements of a Stream. The Sampler must have Skip, and no Inputs. The team may be nil.
+func NewReplay(s *Stream, sampler Sampler, count int, team Team) *Replay {
+	r := &Replay{sampler: sampler, count: count, marks: []mark{{s.Clone(), 0}}}
+	step, at := max(minStep, count/maxMarks+1), 0
+	reached := func(s *Stream, bytes int) {
+		if at := bytes / sampler.Width; at >= r.marks[len(r.marks)-1].at+step {
+			r.marks = append(r.marks, mark{s.Clone(), at})
+		}
+	}
+	if !sampler.SharesWell(s) {
+		at = sampler.runAhead(team, s, r.Size(), reached, func(int, []byte) {}) / sampler.Width
+	}
+	for at < count {
+		sampler.Skip(s, min(step, count-at))
+		at = min(at+step, count)
+		reached(s, at*sampler.Width)
 	}
 	return r
 }
@@ -64,7 +77,7 @@ func (r *Replay) ReadAt(p []byte, offset int) error {
 
 // streamAt returns a new Stream that makes some element next.
 func (r *Replay) streamAt(index int) *Stream {
-	nearest := mark{r.marks[index/r.step], index / r.step * r.step}
+	nearest := r.marks[sort.Search(len(r.marks), func(i int) bool { return r.marks[i].at > index })-1]
 	r.mutex.Lock()
 	for _, m := range r.recent {
 		if m.at > nearest.at && m.at <= index {

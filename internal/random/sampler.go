@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	mathbits "math/bits"
 	"unsafe"
 )
 
@@ -17,6 +16,8 @@ type Sampler struct {
 	Skip func(s *Stream, count int)
 	// isZiggurat is set if Skip has to make the elements, unless the Stream is Legacy, and so saves only their memory.
 	isZiggurat bool
+	// isMemoryless is set if the elements follow from the Stream alone.
+	isMemoryless bool
 }
 
 // SharesWell reports whether a Replay on several threads is quicker than making the elements once.
@@ -32,7 +33,7 @@ func asBytes[T any](items []T) []byte {
 
 // inBulk returns the Sampler of a function that fills a slice.
 func inBulk[T any](fill func(s *Stream, out []T), skip func(*Stream, int)) Sampler {
-	return Sampler{Width: int(unsafe.Sizeof(*new(T))), Skip: skip, Fill: func(s *Stream, out, _ []byte) error {
+	return Sampler{Width: int(unsafe.Sizeof(*new(T))), Skip: skip, isMemoryless: true, Fill: func(s *Stream, out, _ []byte) error {
 		fill(s, elements[T](out))
 		return nil
 	}}
@@ -141,20 +142,14 @@ func Integers(low, span uint64, bits int) Sampler {
 	return integers[uint8](low, span, bits)
 }
 
-func integers[T uint8 | uint16 | uint32 | uint64](low, span uint64, bits int) Sampler {
+func integers[T unsigned](low, span uint64, bits int) Sampler {
 	return inBulk(func(s *Stream, out []T) {
-		// Where a narrow range is a power of two, no draw is rejected, so each word gives several.
-		if count := span + 1; (bits == 8 || bits == 16) && span > 0 && count&span == 0 && s.spareBits == 0 {
-			shift := bits - mathbits.Len64(span)
-			if s.Legacy {
-				shift = 0
-			}
-			for ; len(out) >= 32/bits; out = out[32/bits:] {
-				word := s.Uint32()
-				for i := range out[:32/bits] {
-					out[i], word = T(low)+T(word)>>shift&T(span), word>>bits
-				}
-			}
+		if (bits == 8 || bits == 16) && span > 0 && (span+1)&span == 0 && s.spareBits == 0 {
+			out = out[fillPacked(s, out, T(low), T(span)):]
+		}
+		if span > 0 && span < 1<<32 {
+			fillBounded(s, out, T(low), span, min(bits, 32))
+			return
 		}
 		for i := range out {
 			out[i] = T(low + s.UpTo(span, bits))
@@ -193,13 +188,13 @@ func Rows[T int | float64](length int, fill func(s *Stream, row []T)) Sampler {
 			fill(s, out[:length])
 		}
 	}, nil)
-	sampler.Width *= length
+	sampler.Width, sampler.isMemoryless = sampler.Width*length, false // the function may keep its own scratch
 	return sampler
 }
 
-// Pipe returns a function that takes the inputs of elements in order, in pieces of any size, and writes the elements.
-func (m Sampler) Pipe(s *Stream, write func(p []byte, offset int) error) func(inputs []byte, offset int) error {
-	batch := max(1<<16/max(m.Width, m.Inputs), 1)
+// Pipe returns a function that takes the inputs of elements in order, in pieces of any size, and writes the elements, up to a batch at a time.
+func (m Sampler) Pipe(s *Stream, batchBytes int, write func(p []byte, offset int) error) func(inputs []byte, offset int) error {
+	batch := max(batchBytes/max(m.Width, m.Inputs), 1)
 	out, waiting, written := make([]byte, batch*m.Width), make([]byte, 0, batch*m.Inputs), 0
 	return func(inputs []byte, _ int) error {
 		for len(inputs) > 0 {

@@ -31,7 +31,7 @@ func (s *Stream) Clone() *Stream {
 }
 
 // EndCall is called after each of NumPy's calls.
-func (s *Stream) EndCall() { s.spareBits = 0 }
+func (s *Stream) EndCall() { s.spare, s.spareBits = 0, 0 }
 
 // Uint64 returns 64 random bits.
 func (s *Stream) Uint64() uint64 {

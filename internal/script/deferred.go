@@ -250,6 +250,7 @@ func (in *interpreter) jointForm(t *eager.Type, args []Value) *eager.Form {
 		switch {
 		case !isArray:
 		case !in.isNear(a):
+			in.noteBeside(args)
 			return nil
 		case len(widest.Shape) == 0:
 			widest = a.form

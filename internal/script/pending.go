@@ -238,6 +238,9 @@ func (in *interpreter) perform(do func(plan.Work, ...graph.Array) ([][]byte, err
 	for _, l := range lines {
 		all = append(all, l.arrays...)
 	}
+	if in.engine != nil {
+		in.engine.Rest()
+	}
 	data, err := do(work, all...)
 	if err != nil {
 		panic(fault{workError{err}})

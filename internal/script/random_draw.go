@@ -39,17 +39,29 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 		return in.newArray(graph.Literal(t, shape, data))
 	case sampler.Skip != nil:
 		// The Temp is for uses that would read the elements twice, or out of order.
-		replay := random.NewReplay(s, sampler, size/sampler.Width)
+		replay := random.NewReplay(s, sampler, size/sampler.Width, in.team())
 		return in.newArray(graph.Materialise(graph.Dense(replay, t, shape), replay.Name()))
+	}
+	batch := 64 * units.KiB
+	if inputs == nil && in.team() != nil {
+		sampler, batch = sampler.On(in.team()), min(in.engine.MaxTemporary/2, in.engine.Threads()*random.LeastShared)
 	}
 	if inputs == nil { // a byte for each element sets the pace
 		inputs, sampler.Inputs = must(graph.Zeros(layout.Shape{size / sampler.Width}, dtype.Uint8)), 1
 	}
-	fill := &graph.HostFill{Size: size, Start: func(write graph.WriteFunc) graph.WriteFunc { return sampler.Pipe(s, write) }}
+	fill := &graph.HostFill{Size: size, Start: func(write graph.WriteFunc) graph.WriteFunc { return sampler.Pipe(s, batch, write) }}
 	stored := graph.Dense(&graph.Temp{Of: inputs, Label: "random numbers", Host: fill}, t, shape)
 	result := in.newArray(stored)
 	in.flushWith(in.findLive(), []*graph.Source{stored}, nil)
 	return result
+}
+
+// team returns the engine's threads, or nil if there is just one or the budget has no room for their stretches.
+func (in *interpreter) team() random.Team {
+	if in.engine == nil || in.engine.Threads() == 1 || in.engine.Threads()*random.LeastShared > 2*in.engine.MaxTemporary {
+		return nil
+	}
+	return in.engine.Together
 }
 
 // drawAtOnce is drawn into a buffer, or nil if there is no room for one.
@@ -60,9 +72,9 @@ func (in *interpreter) drawAtOnce(s *random.Stream, sampler random.Sampler, t dt
 	}
 	data := result.Buffer.Data
 	if sampler.SharesWell(s) {
-		in.engine.Generate(data, random.NewReplay(s, sampler, len(data)/sampler.Width), 0)
+		in.engine.Generate(data, random.NewReplay(s, sampler, len(data)/sampler.Width, nil), 0)
 	} else {
-		checkAs(valueError, sampler.Fill(s, data, nil))
+		checkAs(valueError, sampler.On(in.team()).Fill(s, data, nil))
 	}
 	return in.inBuffer(result)
 }

@@ -89,6 +89,10 @@ func (in *interpreter) fetchOverdue() {
 	in.findLive()
 	wanted := slices.DeleteFunc(in.overdue, func(m *memory) bool { return m.content == nil || m.walked != in.id })
 	in.overdue = nil
+	in.fetchOrGiveUp(wanted)
+}
+
+func (in *interpreter) fetchOrGiveUp(wanted []*memory) {
 	in.fetch(wanted...)
 	for _, m := range wanted {
 		if m.buffer == nil {
@@ -132,6 +136,40 @@ func (in *interpreter) fetch(memories ...*memory) {
 	}
 	if outputs != nil {
 		in.flushInto(in.findLive(), outputs, nil, nil)
+	}
+}
+
+// fetchForIndices fetches a large array of indices that a loop uses, and the arrays that it is used with. A plan would check the
+// indices again in each turn, and add by them on one thread. It returns how many elements the work may have to be done at once.
+func (in *interpreter) fetchForIndices(indices Value, others ...Value) (most int) {
+	key := numericArray(indices)
+	if key == nil || !isInteger(key.dtype()) || key.form.Size <= in.small || key.form.Size > in.large || len(in.loops) == 0 || !in.canFlush() {
+		return in.small
+	}
+	var wanted []*memory
+	for _, v := range append(others, key) {
+		if a := numericArray(v); a != nil && a.memory.content != nil && a.memory.misses >= 0 && a.memory.form.Size <= in.large && !slices.Contains(wanted, a.memory) {
+			wanted = append(wanted, a.memory)
+		}
+	}
+	in.fetchOrGiveUp(wanted)
+	return in.large
+}
+
+// noteBeside counts a miss in full for the lazy ones among some operands of a loop, if they keep a large resident one from being used at once.
+func (in *interpreter) noteBeside(operands []Value) {
+	isLargeResident := func(v Value) bool {
+		a, ok := v.(*array)
+		return ok && a.memory.buffer != nil && a.form.Size > in.small && a.form.Size <= in.large
+	}
+	if !slices.ContainsFunc(operands, isLargeResident) || !in.isRepeating() {
+		return
+	}
+	for _, v := range operands {
+		if a, ok := v.(*array); ok && a.memory.content != nil && a.form.Size > a.memory.form.Size/2 {
+			a.memory.misses += fetchCost(a.memory)
+			in.checkOverdue(a.memory)
+		}
 	}
 }
 

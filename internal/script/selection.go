@@ -38,7 +38,11 @@ func (in *interpreter) selectAtOnce(a *array, index Value) (s selection, ok bool
 	if !several {
 		items = tuple{index}
 	}
-	if in.engine == nil || a.scalar || a.form.Bytes() == 0 || !in.isNear(a) {
+	if in.engine == nil || a.scalar || a.form.Bytes() == 0 {
+		return s, false
+	}
+	most := in.fetchForIndices(index, a)
+	if !in.isNear(a) {
 		return s, false
 	}
 	var (
@@ -63,7 +67,7 @@ func (in *interpreter) selectAtOnce(a *array, index Value) (s selection, ok bool
 			axis, ok = rest.apply(a, axis, item)
 		} else {
 			var x indexer
-			x, axis, ok = in.indexerOf(a, axis, in.array(item), &masks)
+			x, axis, ok = in.indexerOf(a, axis, in.array(item), most, &masks)
 			indexers = append(indexers, x)
 		}
 		if !ok {
@@ -86,15 +90,15 @@ func (in *interpreter) selectAtOnce(a *array, index Value) (s selection, ok bool
 		s.Inner.Shape, s.Inner.Strides = form.Shape[at:], form.Strides[at:]
 		s.shape = slices.Concat(s.Outer.Shape, x.shape, s.Inner.Shape)
 	}
-	fits := len(s.shape) <= eager.MaxAxes && s.shape.Check(a.form.Type.Size) == nil && s.shape.Size() <= in.small
+	fits := len(s.shape) <= eager.MaxAxes && s.shape.Check(a.form.Type.Size) == nil && s.shape.Size() <= most
 	return s, ok && fits
 }
 
-// indexerOf takes in an array in a key, which stands at an axis of another. It returns the next axis, and counts the masks.
-func (in *interpreter) indexerOf(a *array, axis int, key *array, masks *int) (x indexer, next int, ok bool) {
+// indexerOf takes in an array in a key, which stands at an axis of another. It has up to some elements. It returns the next axis, and counts the masks.
+func (in *interpreter) indexerOf(a *array, axis int, key *array, most int, masks *int) (x indexer, next int, ok bool) {
 	t := key.form.Type
 	switch {
-	case len(key.shape()) == 0 || key.form.Size > in.small || axis >= len(a.shape()):
+	case len(key.shape()) == 0 || key.form.Size > most || axis >= len(a.shape()):
 		return x, 0, false
 	case t == eager.Bool:
 		next = axis + len(key.shape())
@@ -174,7 +178,7 @@ func (in *interpreter) denseBytes(a *array, t *eager.Type, avoided *memory) ([]b
 		return nil, false
 	}
 	source = source.As(t)
-	return in.engine.Copy(&source).Buffer.Data, true
+	return in.inBuffer(in.engine.Copy(&source)).memory.buffer.Data, true // which lasts until the statement ends
 }
 
 // truePositions is np.flatnonzero of a mask. With cached set, they last only until it is next called so.
@@ -259,6 +263,7 @@ func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
 
 // storeAtOnce is putAtOnce for any way to store the items of a value.
 func (in *interpreter) storeAtOnce(a *array, index, value Value, store func(*eager.Selection, []byte)) bool {
+	in.fetchForIndices(index, a, value)
 	if other, ok := value.(*array); in.engine == nil || ok && !in.isNear(other) {
 		return false
 	}

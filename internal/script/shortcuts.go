@@ -388,7 +388,7 @@ func (in *interpreter) productAtOnce(a, b *array, t *eager.Type) *array {
 	depth := b.shape()[0]
 	rows, columns := a.form.Size/depth, b.form.Size/depth
 	shape := slices.Concat(a.shape()[:len(a.shape())-1], b.shape()[1:])
-	if len(shape) == 0 || a.form.Type != t || b.form.Type != t || rows*columns > in.small || !eager.Multiplies(t, a.form.Size*columns) {
+	if len(shape) == 0 || a.form.Type != t || b.form.Type != t || rows*columns > in.small || !eager.Multiplies(t, rows, depth, columns) {
 		return nil
 	}
 	alongRows := len(a.shape()) == 2 && a.form.Strides[1] == t.Size || len(b.shape()) == 2 && b.form.Strides[0] == t.Size

@@ -20,18 +20,20 @@ func (in *interpreter) addAtOnce(a *array, index, value Value) bool {
 	return in.storeAtOnce(a, index, value, func(s *eager.Selection, src []byte) { in.engine.AddAt(s, t, src) })
 }
 
-// bincountAtOnce is bincount with weights, which one thread must add in order, or of so few that one thread is best.
+// bincountAtOnce is bincount with weights, which must be added in order, or of so few that one thread is best.
 func (in *interpreter) bincountAtOnce(args shortArgs) *array {
 	const mostUnweighted = 1 << 16
 	x, weights := numericArray(args[0]), numericArray(args[1])
 	length, isWhole := plainIndex(args[2])
-	if x == nil || len(x.shape()) != 1 || x.form.Size > in.small || !isInteger(x.dtype()) || x.form.Type == eager.Uint64 || !isWhole || length < 0 {
+	if x == nil || len(x.shape()) != 1 || !isInteger(x.dtype()) || x.form.Type == eager.Uint64 || !isWhole || length < 0 {
 		return nil
 	}
 	t, terms := eager.Int64, eager.BytesOf([]int{1})
 	switch {
 	case isNone(args[1]) && x.form.Size <= mostUnweighted:
-	case weights != nil && !weights.form.Type.IsComplex() && slices.Equal(weights.shape(), x.shape()) && in.isNear(weights) && in.isNear(x):
+	case weights == nil || weights.form.Type.IsComplex() || !slices.Equal(weights.shape(), x.shape()):
+		return nil
+	case x.form.Size <= in.fetchForIndices(x, weights) && in.isNear(weights) && in.isNear(x):
 		t = eager.Float64
 		terms, _ = in.denseBytes(weights, t, nil)
 	default:
@@ -54,7 +56,7 @@ func (in *interpreter) bincountAtOnce(args shortArgs) *array {
 	}
 	in.consume(x)
 	in.consume(args[1])
-	clear(sums.Buffer.Data)
+	in.engine.Fill(&sums, new(eager.Number(t, 0)))
 	in.engine.AddAt(&eager.Selection{Buffer: sums.Buffer, Inner: layout.Layout{Width: t.Size}, Positions: bins, Stride: t.Size}, t, terms)
 	return in.inBuffer(sums)
 }
