@@ -1,6 +1,7 @@
 """Finds slow corners: draws random expressions, checks each result against NumPy's, and ranks them by speed.
 
 Usage: survey.py [GPUARR] [--seed N] [--cases N] [--mib N] [--devices auto cpu cuda] [--family NAME...]
+       survey.py [GPUARR] --functions
 
 gpuarr and NumPy both run as whole processes, from files to a file, with a warm page cache.
 """
@@ -194,6 +195,24 @@ def report(timings: list[Timing], devices: list[str]) -> None:
         print(f"auto is within 20% or 50 ms of the fastest named device in {near} of {len(timings)} cases")
 
 
+def time_functions(gpuarr: str, size: int, rng: np.random.Generator) -> None:
+    """Times each of NumPy's elementwise functions of float32 beside cp of one input, as the best of three runs."""
+    bindings = write_inputs(Case("float32", [size // 4], "a + b", 0), rng)
+    a, b = (np.load(f"{name}.npy", mmap_mode="r")[::997] for name in "ab")
+    ufuncs = {f.__name__: f for f in vars(np).values() if isinstance(f, np.ufunc) and f.nout == 1 and not f.signature}
+    shares = {}
+    for name, f in sorted(ufuncs.items()):
+        if not any(types.startswith("f" * f.nin + "->") for types in f.types):
+            continue
+        call = f"{name}({', '.join('ab'[: f.nin])}{' + 1' * (name == 'arccosh')})"
+        own = min(seconds("got.npy", gpuarr, "eval", call, *sorted(bindings)[: f.nin], "-o", "got.npy") for _ in range(3))
+        if not agrees(np.load("got.npy", mmap_mode="r")[::997], eval(call, {name: f, "a": a, "b": b})):
+            sys.exit(f"wrong: {call}")
+        shares[call] = own / min(seconds("got.npy", "cp", "--reflink=never", "a.npy", "got.npy") for _ in range(3))
+    worst = ", ".join(f"{call} {shares[call]:.2f}" for call in sorted(shares, key=shares.__getitem__)[:-6:-1])
+    print(f"{len(shares)} functions, as multiples of cp's time: median {statistics.median(shares.values()):.2f}; worst {worst}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuarr", nargs="?", default="gpuarr")
@@ -202,12 +221,16 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=256, help="the size of each input")
     parser.add_argument("--devices", nargs="+", default=["auto"], help="the first is ranked")
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    parser.add_argument("--functions", action="store_true", help="instead, time every elementwise function of float32 beside cp")
     args = parser.parse_args()
     gpuarr = str(Path(args.gpuarr).resolve()) if "/" in args.gpuarr else args.gpuarr
     rng, data = random.Random(args.seed), np.random.default_rng(args.seed)
     cases = [draw(rng, args.family, args.mib << 20) for _ in range(args.cases)]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        report([measure(gpuarr, case, args.devices, data) for case in cases], args.devices)
+        if args.functions:
+            time_functions(gpuarr, args.mib << 20, data)
+        else:
+            report([measure(gpuarr, case, args.devices, data) for case in cases], args.devices)
 
 
 if __name__ == "__main__":

@@ -217,6 +217,26 @@ func isInnermost(f *Form) bool {
 	return true
 }
 
+// BytesRead returns about how many it takes to compute an array. Views of one buffer, as those of a stencil are, count once.
+func (a *Array) BytesRead() (total int) {
+	read := map[*Buffer]int{}
+	a.eachLeaf(func(leaf *Array) { read[leaf.Buffer] = max(read[leaf.Buffer], leaf.Bytes()) })
+	for _, bytes := range read {
+		total += bytes
+	}
+	return total
+}
+
+func (a *Array) eachLeaf(visit func(*Array)) {
+	if a.Expr == nil {
+		visit(a)
+		return
+	}
+	for i := range a.Expr.operands {
+		a.Expr.operands[i].eachLeaf(visit)
+	}
+}
+
 // Cost returns the price of computing and storing an element, in additions.
 func (a *Array) Cost() int {
 	if a.Expr == nil {

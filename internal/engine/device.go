@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/backend/cpu"
@@ -20,7 +19,6 @@ import (
 	"gpuarr/internal/host"
 	"gpuarr/internal/kernel"
 	"gpuarr/internal/plan"
-	"gpuarr/internal/units"
 )
 
 // Family is a backend that needs a driver.
@@ -206,64 +204,6 @@ func (j *Job) deviceFor(p *plan.Plan) func() (backend.Backend, error) {
 // the whole job; docs/performance.md has the measurements.
 func ForFiles() (Choice, error) {
 	return Choice{name: cpu.Name, reason: "auto: the CPU moves data from file to file sooner than it could feed a GPU", provisional: true}, nil
-}
-
-// gpuStart is about what starting CUDA and compiling a few kernels take.
-const gpuStart = 600 * time.Millisecond
-
-// moveToGPU moves the job from the CPU to a GPU once that would have saved more time than it takes to start,
-// counting this plan and those expected. A loop of unknown length thus loses at most that time.
-// It reports false, and the CPU goes on, if the user named the device or no GPU is fit for the work.
-func (j *Job) moveToGPU(p *plan.Plan) bool {
-	// The tasks of a shard would each have to make the same choice.
-	if !j.choice.provisional || j.Shard != nil {
-		return false
-	}
-	gain := p.GainOnGPU(runtime.GOMAXPROCS(0))
-	j.gpuGain = max(j.gpuGain+gain, 0)
-	return j.moveIfPaid(j.gpuGain.Seconds() + j.expectedPlans*gain.Seconds())
-}
-
-// moveIfPaid is moveToGPU, given the seconds that a GPU would save in all.
-func (j *Job) moveIfPaid(seconds float64) bool {
-	if seconds < gpuStart.Seconds() {
-		return false
-	}
-	j.choice.provisional = false
-	better := Choice{name: cuda.Name, reason: "auto: there is enough arithmetic to pay for starting a GPU"}
-	device := j.openIfUsable(better)
-	if device == nil {
-		return false
-	}
-	j.choice, j.backend = better, func() (backend.Backend, error) { return device, nil }
-	j.limits.Discrete, j.choiceShown = true, false
-	j.executor.MoveTo(j.backend)
-	return true
-}
-
-// With less free than this, a GPU could hold no array that is worth moving to it.
-const leastFreeOnGPU = 64 * units.MiB
-
-// openIfUsable opens a CUDA device if it can run all of gpuarr's kernels and has memory free, and otherwise returns nil.
-func (j *Job) openIfUsable(c Choice) backend.Backend {
-	// Looking for the compiler first avoids starting the driver in vain.
-	if cuda.FindNVRTC() != nil {
-		return nil
-	}
-	_, position, _, err := c.find()
-	if err != nil || cuda.CheckOwnKernels(position) != nil {
-		return nil
-	}
-	device, err := c.Open(j.Backend)
-	if err != nil {
-		return nil
-	}
-	capacity, err := device.(backend.Programmable).Capacity()
-	if err != nil || capacity.Free < leastFreeOnGPU {
-		_ = device.Close() // nothing more is asked of it
-		return nil
-	}
-	return device
 }
 
 // ForKernel is what auto means for a user's program. One that either driver can run goes to CUDA if it can.

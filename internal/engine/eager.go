@@ -3,12 +3,10 @@ package engine
 import (
 	"math"
 	"os"
-	"runtime"
 
 	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/host"
-	"gpuarr/internal/plan"
 	"gpuarr/internal/units"
 )
 
@@ -62,15 +60,9 @@ func (h *Host) Eager() (Eager, error) {
 	return Eager{j.eager, smallOnCPU, math.MaxInt, false}, nil
 }
 
-// WorkedAtOnce counts a statement that was not planned towards auto's choice of a GPU. It had some
-// elements of a width, each of a cost in additions, and some more turns of its loop are expected.
-func (h *Host) WorkedAtOnce(elements, width, cost int, turnsLeft float64) {
-	j := h.Job
-	if j.choice.provisional && j.Shard == nil {
-		j.gpuGain = max(j.gpuGain+plan.GainOfStatement(elements*width, cost, runtime.GOMAXPROCS(0)), 0)
-		j.Limits()
-		j.moveIfPaid(j.gpuGain.Seconds() * (1 + turnsLeft))
-	}
+// Uploads reports whether a Temp lies on the host, so that a device with its own memory gets it anew for each use.
+func (h *Host) Uploads(temp *graph.Temp) bool {
+	return temp.Host != nil || h.Job.executor.HoldsOnHost(temp)
 }
 
 // Unwritten returns the arrays that have been saved but not yet written.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/eager"
@@ -84,8 +83,7 @@ type Job struct {
 	// backend waits for the device that StartDevice began to open.
 	backend func() (backend.Backend, error)
 
-	gpuGain       time.Duration // that a GPU would have saved so far
-	expectedPlans float64       // how many more like the next one a script expects
+	prospects
 }
 
 // New returns a job with no inputs or outputs. It starts no device.

@@ -94,6 +94,11 @@ func (e *Executor) keep(p *plan.Plan) {
 // Holds reports whether the last plan kept a Storage.
 func (e *Executor) Holds(s graph.Storage) bool { return e.held[s] != nil }
 
+// HoldsOnHost is Holds, for a slot that is not on a device.
+func (e *Executor) HoldsOnHost(s graph.Storage) bool {
+	return e.Holds(s) && e.held[s].Access != plan.OnDevice
+}
+
 // Reserve takes some bytes of a budget from the plans to come, in place of any earlier amount.
 // It spills what is held in memory to scratch, until a quarter of the budget is left for tiles.
 func (e *Executor) Reserve(bytes, budget int, scratchDir func() string) error {

@@ -1,25 +1,50 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	"gpuarr/internal/graph"
 )
 
-// Rough prices in nanoseconds, for telling whether a GPU is worth starting.
+// Rough prices in nanoseconds, for telling whether a GPU is worth starting. Those of a GPU are for one with referenceBandwidth.
 const (
-	cpuByteCost     = 0.1  // for one core
-	cpuMemoryCost   = 0.01 // for a byte, however many cores there are
-	cpuAdditionCost = 0.03 // for each byte of an element, on one core
-	gpuByteCost     = 0.002
+	cpuByteCost     = 0.1   // for one core
+	cpuMemoryCost   = 0.014 // for a byte, however many cores there are
+	cpuAdditionCost = 0.03  // for each byte of an element, on one core
+	gpuByteCost     = 0.001
 	linkByteCost    = 0.08
 	launchCost      = 25e3
+	planningCost    = 60e3  // for a statement
+	waitCost        = 200e3 // for a plan of its own
+
+	referenceBandwidth = 3.35e12
 )
 
-// GainOnGPU estimates how much sooner a GPU that is ready would finish the plan than some cores; that may be negative.
-// It looks at the graph alone, so that no budget changes the choice of a device.
-func (p *Plan) GainOnGPU(cores int) time.Duration {
-	gain, moved := 0.0, map[graph.Storage]bool{}
+// Gain is how much sooner a GPU that is ready would finish some work than the CPU. The parts are in nanoseconds.
+type Gain struct {
+	// saved is the CPU's time less that of feeding a GPU, and onGPU is the GPU's own.
+	saved, onGPU float64
+}
+
+// Plus returns the sum with a multiple of another.
+func (g Gain) Plus(other Gain, times float64) Gain {
+	return Gain{g.saved + times*other.saved, g.onGPU + times*other.onGPU}
+}
+
+// On returns the gain, which may be negative, on a GPU whose memory moves some bytes a second. Its other speeds
+// are taken to be in step with that. Zero stands for one that is not known, and may be among the fastest.
+func (g Gain) On(bandwidth float64) time.Duration {
+	return time.Duration(min(max(g.saved-g.onGPU*referenceBandwidth/cmp.Or(bandwidth, referenceBandwidth), -1e18), 1e18))
+}
+
+func onCores(cores int, bytes, additions, other float64) float64 {
+	return max((bytes*cpuByteCost+additions*cpuAdditionCost+other)/float64(cores), bytes*cpuMemoryCost)
+}
+
+// GainOnGPU estimates the plan's, beside some cores. It looks at the graph alone, so that no budget changes the choice of a device.
+func (p *Plan) GainOnGPU(cores int) (gain Gain) {
+	moved := map[graph.Storage]bool{}
 	for _, step := range p.untiled {
 		passes, _ := step.(Passes)
 		for _, pass := range passes {
@@ -41,24 +66,31 @@ func (p *Plan) GainOnGPU(cores int) time.Duration {
 				case *graph.Source:
 					size := float64(node.Layout.Distinct().Shape().Size() * node.Type.Size)
 					if _, isFile := node.Data.(graph.File); isFile && !moved[node.Data] {
-						gain, moved[node.Data] = gain-size*linkByteCost, true
+						gain.saved, moved[node.Data] = gain.saved-size*linkByteCost, true
 					}
 					bytes += size
 				}
 			}
 			if _, isFile := pass.To.(graph.File); isFile {
-				gain -= float64(graph.Bytes(pass.Array)) * linkByteCost
+				gain.saved -= float64(graph.Bytes(pass.Array)) * linkByteCost
 			}
-			onCPU := max((bytes*cpuByteCost+additions*cpuAdditionCost+core)/float64(cores), bytes*cpuMemoryCost)
-			gain += onCPU - gpu - bytes*gpuByteCost - float64(max(launches, 1))*launchCost
+			gain.saved += onCores(cores, bytes, additions, core) - float64(max(launches, 1))*launchCost
+			gain.onGPU += gpu + bytes*gpuByteCost
 		}
 	}
-	return time.Duration(min(max(gain, -1e18), 1e18))
+	return gain
 }
 
-// GainOfStatement is GainOnGPU for an elementwise statement that the CPU computes with no plan. Its result has some bytes, each of a cost in additions.
-func GainOfStatement(bytes, cost, cores int) time.Duration {
-	const planning = 60e3
-	onCPU := float64(bytes) * max(float64(cost)*cpuAdditionCost/float64(cores), 2*cpuMemoryCost)
-	return time.Duration(onCPU - 2*float64(bytes)*gpuByteCost - launchCost - planning)
+// Statement is work that a script has done on the CPU with no plan.
+type Statement struct {
+	// Bytes are those read and written, and Additions the cost of the arithmetic times the bytes of its results.
+	Bytes, Additions int
+	// Since the last statement, the script has done things for which it would have had to wait for a GPU, or upload some bytes.
+	Waits, Uploads int
+}
+
+// GainOnGPU estimates the statement's, beside some cores.
+func (s Statement) GainOnGPU(cores int) Gain {
+	feeding := launchCost + planningCost + float64(s.Waits)*waitCost + float64(s.Uploads)*linkByteCost
+	return Gain{onCores(cores, float64(s.Bytes), float64(s.Additions), 0) - feeding, float64(s.Bytes) * gpuByteCost}
 }

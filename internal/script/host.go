@@ -53,7 +53,9 @@ type Host interface {
 	ReserveArrays(least, most int) (int, error)
 	// Eager says what the script computes itself, at once, and WorkedAtOnce tells of such work.
 	Eager() (engine.Eager, error)
-	WorkedAtOnce(elements, width, cost int, turnsLeft float64)
+	WorkedAtOnce(s plan.Statement, turnsLeft float64)
+	// Uploads reports whether a Temp lies on the host.
+	Uploads(temp *graph.Temp) bool
 	// Unwritten returns the arrays that have been saved but not yet written.
 	Unwritten() []graph.Array
 	// ReserveText is Reserve for the script's text, tokens and nodes. They leave that much less for the values.

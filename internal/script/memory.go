@@ -24,13 +24,17 @@ type memory struct {
 	misses   int32 // small uses that went the lazy way for want of a buffer
 	// foreign is set once the content is known to need a file or a plan's results.
 	foreign bool
+	// uploaded is set once the content has been sent to a device, to stay there.
+	uploaded bool
 	// packed is set if the elements lie with those of other small arrays. To save
 	// memory, content is then one for many of them, and these are offset bytes further on.
 	packed bool
 	// unordered is set if NumPy may hold the elements in another order than C's.
 	unordered bool
 	walked    uint32 // the last walk that met it
-	offset    int
+	// lastLargeWrite is the count of the buffer's writes as of that.
+	lastLargeWrite uint32
+	offset         int
 
 	// Whether NumPy makes a view or a copy sometimes depends on that order. Such a result gets a memory
 	// of its own, in the same family. Once one of a family has been written, reading another is refused.
@@ -104,6 +108,9 @@ func (a *array) content() (content graph.Array) {
 	in.settleMemory(m)
 	if m.buffer != nil && in.discrete && a.form.Size > in.large {
 		m.set(graph.Materialise(in.lendAll(m), "a variable")) // so that it stays on the device
+	} else if in.discrete && !m.uploaded && a.form.Size > in.large && in.isRepeating() && in.liesOnHost(m) {
+		m.set(graph.Materialise(m.elements(), "a variable"))
+		m.uploaded = true
 	}
 	switch {
 	case m.buffer != nil:
@@ -118,6 +125,19 @@ func (a *array) content() (content graph.Array) {
 	in.noteUse(a)
 	in.hold(content)
 	return content
+}
+
+// liesOnHost reports whether a memory is the result of an earlier plan that each use would upload again.
+func (in *interpreter) liesOnHost(m *memory) bool {
+	if m.content == nil || m.packed {
+		return false
+	}
+	s, isStored := graph.Resolve(m.content).(*graph.Source)
+	if !isStored {
+		return false
+	}
+	temp, isTemp := s.Data.(*graph.Temp)
+	return isTemp && in.host.Uploads(temp)
 }
 
 func checkWritable(a *array) {

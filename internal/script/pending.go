@@ -108,8 +108,12 @@ func (in *interpreter) flushIfDue() {
 	in.flush(nil)
 }
 
-// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have had.
+// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have begun. It is zero until one
+// has had a whole turn, which shows all that it does.
 func (in *interpreter) turnsLeft() (turns float64) {
+	if !in.isRepeating() {
+		return 0
+	}
 	for _, loop := range in.loops {
 		turns = max(turns, float64(max(loop.total-loop.done, 0))/float64(max(loop.done, 1)))
 	}

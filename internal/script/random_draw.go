@@ -71,6 +71,7 @@ func (in *interpreter) drawAtOnce(s *random.Stream, sampler random.Sampler, t dt
 		return nil
 	}
 	data := result.Buffer.Data
+	in.unreported.Uploads += len(data)
 	if sampler.SharesWell(s) {
 		in.engine.Generate(data, random.NewReplay(s, sampler, len(data)/sampler.Width, nil), 0)
 	} else {

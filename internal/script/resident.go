@@ -39,6 +39,8 @@ type residence struct {
 
 	room
 	recycler
+	// unreported is what has been done at once since the host was last told.
+	unreported plan.Statement
 }
 
 // fetchCost returns what fetching a memory costs, in misses.
@@ -332,7 +334,7 @@ func (in *interpreter) assignAtOnce(a *array, value Value) bool {
 		return false
 	}
 	in.wrote(m)
-	in.worked(&source, a.form.Size)
+	in.workedInto(m, &target, &source)
 	return true
 }
 
@@ -366,15 +368,6 @@ func broadcastsTo(a *eager.Array, shape []int) bool {
 		}
 	}
 	return true
-}
-
-// worked tells the host of work that was done at once, if there was enough to matter in its choice of a device.
-func (in *interpreter) worked(a *eager.Array, elements int) {
-	const least = 1 << 18
-	if elements >= least && !in.discrete {
-		in.host.WorkedAtOnce(elements, a.Type.Size, a.Cost(), in.turnsLeft())
-		in.askLimits()
-	}
 }
 
 // computeLocally returns the elements of a small array if that takes no plan, and else nil.

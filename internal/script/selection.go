@@ -106,6 +106,7 @@ func (in *interpreter) indexerOf(a *array, axis int, key *array, most int, masks
 			return x, 0, false
 		}
 		*masks++
+		in.wouldWait(a, 2)
 		x.positions, ok = in.truePositions(key, *masks == 1)
 		x.shape = layout.Shape{len(x.positions)}
 		covered := layout.Merge([]layout.Layout{{Shape: key.shape(), Strides: a.form.Strides[axis:next]}})[0]
@@ -299,5 +300,7 @@ func (in *interpreter) storeAtOnce(a *array, index, value Value, store func(*eag
 	}
 	store(&s.Selection, source.Buffer.Data[source.Offset:][:source.Bytes()])
 	in.wrote(a.memory)
+	in.wouldWait(a, 4)
+	in.unreported.Uploads += 8 * len(s.Positions) // the host sorts out the places
 	return true
 }

@@ -295,6 +295,7 @@ func (in *interpreter) locateAtOnce(args shortArgs, greatest bool) *array {
 		return nil
 	}
 	in.consume(r.of)
+	in.wouldWait(r.of, 1)
 	places, shape := make([]int, r.shape.Size()), r.of.shape()
 	in.engine.LocateExtreme(places, data, r.of.form.Type, shape[r.first:r.end].Size(), shape[r.end:].Size(), greatest)
 	if len(r.shape) == 0 {

@@ -88,19 +88,36 @@ func (q *queue) TimeHeld(enqueue func() error) (time.Duration, error) {
 	return q.time(enqueue, open)
 }
 
+// optionalAttribute returns zero for one that the driver lacks.
+func (d *driver) optionalAttribute(which int32) float64 {
+	var value int32
+	cu.DeviceGetAttribute(&value, which, d.device)
+	return float64(value)
+}
+
+// bandwidth is in bytes a second. The clock is in kilohertz, and memory moves twice in a cycle.
+func (d *driver) bandwidth() float64 {
+	return 2 * 1e3 * d.optionalAttribute(attrMemoryClock) * d.optionalAttribute(attrBusWidth) / 8
+}
+
+// Bandwidth returns the bytes that a device's memory can move in a second, or zero if that is not known. It needs no context.
+func Bandwidth(ordinal int) float64 {
+	d, err := describe(ordinal)
+	if err != nil {
+		return 0
+	}
+	return d.bandwidth()
+}
+
 // Rate implements gpu.Rater.
 func (d *driver) Rate(f gpu.Function, g kernel.Geometry) (r kernel.Rating) {
-	attribute := func(which int32) float64 {
-		var value int32
-		cu.DeviceGetAttribute(&value, which, d.device) // one that the driver lacks stays zero
-		return float64(value)
-	}
+	attribute := d.optionalAttribute
 	lanes := 128.0 // of float32, in a multiprocessor
 	if d.arch == 60 || d.arch >= 70 && d.arch <= 80 {
 		lanes = 64
 	}
-	// Clocks are in kilohertz. Memory moves twice in a cycle, and a multiply-add is two operations.
-	r.Bandwidth = 2 * 1e3 * attribute(attrMemoryClock) * attribute(attrBusWidth) / 8
+	// Clocks are in kilohertz, and a multiply-add is two operations.
+	r.Bandwidth = d.bandwidth()
 	r.Flops = 2 * 1e3 * attribute(attrClock) * lanes * float64(d.info.ComputeUnits)
 	blocks, _ := d.residentBlocks(f.(function), g) // zero if it fails
 	r.Occupancy = float64(blocks*layout.RoundUp(layout.Shape(g.Local[:]).Size(), d.warp)) / max(attribute(attrThreadsPerUnit), 1)

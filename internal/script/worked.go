@@ -1,0 +1,40 @@
+package script
+
+import (
+	"gpuarr/internal/eager"
+	"gpuarr/internal/plan"
+)
+
+// What the host is told of work that is done at once, for its choice of a device: what a GPU would do sooner, and what it would hold up.
+
+// Work on fewer elements makes no difference.
+const leastReported = 1 << 18
+
+// worked tells of an array that has been computed, with some elements.
+func (in *interpreter) worked(a *eager.Array, elements int) {
+	if elements < leastReported || in.discrete {
+		return
+	}
+	s := in.unreported
+	s.Bytes, s.Additions = a.BytesRead()+elements*a.Type.Size, elements*a.Type.Size*a.Cost()
+	in.unreported = plan.Statement{}
+	in.host.WorkedAtOnce(s, in.turnsLeft())
+	in.askLimits()
+}
+
+// workedInto is worked for an assignment. It also counts the small writes to the same buffer since the last large one, as a GPU would copy it for each.
+func (in *interpreter) workedInto(m *memory, target, source *eager.Array) {
+	if target.Size >= leastReported {
+		const most = 64 // more than that were not made in one turn of a loop that a GPU could take
+		in.unreported.Waits += int(min(m.buffer.Writes-m.lastLargeWrite-1, most))
+		m.lastLargeWrite = m.buffer.Writes
+		in.worked(source, target.Size)
+	}
+}
+
+// wouldWait notes that a GPU would have been waited for some times, if it had an array.
+func (in *interpreter) wouldWait(a *array, times int) {
+	if a.memory.form.Size >= leastReported {
+		in.unreported.Waits += times
+	}
+}
