@@ -57,17 +57,13 @@ func (e *Engine) addOnThreads(s *Selection, isFloat bool, terms []uint64, thread
 	owners := 1 << (bits.Len(uint(threads)) - 1)
 	data, start := s.Buffer.Data, s.Outer.Offset+s.Inner.Offset
 	for done := 0; done < len(terms); done += threads * dealt {
-		e.spread(threads*workPerThread, threads, func(first, end int) {
-			for i := first; i < end; i++ {
-				from, to := min(done+i*dealt, len(terms)), min(done+(i+1)*dealt, len(terms))
-				e.hands[i].deal(s.Positions[from:to], terms[from:to], owners)
-			}
+		e.Each(threads, func(i int) {
+			from, to := min(done+i*dealt, len(terms)), min(done+(i+1)*dealt, len(terms))
+			e.hands[i].deal(s.Positions[from:to], terms[from:to], owners)
 		})
-		e.spread(threads*workPerThread, owners, func(first, end int) {
-			for owner := first; owner < end; owner++ {
-				for _, h := range e.hands[:threads] {
-					h.add(owner, data, start, s.Stride, isFloat)
-				}
+		e.Each(owners, func(owner int) {
+			for _, h := range e.hands[:threads] {
+				h.add(owner, data, start, s.Stride, isFloat)
 			}
 		})
 	}

@@ -55,7 +55,10 @@ func (b *Buffer) column(a *Array) []byte {
 		}
 		i = len(kept) - 1
 		elements := slices.Grow(kept[i].elements[:0], columns*a.Bytes())[:columns*a.Bytes()]
-		move(grid{elements, 0, width, a.Bytes()}, grid{b.Data, a.Offset, a.Strides[0], width}, a.Size, columns, width)
+		const rows = 64 // whose cache misses overlap, and whose pages are remembered until the next column
+		for row, stride := 0, a.Strides[0]; row < a.Size; row += rows {
+			move(grid{elements, row * width, a.Bytes(), width}, grid{b.Data, a.Offset + row*stride, width, stride}, columns, min(rows, a.Size-row), width)
+		}
 		kept[i] = panel{a.Offset, a.Strides[0], width, a.Size, columns, b.Writes, elements}
 	}
 	latest := kept[i]

@@ -31,9 +31,13 @@ func (e *Engine) spread(cost, count int, work func(first, end int)) {
 	e.crew.run(nil, threads, count, func(*machine) {}, func(_ *machine, first, end int) { work(first, end) })
 }
 
-// Together calls a function once for each thread, on as many as are free.
-func (e *Engine) Together(work func()) {
-	e.spread(e.crew.threads*workPerThread, e.crew.threads, func(int, int) { work() })
+// Each calls work with each number below a count. Each call is worth a thread.
+func (e *Engine) Each(count int, work func(number int)) {
+	e.spread(count*workPerThread, count, func(first, end int) {
+		for number := first; number < end; number++ {
+			work(number)
+		}
+	})
 }
 
 // locateExtreme finds the results from some first one on: the first place that holds the extreme, or a NaN.

@@ -51,17 +51,11 @@ func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
 	}
 	strays := slices.ContainsFunc(m.streams, func(s stream) bool { return s.steps != nil || layout.Abs(s.along) >= cacheLine })
 	along := length >= few && (dst.Size < few || !strays) || dst.Size == 1
-	work := reduction{fold: &r.fold, out: *dst, length: length, along: along, chunks: 1, block: block}
-	if !along { // each thread needs a block of its own
-		const least = 8 * jit.Lanes
-		work.block = min(max(padded(dst.Size/e.crew.threadsFor(src.Size*src.Cost(), dst.Size)), least), block)
-	}
-	if along && length > block {
-		work.chunks = layout.CeilDiv(length, block)
-		work.out = Array{Form: DenseForm(dst.Type, layout.Shape{dst.Size, work.chunks}), Buffer: &Buffer{Data: Bytes(dst.Bytes() * work.chunks)}}
-	}
+	work := reduction{fold: &r.fold, out: *dst, length: length, along: along, chunks: 1, chunkLength: length, block: block}
+	threads := e.crew.threadsFor(src.Size*src.Cost(), src.Size)
+	partial := work.divide(dst, threads)
 	blocks := work.arrange(m)
-	threads := e.crew.threadsFor(src.Size*src.Cost(), blocks)
+	threads = min(threads, blocks)
 	if threads == 1 {
 		work.run(m, 0, blocks)
 	} else {
@@ -74,8 +68,8 @@ func (e *Engine) Reduce(r *Reducer, dst, src *Array, first, end int) bool {
 	}
 	m.release()
 	if work.chunks > 1 {
-		partial := work.out
-		return e.Reduce(r, dst, &partial, 1, 2)
+		results := work.out
+		return e.Reduce(r, dst, &results, partial, partial+1)
 	}
 	return true
 }
@@ -120,11 +114,32 @@ func (m *machine) takeOut(first, end int, mayStep bool) (length int, ok bool) {
 type reduction struct {
 	*fold
 	length int
-	// along is set if a block's columns run along the reduced axis. out then gets a result for each of some chunks of that.
-	along  bool
-	chunks int
-	out    Array
-	block  int // the most elements in one
+	// along is set if a block's columns run along the reduced axis.
+	along bool
+	// out gets a result for each of some chunks of that axis, which are whole branches of the tree.
+	chunks, chunkLength int
+	out                 Array
+	block               int // the most elements in one
+}
+
+// divide cuts the work so that some threads have enough parts. If that takes chunks, it returns the axis of out along which they lie.
+func (r *reduction) divide(dst *Array, threads int) (axis int) {
+	const leastBlock, leastChunk = 8 * jit.Lanes, 256
+	shape := layout.Shape{0, dst.Size}
+	switch {
+	case r.along:
+		r.chunkLength, axis, shape = block, 1, layout.Shape{dst.Size, 0}
+	case threads > 1 && dst.Size < threads*block && r.length >= threads*leastChunk:
+		r.chunkLength = 1 << (bits.Len(uint(r.length/threads/partsPerThread)) - 1)
+	default:
+		r.block = min(max(padded(dst.Size/threads), leastBlock), block)
+	}
+	r.chunks = layout.CeilDiv(r.length, r.chunkLength)
+	if r.chunks > 1 {
+		shape[axis] = r.chunks
+		r.out = Array{Form: DenseForm(dst.Type, shape), Buffer: &Buffer{Data: Bytes(dst.Bytes() * r.chunks)}}
+	}
+	return axis
 }
 
 // arrange readies a machine from which the reduced axes have been taken out, and returns the number of blocks.
@@ -132,7 +147,10 @@ func (r *reduction) arrange(m *machine) int {
 	size := r.out.Type.Size
 	for part := 0; part*r.width < size; part++ {
 		m.streams = append(m.streams, stream{data: r.out.Buffer.Data, offset: r.out.Offset + part*r.width, width: r.width, page: m.page()})
-		s, stride := &m.streams[len(m.streams)-1], size*r.chunks
+		s, stride := &m.streams[len(m.streams)-1], size
+		if r.along {
+			stride *= r.chunks
+		}
 		for axis := columnAxis; axis >= m.first; axis-- {
 			s.strides[axis], stride = stride, stride*m.shape[axis]
 		}
@@ -145,23 +163,27 @@ func (r *reduction) arrange(m *machine) int {
 			m.streams[i].strides[m.first] = m.streams[i].along
 		}
 		m.moveAxis(m.first, columnAxis)
+		return m.cut(r.block)
 	}
-	return m.cut(r.block)
+	return m.cut(r.block) * r.chunks
 }
 
 // run reduces some blocks.
 func (r *reduction) run(m *machine, first, end int) {
 	taken, out := m.taken, m.streams[m.loads:]
 	pages := [2][]byte{out[0].page, out[len(out)-1].page}
-	m.seek(first)
-	for range end - first {
+	if r.along {
+		m.seek(first)
+	}
+	for number := first; number < end; number++ {
 		if r.along {
 			r.alongRows(m)
+			m.advance()
 		} else {
-			r.acrossRows(m)
+			m.seek(number / r.chunks)
+			r.acrossRows(m, number%r.chunks)
 		}
 		m.taken, out[0].page, out[len(out)-1].page = taken, pages[0], pages[1] // acrossRows exchanges those with others
-		m.advance()
 	}
 }
 
@@ -179,13 +201,15 @@ func (r *reduction) alongRows(m *machine) {
 	}
 }
 
-// acrossRows computes a block of results at once. It keeps a partial result for each set bit of the number of elements seen.
-func (r *reduction) acrossRows(m *machine) {
+// acrossRows computes a block of the results of a chunk at once. It keeps a partial result for each set bit of the number of elements seen.
+func (r *reduction) acrossRows(m *machine, chunk int) {
 	const highest = 64
+	start := chunk * r.chunkLength
+	length := min(r.chunkLength, r.length-start)
 	var stacks [2][highest][]byte
 	out, size := m.streams[m.loads:], padded(m.rows*m.columns)*r.width
 	for part := range out {
-		for level := range bits.Len(uint(r.length)) + 1 {
+		for level := range bits.Len(uint(length)) + 1 {
 			stacks[part][level] = m.page()[:size]
 		}
 	}
@@ -195,8 +219,8 @@ func (r *reduction) acrossRows(m *machine) {
 		m.combine(r.routine, spare, *top, later, size/r.width)
 		*top, spare = spare, *top
 	}
-	for i := range r.length {
-		m.compute(i)
+	for i := range length {
+		m.compute(start + i)
 		for part := range out {
 			stack, depth, values := &stacks[part], bits.OnesCount(uint(i)), m.results[part]
 			if i%2 == 0 && m.routine != nil {
@@ -213,10 +237,10 @@ func (r *reduction) acrossRows(m *machine) {
 	}
 	for part := range out {
 		stack := &stacks[part]
-		for depth := bits.OnesCount(uint(r.length)) - 1; depth > 0; depth-- {
+		for depth := bits.OnesCount(uint(length)) - 1; depth > 0; depth-- {
 			join(&stack[depth-1], stack[depth])
 		}
-		out[part].write(stack[0], m.offset(&out[part]), m.rows, m.columns)
+		out[part].write(stack[0], m.offset(&out[part])+chunk*r.out.Bytes()/r.chunks, m.rows, m.columns)
 	}
 }
 

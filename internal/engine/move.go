@@ -12,14 +12,19 @@ import (
 
 // How auto moves a job that has begun on the CPU to a GPU.
 
-// gpuStart is about what starting and ending CUDA take, with a few kernels to compile.
-const gpuStart = 400 * time.Millisecond
+const (
+	// gpuStart is about what starting and ending CUDA take, with a kernel or two.
+	gpuStart = 400 * time.Millisecond
+	// perKernel is half of what compiling one takes, as it may be in the cache. Up to mostKernels are counted.
+	perKernel, mostKernels = 35 * time.Millisecond, 100
+)
 
 // prospects are what is known of whether that would pay.
 type prospects struct {
-	gain          plan.Gain // so far
-	bandwidth     float64   // the GPU's, once it has been asked
-	expectedPlans float64   // how many more like the next one a script expects
+	gain          plan.Gain       // so far
+	bandwidth     float64         // the GPU's, once it has been asked
+	kernels       map[string]bool // that the plans so far would have needed
+	expectedPlans float64         // how many more like the next one a script expects
 }
 
 // mayMove reports whether the device is still open to choice. The tasks of a shard would each have to make the same one.
@@ -42,6 +47,12 @@ func (j *Job) moveToGPU(p *plan.Plan) bool {
 	}
 	gain := p.GainOnGPU(runtime.GOMAXPROCS(0))
 	j.addGain(gain)
+	if j.kernels == nil {
+		j.kernels = map[string]bool{}
+	}
+	if len(j.kernels) < mostKernels {
+		p.AddKernels(j.kernels)
+	}
 	return j.moveIfPaid(j.gain.Plus(gain, j.expectedPlans))
 }
 
@@ -50,13 +61,14 @@ func (h *Host) WorkedAtOnce(s plan.Statement, turnsLeft float64) {
 	if j := h.Job; j.mayMove() {
 		j.addGain(s.GainOnGPU(runtime.GOMAXPROCS(0)))
 		j.Limits()
-		j.moveIfPaid(j.gain.Plus(j.gain, turnsLeft))
+		// What is past counts by half, as a sign of what may follow the loops.
+		j.moveIfPaid(plan.Gain{}.Plus(j.gain, 0.5+turnsLeft))
 	}
 }
 
 // moveIfPaid is moveToGPU, given the gain in all. No driver is loaded until that would pay on the fastest of GPUs.
 func (j *Job) moveIfPaid(gain plan.Gain) bool {
-	if gain.On(j.bandwidth) < gpuStart {
+	if gain.On(j.bandwidth) < gpuStart+perKernel*time.Duration(max(len(j.kernels)-2, 0)) {
 		return false
 	}
 	better := Choice{name: cuda.Name, reason: "auto: there is enough arithmetic to pay for starting a GPU"}

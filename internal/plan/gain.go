@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"gpuarr/internal/graph"
@@ -65,7 +66,7 @@ func (p *Plan) GainOnGPU(cores int) (gain Gain) {
 					}
 				case *graph.Source:
 					size := float64(node.Layout.Distinct().Shape().Size() * node.Type.Size)
-					if _, isFile := node.Data.(graph.File); isFile && !moved[node.Data] {
+					if isOnHost(node.Data) && !moved[node.Data] {
 						gain.saved, moved[node.Data] = gain.saved-size*linkByteCost, true
 					}
 					bytes += size
@@ -79,6 +80,27 @@ func (p *Plan) GainOnGPU(cores int) (gain Gain) {
 		}
 	}
 	return gain
+}
+
+func isOnHost(s graph.Storage) bool {
+	temp, isTemp := s.(*graph.Temp)
+	return s != graph.Counter{} && (!isTemp || temp.Host != nil)
+}
+
+// AddKernels adds a key for each kernel that a GPU would have to compile, or about so.
+func (p *Plan) AddKernels(keys map[string]bool) {
+	for _, step := range p.untiled {
+		passes, _ := step.(Passes)
+		for _, pass := range passes {
+			for node := range graph.Nodes(pass.Array) {
+				if m, ok := node.(*graph.Map); ok {
+					keys[m.Program.Key] = true
+				} else if op, ok := node.(*graph.Op); ok {
+					keys[fmt.Sprintf("%T %v", op.Primitive, op.DType())] = true
+				}
+			}
+		}
+	}
 }
 
 // Statement is work that a script has done on the CPU with no plan.

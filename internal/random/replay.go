@@ -27,21 +27,25 @@ type mark struct {
 const minStep, maxMarks = 1 << 14, 512
 
 // NewReplay passes over the next count elements of a Stream. The Sampler must have Skip, and no Inputs. The team may be nil.
-func NewReplay(s *Stream, sampler Sampler, count int, team Team) *Replay {
+func NewReplay(s *Stream, sampler Sampler, count int, team *Team) *Replay {
 	r := &Replay{sampler: sampler, count: count, marks: []mark{{s.Clone(), 0}}}
 	step, at := max(minStep, count/maxMarks+1), 0
-	reached := func(s *Stream, bytes int) {
-		if at := bytes / sampler.Width; at >= r.marks[len(r.marks)-1].at+step {
+	reached := func(s *Stream, at int) {
+		if at >= r.marks[len(r.marks)-1].at+step {
 			r.marks = append(r.marks, mark{s.Clone(), at})
 		}
 	}
 	if !sampler.SharesWell(s) {
-		at = sampler.runAhead(team, s, r.Size(), reached, func(int, []byte) {}) / sampler.Width
+		at = sampler.runAhead(team, s, r.Size(), func(round []stretch) {
+			for i := range round {
+				reached(&round[i].last, (round[i].at+len(round[i].own))/sampler.Width)
+			}
+		}) / sampler.Width
 	}
 	for at < count {
 		sampler.Skip(s, min(step, count-at))
 		at = min(at+step, count)
-		reached(s, at*sampler.Width)
+		reached(s, at)
 	}
 	return r
 }

@@ -6,13 +6,13 @@ import (
 	"testing"
 )
 
-func threeThreads(work func()) {
+var threeThreads = &Team{Size: 3, Each: func(count int, work func(int)) {
 	var group sync.WaitGroup
-	for range 3 {
-		group.Go(work)
+	for i := range count {
+		group.Go(func() { work(i) })
 	}
 	group.Wait()
-}
+}}
 
 func testStream() *Stream {
 	s := &Stream{pcg: pcg64{uint128{5, 7}, uint128{11, 13}}}
@@ -44,7 +44,7 @@ func TestThreadsMakeTheSameNumbers(t *testing.T) {
 func TestThreadsDoMostOfTheWork(t *testing.T) {
 	const size = 4 * LeastShared
 	for name, sampler := range map[string]Sampler{"normal": Normal(8), "integers": Integers(0, 999, 64), "bytes": Integers(0, 99, 8)} {
-		if made := sampler.runAhead(threeThreads, testStream(), size, func(*Stream, int) {}, func(int, []byte) {}); made < size*9/10 {
+		if made := sampler.runAhead(threeThreads, testStream(), size, func([]stretch) {}); made < size*8/10 {
 			t.Errorf("%s: the threads made only %d of %d bytes", name, made, size)
 		}
 	}

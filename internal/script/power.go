@@ -81,7 +81,7 @@ func (in *interpreter) powerKernel(r *rule, exponent Value, form powerForm) *eag
 	switch {
 	case !isReal || n < 0 && isInteger(r.works.DType):
 		return nil
-	case n != 0.5 && n != float64(int8(n)) && r.works.Part == expr.F64:
+	case 2*n != float64(int16(2*n)) && r.works.Part == expr.F64:
 		return r.kernel
 	}
 	key := powerKey{base: r.types[0], exponent: eager.Float64, works: r.works, bits: int(math.Float64bits(n)), form: form}
@@ -157,11 +157,19 @@ func pow(x, exponent graph.Array) graph.Array {
 		return call("power", x, exponent)
 	}
 	t, n := x.DType(), dtype.Float64.Float(element[:8])
+	isWide := t == dtype.Float32 || t == dtype.Float64
+	root := func() graph.Array { return call("abs", choose(call("isinf", x), x, call("sqrt", x))) }
 	switch {
 	case n == 0.5 && t.Kind == dtype.KindComplex:
 		return call("sqrt", x)
 	case n == 0.5:
-		return call("abs", choose(call("isinf", x), x, call("sqrt", x)))
+		return root()
+	case n == 1.5 && isWide:
+		return call("multiply", call("abs", x), root())
+	case n == -0.5 && isWide:
+		return call("divide", number(true, t), root())
+	case n == -1.5 && isWide:
+		return call("divide", call("divide", number(true, t), call("abs", x)), root())
 	case n == -1 && !isInteger(t):
 		return call("divide", number(true, t), x)
 	case n != math.Trunc(n) || n == 0 || t == dtype.Float16 && n != 2:

@@ -44,7 +44,7 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 	}
 	batch := 64 * units.KiB
 	if inputs == nil && in.team() != nil {
-		sampler, batch = sampler.On(in.team()), min(in.engine.MaxTemporary/2, in.engine.Threads()*random.LeastShared)
+		sampler, batch = sampler.On(in.team()), min(in.engine.MaxTemporary/2, 2*in.engine.Threads()*random.LeastShared)
 	}
 	if inputs == nil { // a byte for each element sets the pace
 		inputs, sampler.Inputs = must(graph.Zeros(layout.Shape{size / sampler.Width}, dtype.Uint8)), 1
@@ -57,11 +57,14 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 }
 
 // team returns the engine's threads, or nil if there is just one or the budget has no room for their stretches.
-func (in *interpreter) team() random.Team {
+func (in *interpreter) team() *random.Team {
 	if in.engine == nil || in.engine.Threads() == 1 || in.engine.Threads()*random.LeastShared > 2*in.engine.MaxTemporary {
 		return nil
 	}
-	return in.engine.Together
+	if in.drawers == nil {
+		in.drawers = &random.Team{Size: in.engine.Threads(), Each: in.engine.Each}
+	}
+	return in.drawers
 }
 
 // drawAtOnce is drawn into a buffer, or nil if there is no room for one.

@@ -12,6 +12,8 @@ type recycler struct {
 	watched []*memory
 	// Of those, fresh bytes are new since the last sweep. The next is expected to take sweepSteps.
 	fresh, sweepSteps int
+	// sinceLent is the bytes that have been swept since the last search for readers of a loan.
+	sinceLent int
 }
 
 // pinned is how a statement holds a memory that it has made. That keeps its buffer, and has no bearing on lazy work.
@@ -34,7 +36,7 @@ func (in *interpreter) sweep() {
 	}
 	allowed := nearSteps + 2*in.fresh/bytesPerStep
 	steps, complete := in.walk(in.parts(), allowed, func(Value) {})
-	in.fresh, in.sweepSteps = 0, steps
+	in.fresh, in.sweepSteps, in.sinceLent = 0, steps, in.sinceLent+in.fresh
 	if !complete {
 		in.sweepSteps = allowed
 	}
@@ -62,11 +64,14 @@ func (in *interpreter) sweep() {
 // sweepLent recycles the buffers of some dead memories once no lazy array reads them. It goes on watching the last few.
 func (in *interpreter) sweepLent(lent []*memory, steps int) {
 	const most = 4
-	if len(lent) == 0 {
+	lent = lent[max(len(lent)-most, 0):]
+	if len(lent) == 0 || in.sinceLent < units.MiB {
+		in.watched = append(in.watched, lent...)
 		return
 	}
+	in.sinceLent = 0
 	live, _ := in.search(steps)
-	for _, m := range lent[max(len(lent)-most, 0):] {
+	for _, m := range lent {
 		if readers, ok := in.readersOf(m.buffer.Loan, live); ok && readers == nil {
 			m.buffer.Loan.Data = nil
 			in.recycle(m)

@@ -8,6 +8,7 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/ops"
 	"gpuarr/internal/plan"
+	"gpuarr/internal/random"
 	"gpuarr/internal/units"
 )
 
@@ -27,6 +28,7 @@ type residence struct {
 	discrete     bool // plans run on a device with its own memory
 
 	deferred []*memory
+	drawers  *random.Team
 	lastForm *eager.Form
 	rules    rules
 	lastMask listedMask
@@ -225,7 +227,8 @@ func (in *interpreter) lend(a *eager.Array) graph.Array {
 		return scalarLiteral(a.Type, uint64(a.Offset))
 	case a.Bytes() == 0:
 		return graph.Dense(nil, t, a.Shape)
-	case a.Bytes() <= min(cheapCopy, len(a.Buffer.Data)/4) && len(a.Shape) <= eager.MaxAxes:
+	case len(a.Shape) > eager.MaxAxes:
+	case a.Bytes() <= min(cheapCopy, len(a.Buffer.Data)/4), isStridedLine(a.Form) && a.Bytes() <= smallBytes:
 		in.resident += a.Bytes()
 		return graph.Literal(t, a.Shape, in.engine.Copy(a).Buffer.Data)
 	}
@@ -233,6 +236,12 @@ func (in *interpreter) lend(a *eager.Array) graph.Array {
 		a.Buffer.Loan = &graph.Constant{Data: a.Buffer.Data}
 	}
 	return &graph.Source{Data: a.Buffer.Loan, Type: t, Layout: a.Layout()}
+}
+
+// isStridedLine reports whether a form has one long axis, with gaps. A plan that broadcasts it would gather it again for each row.
+func isStridedLine(f *eager.Form) bool {
+	axis := slices.Index(f.Shape, f.Size)
+	return !f.Dense && axis >= 0 && f.Strides[axis] != 0
 }
 
 func (in *interpreter) lendAll(m *memory) graph.Array {

@@ -241,6 +241,7 @@ func (in *interpreter) takeAtOnce(a *array, index Value) *array {
 		in.engine.Take(result.memory.buffer.Data, &s.Selection)
 	}
 	result.memory.unordered = len(s.shape) > 1 && !picksRows(a, index)
+	in.workedByIndex(len(s.Positions), takingCost)
 	return result
 }
 
@@ -259,7 +260,10 @@ func picksRows(a *array, index Value) bool {
 
 // putAtOnce is a[index] = value for a key with arrays in it, if all are near and nothing is wrong with them.
 func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
-	return in.storeAtOnce(a, index, value, in.engine.Put)
+	return in.storeAtOnce(a, index, value, func(s *eager.Selection, src []byte) {
+		in.engine.Put(s, src)
+		in.unreported.Uploads += 2 * a.memory.form.Bytes() // a plan has the host say which value each place gets
+	})
 }
 
 // storeAtOnce is putAtOnce for any way to store the items of a value.
@@ -301,6 +305,5 @@ func (in *interpreter) storeAtOnce(a *array, index, value Value, store func(*eag
 	store(&s.Selection, source.Buffer.Data[source.Offset:][:source.Bytes()])
 	in.wrote(a.memory)
 	in.wouldWait(a, 4)
-	in.unreported.Uploads += 8 * len(s.Positions) // the host sorts out the places
 	return true
 }

@@ -25,6 +25,11 @@ func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 		return nil
 	}
 	first := items[0].(*array)
+	if !newAxis && args[1] == 0 {
+		if joined := in.joinFew(items); joined != nil {
+			return joined
+		}
+	}
 	shape := slices.Clone(first.shape())
 	axis, end, ok := reducedAxes(args[1], len(shape)+bit(newAxis))
 	if !ok || isNone(args[1]) || end != axis+1 {

@@ -17,7 +17,10 @@ func (in *interpreter) addAtOnce(a *array, index, value Value) bool {
 	if !eager.Adds(t) || a.readOnly || kindOf(value) == 0 || !dtype.SameKind(in.array(value).dtype(), t.DType) {
 		return false
 	}
-	return in.storeAtOnce(a, index, value, func(s *eager.Selection, src []byte) { in.engine.AddAt(s, t, src) })
+	return in.storeAtOnce(a, index, value, func(s *eager.Selection, src []byte) {
+		in.engine.AddAt(s, t, src)
+		in.workedByIndex(len(s.Positions), addingCost)
+	})
 }
 
 // bincountAtOnce is bincount with weights, which must be added in order, or of so few that one thread is best.
@@ -58,5 +61,6 @@ func (in *interpreter) bincountAtOnce(args shortArgs) *array {
 	in.consume(args[1])
 	in.engine.Fill(&sums, new(eager.Number(t, 0)))
 	in.engine.AddAt(&eager.Selection{Buffer: sums.Buffer, Inner: layout.Layout{Width: t.Size}, Positions: bins, Stride: t.Size}, t, terms)
+	in.workedByIndex(len(bins), addingCost)
 	return in.inBuffer(sums)
 }

@@ -42,6 +42,20 @@ func (in *interpreter) negateFew(a *array) *array {
 	return in.vectorOf(x[:size])
 }
 
+// joinFew concatenates such vectors if the result is one too, and else returns nil.
+func (in *interpreter) joinFew(items []Value) *array {
+	var all, x [few]float64
+	size := 0
+	for _, v := range items {
+		n := loadFew(&x, v)
+		if n <= 0 || size+n > few {
+			return nil
+		}
+		size += copy(all[size:], x[:n])
+	}
+	return in.vectorOf(all[:size])
+}
+
 func (in *interpreter) vectorOf(elements []float64) *array {
 	return in.arrayOf(&fewForms[len(elements)], eager.BytesOf(elements))
 }

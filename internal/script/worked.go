@@ -12,11 +12,27 @@ const leastReported = 1 << 18
 
 // worked tells of an array that has been computed, with some elements.
 func (in *interpreter) worked(a *eager.Array, elements int) {
-	if elements < leastReported || in.discrete {
+	if elements >= leastReported {
+		in.report(a.BytesRead()+elements*a.Type.Size, elements*a.Type.Size*a.Cost())
+	}
+}
+
+// What it costs to take an element by its index and to add to one, in additions of bytes.
+const takingCost, addingCost = 100, 400
+
+// workedByIndex is worked for some indices that each have such a cost.
+func (in *interpreter) workedByIndex(count, cost int) {
+	if count >= leastReported {
+		in.report(16*count, count*cost)
+	}
+}
+
+func (in *interpreter) report(bytes, additions int) {
+	if in.discrete {
 		return
 	}
 	s := in.unreported
-	s.Bytes, s.Additions = a.BytesRead()+elements*a.Type.Size, elements*a.Type.Size*a.Cost()
+	s.Bytes, s.Additions = bytes, additions
 	in.unreported = plan.Statement{}
 	in.host.WorkedAtOnce(s, in.turnsLeft())
 	in.askLimits()
