@@ -61,6 +61,8 @@ func namedCopies(w int) map[string]copyCase {
 		"long to pixels": permuted(w, layout.Shape{5, 400003}, 1, 0),
 		"many axes":      permuted(w, many, 7, 6, 5, 4, 3, 2, 1, 0),
 		"very many axes": permuted(w, slices.Repeat(layout.Shape{2}, len(scrambled)), scrambled...),
+		"short odd axes": permuted(w, layout.Shape{7, 5, 7, 3, 7, 9}, 5, 4, 3, 2, 1, 0),
+		"odd in pixels":  permuted(w, layout.Shape{1301, 3, 11}, 2, 0, 1),
 		"rows":           permuted(w, layout.Shape{17, 19, 13}, 1, 0, 2),
 		"reversed":       stepped(w, layout.Shape{4099}, -1),
 		"long reversed":  stepped(w, layout.Shape{3000001}, -1),

@@ -28,7 +28,7 @@ var Builtins = []Builtin{copyProgram, castProgram}
 
 // Source returns the program's text.
 func (b Builtin) Source() string {
-	return kernelFile("portable.h") + "#line 1 \"" + string(b) + ".cl\"\n" + kernelFile(string(b)+".cl")
+	return kernelFile("portable.h") + kernelFile("words.h") + "#line 1 \"" + string(b) + ".cl\"\n" + kernelFile(string(b)+".cl")
 }
 
 // PTX returns the program compiled for CUDA.

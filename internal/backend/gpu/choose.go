@@ -8,39 +8,81 @@ import (
 	"gpuarr/internal/units"
 )
 
-// What a tile costs, in bytes of memory traffic. The weights were fitted to
-// timings of some 3000 tiles on an H200; the choice is not sensitive to them.
+// What the parts of a copy cost, where a plain copy of one byte costs 1. The
+// weights were fitted to timings of some 57,000 tiles of 650 layouts on an H200.
 const (
-	rowCost    = 16
-	groupCost  = 256
-	raggedCost = 32 // for each word of a vector, in each row whose ends are written word by word
+	byteCost        = 0.64  // for each byte of the array, however often tiles overlap on it
+	readCost        = 0.068 // for each byte of the lines that a tile reads from
+	writeCost       = 0.27  // for each byte of the sectors that it writes to
+	rowCost         = 2.5   // for each row that it reads or writes
+	splitSectorCost = 12    // and more for a row that shares a sector with another tile's writes
+	splitVectorCost = 40    // or a vector
 
-	// Above this size occupancy falls: at twice the size, the cost is higher by the fraction occupancyCost.
-	smallTile     = 20 * units.KiB
-	occupancyCost = 0.06
+	wordCost    = 0.33 // for each word that is gathered into a vector
+	axisCost    = 0.21 // and more, for each axis of a target row after the first
+	endWordCost = 4.3  // for each word that is written by itself
+	itemCost    = 25
+	groupCost   = 240
+
+	// The larger a tile is, the fewer run at once: this size would double its cost.
+	crowdingSize = 470 * units.KiB
 )
 
-// traffic is what a side's rows cost: halfway between the sectors and the lines that they touch.
-func (s side) traffic() int { return s.rows * ((s.span(sector)+s.span(line))/2 + rowCost) }
+// CUDA gives a group 48 KiB without being asked.
+const largestTile = 46 * units.KiB
 
-// cost estimates the time of the whole copy with a tile.
+// cost estimates the time of the whole copy with a tile. Memory and arithmetic overlap, but not quite.
 func (p *problem) cost(t *tile) float64 {
-	bytes := t.src.traffic() + t.dst.traffic() + groupCost
-	if t.dst.ragged() && t.halo < 0 {
-		bytes += t.dst.rows * raggedCost * vector / p.Width
-	}
-	cost := float64(bytes) * (1 + occupancyCost*float64(max(t.localBytes-smallTile, 0))/smallTile)
+	tiles := 1.0
 	for axis := range p.Dims {
-		cost *= float64(p.count(t, axis))
+		tiles *= float64(p.count(t, axis))
 	}
-	return cost
+	memory := byteCost*float64(p.Bytes()) + tiles*p.memoryCost(t)
+	arithmetic := tiles * p.arithmeticCost(t)
+	both := math.Sqrt(math.Hypot(memory*memory, arithmetic*arithmetic))
+	return both * (1 + float64(t.localBytes)/crowdingSize)
+}
+
+// endShare returns the share of tiles that write the heads of their rows, which is also the share that write the tails.
+func (p *problem) endShare(t *tile) float64 {
+	if t.halo < 0 {
+		return 1
+	}
+	return 1 / float64(p.count(t, t.halo))
+}
+
+func (p *problem) memoryCost(t *tile) float64 {
+	read := rowCost + readCost*float64(t.src.span(line))
+	write := rowCost + writeCost*float64(t.dst.span(sector))
+	switch {
+	case t.unit == sector:
+		write += splitSectorCost * p.endShare(t)
+	case t.dst.splits(sector):
+		write += splitSectorCost
+	}
+	if t.dst.splits(vector) {
+		write += splitVectorCost * p.endShare(t)
+	}
+	return read*float64(t.src.rows) + write*float64(t.dst.rows)
+}
+
+func (p *problem) arithmeticCost(t *tile) float64 {
+	items := t.groupSize(p.Width)
+	gather := float64(vector/p.Width) * (wordCost + axisCost*float64(max(t.dst.dims-1, 0)))
+	vectors := gather * float64(layout.RoundUp(t.dst.rows*t.wholeVectors(), items))
+	ends := endWordCost * float64(t.dst.rows*t.endBytes()/p.Width)
+	// This is the kernel's test for writing ends by vector.
+	if ends > 0 && p.Width < 4 && t.unit == vector && t.dst.bytes >= vector {
+		ends = gather * float64(layout.RoundUp(2*t.dst.rows, warp))
+	}
+	return vectors + ends*min(2*p.endShare(t), 1) + itemCost*float64(items) + groupCost
 }
 
 // choose returns the cheapest tile that fits the device.
 func (p *problem) choose(limits Limits) *tile {
 	var best *tile
 	least := math.Inf(1)
-	for _, t := range p.candidates(min(2*smallTile, limits.LocalBytes)) {
+	for _, t := range p.candidates(min(largestTile, limits.LocalBytes-originBytes)) {
 		if cost := p.cost(t); cost < least {
 			best, least = t, cost
 		}
@@ -57,7 +99,7 @@ func (p *problem) candidates(localBytes int) []*tile {
 		for axis, d := range p.Dims {
 			whole[axis] = d.N
 		}
-		if t := p.measure(whole, false); t.fits(localBytes) {
+		if t := p.measure(whole, 0); t.fits(localBytes) {
 			return []*tile{t}
 		}
 	}
@@ -74,15 +116,17 @@ func (p *problem) candidates(localBytes int) []*tile {
 				continue
 			}
 			previous = step
-			t := p.measure(step, false)
+			t := p.measure(step, 0)
 			if !t.fits(localBytes) {
 				continue
 			}
 			tiles = append(tiles, t)
-			if t.dst.ragged() {
-				t = p.measure(step, true)
-				if t.halo >= 0 && t.fits(localBytes) {
-					tiles = append(tiles, t)
+			for _, unit := range []int{vector, sector} {
+				if !t.dst.splits(unit) {
+					continue
+				}
+				if wider := p.measure(step, unit); wider.halo >= 0 && wider.fits(localBytes) {
+					tiles = append(tiles, wider)
 				}
 			}
 		}

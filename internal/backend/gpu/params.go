@@ -14,13 +14,20 @@ type (
 		Dst, Src             int64
 		Reads, Writes        tileRows
 		Swizzle              swizzle
+		Size, Halo, Unit, _  uint32
+		Ends                 slots
 		ColumnAxes, GridAxes uint32
-		Column               [tileAxes]tileAxis
+		Column               [tileAxes]columnAxis
 		Grid                 [gridAxes]gridAxis
 	}
 	tileRows struct {
-		Bytes, Vectors, Magic, Total, First, Axes uint32
-		Axis                                      [tileAxes]tileAxis
+		Bytes, Count uint32
+		Vectors      slots
+		First, Axes  uint32
+		Axis         [tileAxes]tileAxis
+	}
+	slots struct {
+		Each, Magic uint32
 	}
 	swizzle struct {
 		Shift, Mask uint32
@@ -30,10 +37,15 @@ type (
 		LocalJump  int32
 		GlobalJump int64
 	}
+	columnAxis struct {
+		Magic             uint32
+		LocalJump         int32
+		Length, Multiples uint32
+	}
 	gridAxis struct {
-		Count, Magic, Shift, Halo uint32
-		DstStep, SrcStep          int64
-		DstLast, SrcLast          int64
+		Count, Magic, Shift, _ uint32
+		DstStep, SrcStep       int64
+		DstBack, SrcBack       int64
 	}
 )
 
@@ -41,6 +53,8 @@ const (
 	batch    = 4 // vectors that a work item loads before it uses any
 	gridAxes = 10
 	tileAxes = 8
+	// The tile in local memory is followed by its origin.
+	originBytes = 32
 
 	warp         = 32
 	maxGroupSize = 512
@@ -67,10 +81,16 @@ func encode(value any) []byte {
 func (p *problem) tiling(t *tile, limits Limits) *tiling {
 	source := func(axis int) (int, int) { return layout.Abs(p.Dims[axis].Src), layout.Abs(t.local[axis]) }
 	target := func(axis int) (int, int) { return p.Dims[axis].Dst, t.local[axis] }
-	params := copyParams{Src: int64(p.lowestSource(t) - p.Src), Reads: t.src.params(), Writes: t.dst.params()}
+	params := copyParams{Src: int64(p.lowestSource(t) - p.Src), Size: uint32(t.localBytes), Unit: uint32(t.unit)}
+	params.Reads = tileRows{Bytes: uint32(t.src.bytes), Count: uint32(t.src.rows), Vectors: slotsOf(t.src.vectors())}
+	params.Writes = tileRows{Bytes: uint32(t.dst.bytes), Count: uint32(t.dst.rows), Vectors: slotsOf(t.wholeVectors())}
+	params.Ends = slotsOf(t.endBytes() / p.Width)
+	if t.halo >= 0 {
+		params.Halo = 1
+	}
 	params.Reads.Axes = t.describe(&params.Reads.Axis, p.bySource[t.src.dims:], source)
 	params.Writes.Axes = t.describe(&params.Writes.Axis, p.byTarget[t.dst.dims:], target)
-	params.ColumnAxes = t.describe(&params.Column, p.byTarget[:t.dst.dims], target)
+	params.ColumnAxes = t.describeColumns(&params.Column)
 	for axis, stride := range t.local {
 		params.Writes.First += uint32((t.extent[axis] - 1) * max(-stride, 0))
 	}
@@ -83,27 +103,26 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 		groups *= int(axis.Count)
 	}
 	if !limits.Emulated {
-		size = groupSize(int(max(params.Reads.Total, params.Writes.Total)), p.Width)
+		size = t.groupSize(p.Width)
 	}
 	return &tiling{
 		grid:       Grid{Groups: groups, GroupSize: min(size, limits.GroupSize)},
-		localBytes: t.localBytes, params: params, beyond: axes[params.GridAxes:],
+		localBytes: t.localBytes + originBytes, params: params, beyond: axes[params.GridAxes:],
 	}
 }
 
 // groupSize gives each work item one batch of vectors. It gives two where the group would
 // be large, and for bytes, which take so long to gather that setting up more items does not pay.
-func groupSize(vectors, word int) int {
+func (t *tile) groupSize(word int) int {
+	vectors := max(t.src.rows*t.src.vectors(), t.dst.rows*t.wholeVectors())
 	items := layout.CeilDiv(vectors, batch)
-	if word == 1 || items > maxGroupSize*3/4 {
+	if word == 1 || items > maxGroupSize/2 {
 		items = layout.CeilDiv(items, 2)
 	}
 	return min(layout.RoundUp(items, warp), maxGroupSize)
 }
 
-func (s side) params() tileRows {
-	return tileRows{Bytes: uint32(s.bytes), Vectors: uint32(s.vectors()), Magic: reciprocal(s.vectors()), Total: uint32(s.rows * s.vectors())}
-}
+func slotsOf(each int) slots { return slots{Each: uint32(each), Magic: reciprocal(max(each, 1))} }
 
 func reciprocal(n int) uint32 { return uint32(layout.CeilDiv(1<<31, n)) }
 
@@ -120,26 +139,36 @@ func (t *tile) describe(out *[tileAxes]tileAxis, axes []int, strides func(axis i
 	return count
 }
 
+// describeColumns does the same for the axes that make up a target row.
+func (t *tile) describeColumns(out *[tileAxes]columnAxis) (count uint32) {
+	length, span := 1, 0
+	for axis, n := range t.extent[:t.dst.dims] {
+		out[count] = columnAxis{Magic: reciprocal(length), LocalJump: int32(t.local[axis] - span), Length: uint32(length)}
+		for bit := 0; bit < vector; bit += length {
+			out[count].Multiples |= 1 << bit
+		}
+		count, length, span = count+1, length*n, t.local[axis]*n
+	}
+	return count
+}
+
 // gridAxes describes the grid of tiles in the target's order, so that tiles which
 // share a line of the target run together and the cache merges their writes.
 // A halo is on the first axis, where the kernel and not the host steps along it.
 func (p *problem) gridAxes(t *tile) []gridAxis {
 	var axes []gridAxis
 	for i, d := range p.Dims {
-		count, last := p.count(t, i), d.N-t.extent[i]
+		count := p.count(t, i)
 		if count == 1 {
 			continue
 		}
 		shift := bits.Len(uint(count-1)) - 1
-		axis := gridAxis{
+		back := (count-1)*t.step[i] + t.extent[i] - d.N
+		axes = append(axes, gridAxis{
 			Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)), Shift: uint32(shift),
 			DstStep: int64(t.step[i] * d.Dst), SrcStep: int64(t.step[i] * d.Src),
-			DstLast: int64(last * d.Dst), SrcLast: int64(last * d.Src),
-		}
-		if i == t.halo {
-			axis.Halo = 1
-		}
-		axes = append(axes, axis)
+			DstBack: int64(back * d.Dst), SrcBack: int64(back * d.Src),
+		})
 	}
 	return axes
 }
@@ -152,8 +181,9 @@ func (t *tiling) launches(beyond []gridAxis, dst, src int64) (all [][]byte) {
 		return [][]byte{encode(params)}
 	}
 	axis := beyond[0]
-	for i := range int64(axis.Count) - 1 {
-		all = append(all, t.launches(beyond[1:], dst+i*axis.DstStep, src+i*axis.SrcStep)...)
+	for range axis.Count - 1 {
+		all = append(all, t.launches(beyond[1:], dst, src)...)
+		dst, src = dst+axis.DstStep, src+axis.SrcStep
 	}
-	return append(all, t.launches(beyond[1:], dst+axis.DstLast, src+axis.SrcLast)...)
+	return append(all, t.launches(beyond[1:], dst-axis.DstBack, src-axis.SrcBack)...)
 }

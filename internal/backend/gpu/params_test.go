@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"gpuarr/internal/layout"
@@ -11,6 +12,15 @@ import (
 func TestArgumentsFitEveryOpenCLDevice(t *testing.T) {
 	if size := len(encode(copyParams{})) + 3*8; size > 1024 {
 		t.Errorf("the copy kernel takes %d bytes of arguments", size)
+	}
+}
+
+// A compiler that does not see through an array of arguments copies it to memory in every work item.
+func TestBuiltinKernelsKeepTheirArgumentsInPlace(t *testing.T) {
+	for _, b := range Builtins {
+		if strings.Contains(b.PTX(), ".local") {
+			t.Errorf("%s.ptx uses memory in place of registers", b)
+		}
 	}
 }
 
@@ -25,7 +35,7 @@ func TestTilingsOfExtremeShapes(t *testing.T) {
 		slices.Reverse(src.Strides)
 		tiling := new(tilingCache).get(layout.Collapse(layout.Dense(src.Shape, 1), src), limits)
 		rows := tiling.params.Writes
-		copied := len(tiling.launches(tiling.beyond, 0, 0)) * tiling.grid.Groups * int(rows.Total/rows.Vectors*rows.Bytes)
+		copied := len(tiling.launches(tiling.beyond, 0, 0)) * tiling.grid.Groups * int(rows.Count*rows.Bytes)
 		if tiling.grid.Groups >= 1<<31 || tiling.localBytes > limits.LocalBytes || copied < src.Bytes() || copied > src.Bytes()*3/2 {
 			t.Errorf("%v: %+v covers %d bytes of %d with %d of local memory", shape, tiling.grid, copied, src.Bytes(), tiling.localBytes)
 		}

@@ -16,6 +16,9 @@ func bestSwizzle(p *copyParams, word, dst, src int) (best swizzle) {
 	}
 	reads := sampleReads(p, word, dst, src)
 	least := conflicts(reads, word, best)
+	if word < 4 {
+		least -= len(reads) / 2 // the kernel then skips the swizzle's arithmetic, which is worth half a cycle a read
+	}
 	for _, mask := range masks {
 		// The bits must come from above the line, and lie within the largest tile.
 		for s := (swizzle{Shift: uint32(7 - bits.TrailingZeros32(mask)), Mask: mask}); s.Shift <= 10; s.Shift++ {
@@ -33,17 +36,21 @@ func bankWidth(word int) int { return max(word, 4) }
 // sampleReads returns sets of addresses that the kernel's gather reads at the same moment.
 func sampleReads(p *copyParams, word, dst, src int) (reads [][]int) {
 	rows := &p.Writes
-	lanes, total := line/bankWidth(word), min(int(rows.Total), 4*warp)
+	each := int(rows.Vectors.Each)
+	lanes, total := line/bankWidth(word), min(int(rows.Count)*each, 4*warp)
 	for first := 0; first < total; first += lanes {
 		together := make([][]int, vector/word)
 		for v := first; v < min(first+lanes, total); v++ {
-			row, place := position(rows.Axis[:rows.Axes], v/int(rows.Vectors))
-			at := v%int(rows.Vectors)*vector - (dst+row)&(vector-1)
-			if at < 0 || at+vector > int(rows.Bytes) {
+			row, place := position(rows.Axis[:rows.Axes], v/each)
+			at := v%each*vector + -(dst+row)&int(p.Unit-1)
+			if at+vector > int(rows.Bytes) {
 				continue
 			}
 			for w := range together {
-				_, column := position(p.Column[:p.ColumnAxes], at/word+w)
+				column := 0
+				for _, axis := range p.Column[:p.ColumnAxes] {
+					column += (at/word + w) / int(axis.Length) * int(axis.LocalJump)
+				}
 				together[w] = append(together[w], src&(vector-1)+int(rows.First)+place+column)
 			}
 		}

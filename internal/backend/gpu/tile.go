@@ -60,8 +60,8 @@ func (s side) span(unit int) int {
 // vectors returns the most aligned vectors that a row can touch.
 func (s side) vectors() int { return layout.CeilDiv(s.span(vector), vector) }
 
-// ragged reports whether rows may start or end inside a vector.
-func (s side) ragged() bool { return (s.align|s.bytes)%vector != 0 }
+// splits reports whether rows may start or end between two multiples of unit.
+func (s side) splits(unit int) bool { return (s.align|s.bytes)%unit != 0 }
 
 // tile is the block of elements that one work group copies.
 type tile struct {
@@ -70,13 +70,25 @@ type tile struct {
 	// back to fit, so all are whole and the kernel has no edge cases.
 	step     []int
 	src, dst side
-	// halo is the axis along which tiles overlap by a vector, or -1. Unaligned
-	// rows can then be written in whole vectors, leaving the ragged ends to a neighbour.
+	// halo is the axis along which tiles overlap by a unit, or -1. Unaligned
+	// rows can then be written in whole units, leaving the ragged ends to a neighbour.
 	halo int
+	unit int // a vector or a sector
 	// local is the stride of each axis in local memory. It equals the source's
 	// stride modulo the vector size, so aligned vectors stay aligned.
 	local      []int
 	localBytes int
+}
+
+// wholeVectors returns the most vectors of a target row that lie in whole units.
+func (t *tile) wholeVectors() int { return t.dst.bytes / t.unit * t.unit / vector }
+
+// endBytes returns the most bytes of a target row that lie outside those.
+func (t *tile) endBytes() int {
+	if t.dst.align >= t.unit || t.dst.bytes < t.unit {
+		return t.dst.bytes % t.unit
+	}
+	return t.dst.bytes%t.unit + t.unit
 }
 
 // count returns the number of tiles along an axis.
@@ -84,14 +96,14 @@ func (p *problem) count(t *tile, axis int) int {
 	return layout.CeilDiv(p.Dims[axis].N-t.extent[axis], t.step[axis]) + 1
 }
 
-// measure lays out the tile that advances by the given steps, with a halo if one is wanted and possible.
-func (p *problem) measure(step []int, halo bool) *tile {
-	t := &tile{extent: slices.Clone(step), step: step, halo: -1, local: make([]int, len(step))}
+// measure lays out the tile that advances by the given steps, with a halo of some unit if that is possible and not zero.
+func (p *problem) measure(step []int, halo int) *tile {
+	t := &tile{extent: slices.Clone(step), step: step, halo: -1, unit: vector, local: make([]int, len(step))}
 	target := func(d layout.Dim) int { return d.Dst }
 	t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
-	if cut := t.dst.dims - 1; halo && cut >= 0 && t.dst.bytes >= 2*vector {
-		if extent := step[cut] + layout.CeilDiv(vector-p.Width, p.Dims[cut].Dst); extent < p.Dims[cut].N {
-			t.halo, t.extent[cut] = cut, extent
+	if cut := t.dst.dims - 1; halo > 0 && cut >= 0 && t.dst.bytes >= 2*halo {
+		if extent := step[cut] + layout.CeilDiv(halo-p.Width, p.Dims[cut].Dst); extent < p.Dims[cut].N {
+			t.halo, t.unit, t.extent[cut] = cut, halo, extent
 			t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
 		}
 	}

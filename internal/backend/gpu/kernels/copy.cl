@@ -1,7 +1,7 @@
 // Every strided copy. A work group reads its tile's source rows into local
 // memory in aligned 16-byte vectors, then builds each aligned vector of its
-// target rows from the words there. Global memory sees nothing but whole,
-// coalesced vectors, whatever the permutation, the element size or the alignment.
+// target rows from the words there. Only the ends of unaligned rows are
+// written in smaller pieces, whatever the permutation or the element size.
 //
 // The kernel knows no shape: tile.go chooses the tile and params.go describes it,
 // in structs that mirror these. All of that arrives as arguments, so that no
@@ -14,9 +14,9 @@
 
 typedef struct {
     u32 count, magic, shift; // n / count is the high word of n * magic, shifted
-    u32 halo;                // whether tiles overlap along this axis
+    u32 padding;
     i64 dst_step, src_step;
-    i64 dst_last, src_last; // the last tile is moved back to fit
+    i64 dst_back, src_back; // how far the last tile is moved back, to fit
 } grid_axis;
 
 // A position n along several axes, taken as one, lies at the sum over those axes
@@ -24,15 +24,28 @@ typedef struct {
 typedef struct {
     u32 magic; // 2^31 / that length, rounded up
     int local_jump;
-    i64 global_jump;
+    u32 global_jump[2]; // the halves of an i64, which compile to less when they are summed apart
 } tile_axis;
 
+// Work on rows is numbered, and every row gets as many numbers as the one that needs most.
 typedef struct {
-    u32 bytes;   // in one row
-    u32 vectors; // the most that one row touches
-    u32 magic;   // 2^31 / vectors, rounded up
-    u32 total;   // vectors in all rows
-    u32 first;   // where in local memory the first row starts
+    u32 each;
+    u32 magic; // 2^31 / each, rounded up
+} slots;
+
+// A tile_axis for the words of a target row.
+typedef struct {
+    u32 magic;
+    int local_jump;
+    u32 length;    // of all the axes before it
+    u32 multiples; // has a bit set at each multiple of that length
+} column_axis;
+
+typedef struct {
+    u32 bytes;     // in one row
+    u32 count;     // of rows
+    slots vectors; // that a source row touches, or that a target row has whole
+    u32 first;     // where in local memory the first row starts
     u32 axes;
     tile_axis axis[TILE_AXES];
 } tile_rows;
@@ -41,31 +54,32 @@ typedef struct {
     i64 dst, src; // offsets of the first tile
     tile_rows reads, writes;
     u32 swizzle_shift, swizzle_mask; // pick the address bits that scatter a line over the banks
+    u32 size;                        // of the tile in local memory; its origin follows it
+    u32 halo;                        // whether tiles overlap along the grid's first axis
+    u32 unit, padding;               // the whole vectors of a target row start and end at multiples of unit
+    slots ends;                      // the words before and after those
     u32 column_axes, grid_axes;
-    tile_axis column[TILE_AXES]; // the words of a target row
+    column_axis column[TILE_AXES];
     grid_axis grid[GRID_AXES];
 } copy_params;
 
-// Runs the statement that follows for i from first to count, where count is at most most.
-#define EACH(i, first, count, most) _Pragma("unroll") for (u32 i = first; i < most; i++) if (i >= (count)) break; else
-
 typedef struct {
     i64 dst, src;
-    // Whether the ragged vector at each end of a target row is this tile's to
-    // write. Otherwise a neighbour's rows overlap these and hold it whole.
-    bool head, tail;
+    // Whether each end of a target row is this tile's to write. Otherwise a
+    // neighbour's rows overlap these, and hold it in whole vectors.
+    u32 head, tail;
 } origin;
 
 INLINE origin locate(const copy_params p) {
-    origin o = {p.dst, p.src, true, true};
+    origin o = {p.dst, p.src, 1, 1};
     u32 rest = GROUP;
     EACH(i, 0, p.grid_axes, GRID_AXES) {
         u32 quotient = MUL_HIGH(rest, p.grid[i].magic) >> p.grid[i].shift;
         u32 index = rest - quotient * p.grid[i].count;
         bool last = index == p.grid[i].count - 1;
-        o.dst += last ? p.grid[i].dst_last : p.grid[i].dst_step * index;
-        o.src += last ? p.grid[i].src_last : p.grid[i].src_step * index;
-        if (p.grid[i].halo) {
+        o.dst += p.grid[i].dst_step * index - (last ? p.grid[i].dst_back : 0);
+        o.src += p.grid[i].src_step * index - (last ? p.grid[i].src_back : 0);
+        if (i == 0 && p.halo) {
             o.head = index == 0;
             o.tail = last;
         }
@@ -73,9 +87,6 @@ INLINE origin locate(const copy_params p) {
     }
     return o;
 }
-
-// Exact while n times the divisor is under 2^31.
-INLINE u32 divide(u32 n, u32 magic) { return MUL_HIGH(2 * n, magic); }
 
 INLINE u32 swizzled(u32 at, const copy_params p) { return at ^ (at >> p.swizzle_shift & p.swizzle_mask); }
 
@@ -87,50 +98,74 @@ INLINE uint4 reordered(uint4 v, u32 place) {
     return v;
 }
 
-// One of a tile's vectors.
+// Where a row starts.
 typedef struct {
-    i64 row;   // where its row starts in global memory
-    u32 place; // and in local memory
-    int at;    // where it starts in the row, which for the first may be before the row does
-} vector;
+    i64 offset; // in global memory
+    u32 place;  // in local memory
+} row;
 
-INLINE vector find(const tile_rows rows, u32 number, i64 base, u32 local_base) {
-    u32 r = divide(number, rows.magic);
-    vector v = {base + rows.axis[0].global_jump * r, local_base + rows.first + rows.axis[0].local_jump * r, 0};
+INLINE row find_row(const tile_rows rows, u32 number, i64 base, origin o) {
+    u64 low = base + (u64)rows.axis[0].global_jump[0] * number;
+    u32 high = rows.axis[0].global_jump[1] * number;
+    u32 place = ((u32)o.src & 15) + rows.first + rows.axis[0].local_jump * number;
     EACH(i, 1, rows.axes, TILE_AXES) {
-        u32 laps = divide(r, rows.axis[i].magic);
-        v.row += rows.axis[i].global_jump * laps;
-        v.place += rows.axis[i].local_jump * laps;
+        u32 laps = divide(number, rows.axis[i].magic);
+        low += (u64)rows.axis[i].global_jump[0] * laps;
+        high += rows.axis[i].global_jump[1] * laps;
+        place += rows.axis[i].local_jump * laps;
     }
-    v.at = 16 * (number - r * rows.vectors) - ((u32)v.row & 15);
-    return v;
+    row r = {(i64)(low + ((u64)high << 32)), place};
+    return r;
 }
 
 INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
-    for (u32 first = ITEM; first < p.reads.total; first += BATCH * GROUP_SIZE) {
+    for (u32 first = ITEM; first < p.reads.count * p.reads.vectors.each; first += BATCH * GROUP_SIZE) {
         uint4 data[BATCH];
         u32 place[BATCH];
         bool wanted[BATCH];
         EACH(i, 0, BATCH, BATCH) {
             u32 number = first + i * GROUP_SIZE;
-            vector v = find(p.reads, number, o.src, (u32)o.src & 15);
-            wanted[i] = number < p.reads.total && v.at < (int)p.reads.bytes;
-            place[i] = swizzled(v.place + v.at, p);
-            if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(src + v.row + v.at);
+            u32 n = divide(number, p.reads.vectors.magic);
+            row r = find_row(p.reads, n, o.src, o);
+            int at = 16 * (number - n * p.reads.vectors.each) - ((u32)r.offset & 15);
+            wanted[i] = n < p.reads.count && at < (int)p.reads.bytes;
+            place[i] = swizzled(r.place + at, p);
+            if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(src + r.offset + at);
         }
-        EACH(i, 0, BATCH, BATCH) {
-            if (wanted[i]) tile[place[i] / 16] = word < 4 ? reordered(data[i], place[i]) : data[i];
+        if (word < 4 && p.swizzle_mask & 12) {
+            EACH(i, 0, BATCH, BATCH) if (wanted[i]) tile[place[i] / 16] = reordered(data[i], place[i]);
+        } else {
+            EACH(i, 0, BATCH, BATCH) if (wanted[i]) tile[place[i] / 16] = data[i];
         }
     }
 }
 
-// Sets the places in local memory of count words of a target row, from the given one on.
-INLINE void place_words(u32 *places, const u32 count, u32 row, u32 column, const copy_params p) {
-    EACH(w, 0, count, 16) places[w] = row + (column + w) * p.column[0].local_jump;
+// Finds words along several axes, and divides only for the first word. Each of the others is a step further, which is longer where more axes move on.
+INLINE void walk_axes(u32 *places, const u32 count, int column, const copy_params p) {
+    u32 step = p.column[0].local_jump;
+    EACH(w, 1, count, 16) places[w] = step;
     EACH(i, 1, p.column_axes, TILE_AXES) {
-        EACH(w, 0, count, 16) places[w] += divide(column + w, p.column[i].magic) * p.column[i].local_jump;
+        u32 laps = divide(max(column, 0), p.column[i].magic);
+        u32 next_lap = (laps + 1) * p.column[i].length - column;
+        u32 moves = p.column[i].multiples << min(next_lap, 16u);
+        places[0] += laps * p.column[i].local_jump;
+        step += p.column[i].local_jump;
+        EACH(w, 1, count, 16) places[w] = moves & 1 << w ? step : places[w];
     }
-    EACH(w, 0, count, 16) places[w] = swizzled(places[w], p);
+    EACH(w, 1, count, 16) places[w] += places[w - 1];
+}
+
+// Sets the places in local memory of count words of a target row, from a column on. A word outside the row gets any place.
+INLINE void place_words(u32 *places, const u32 count, row r, int column, const copy_params p) {
+    places[0] = r.place + column * p.column[0].local_jump;
+    if (p.column_axes > 1) {
+        walk_axes(places, count, column, p);
+    } else {
+        EACH(w, 1, count, 16) places[w] = places[w - 1] + p.column[0].local_jump;
+    }
+    if (count < 8 || p.swizzle_mask) {
+        EACH(w, 0, count, 16) places[w] = swizzled(places[w], p);
+    }
 }
 
 INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
@@ -151,40 +186,91 @@ INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
     return out;
 }
 
-INLINE void copy_word(const u32 word, GLOBAL u8 *to, LOCAL const u8 *from) {
-    if (word == 1) *to = *from;
-    if (word == 2) *(GLOBAL u16 *)to = *(LOCAL const u16 *)from;
-    if (word == 4) *(GLOBAL u32 *)to = *(LOCAL const u32 *)from;
-    if (word == 8) *(GLOBAL u64 *)to = *(LOCAL const u64 *)from;
-}
-
-INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+INLINE void write_vectors(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
 #pragma unroll 1
-    for (u32 number = ITEM; number < p.writes.total; number += GROUP_SIZE) {
-        vector v = find(p.writes, number, o.dst, (u32)o.src & 15);
-        int end = min(v.at + 16, (int)p.writes.bytes);
+    for (u32 number = ITEM; number < p.writes.count * p.writes.vectors.each; number += GROUP_SIZE) {
+        u32 n = divide(number, p.writes.vectors.magic);
+        row r = find_row(p.writes, n, o.dst, o);
+        u32 head = -(u32)r.offset & (p.unit - 1);
+        u32 along = 16 * (number - n * p.writes.vectors.each);
+        if (head + (along | (p.unit - 1)) >= p.writes.bytes) continue;
         u32 places[16];
-        if (word == 16 || (v.at >= 0 && end == v.at + 16)) {
-            place_words(places, 16 / word, v.place, (u32)v.at / word, p);
-            *(GLOBAL uint4 *)(dst + v.row + v.at) = gather(word, tile, places);
-        } else if (v.at < 0 ? o.head : o.tail) {
-#pragma unroll 1
-            for (int at = max(v.at, 0); at < end; at += word) {
-                place_words(places, 1, v.place, (u32)at / word, p);
-                copy_word(word, dst + v.row + at, tile + places[0]);
-            }
-        }
+        place_words(places, 16 / word, r, (head + along) / word, p);
+        *(GLOBAL uint4 *)(dst + r.offset + (head + along)) = gather(word, tile, places);
     }
 }
 
-#define COPY(word)                                                                     \
-    ENTRY(512) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, \
-                               const copy_params p LOCAL_PARAMETER(tile)) {            \
-        LOCAL_DECLARATION(tile);                                                       \
-        origin o = locate(p);                                                          \
-        read_tile(word, tile, src, p, o);                                              \
-        BARRIER();                                                                     \
-        write_tile(word, dst, (LOCAL const u8 *)tile, p, o);                           \
+// Writes the ends of the target's rows, a word for each work item.
+INLINE void write_ends_by_word(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+#pragma unroll 1
+    for (u32 number = ITEM; number < p.writes.count * p.ends.each; number += GROUP_SIZE) {
+        u32 n = divide(number, p.ends.magic);
+        row r = find_row(p.writes, n, o.dst, o);
+        u32 head = min(-(u32)r.offset & (p.unit - 1), p.writes.bytes);
+        u32 at = word * (number - n * p.ends.each);
+        if (!(at < head ? o.head : o.tail)) continue;
+        if (at >= head) at += (p.writes.bytes - head) & -p.unit;
+        if (at >= p.writes.bytes) continue;
+        u32 place;
+        place_words(&place, 1, r, at / word, p);
+        copy_word(word, dst + r.offset + at, tile + place);
+    }
+}
+
+// Stores the first or the last bytes of an aligned vector, in one aligned piece for each bit of their count.
+INLINE void store_part(const u32 word, GLOBAL u8 *to, uint4 v, u32 bytes, bool first) {
+#pragma unroll
+    for (u32 size = word; size < 16; size *= 2) {
+        if (!(bytes & size)) continue;
+        u32 at = first ? bytes & -(2 * size) : 16 - (bytes & -size);
+        u32 low = at & 8 ? v.z : v.x, high = at & 8 ? v.w : v.y;
+        u32 value = (at & 4 ? high : low) >> at % 4 * 8;
+        if (size == 1) to[at] = value;
+        if (size == 2) *(GLOBAL u16 *)(to + at) = value;
+        if (size == 4) *(GLOBAL u32 *)(to + at) = value;
+        if (size == 8) *(GLOBAL u64 *)(to + at) = (u64)high << 32 | low;
+    }
+}
+
+// Writes the ends of the target's rows, an end for each work item, which is less work where words are narrow.
+INLINE void write_ends_by_vector(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+#pragma unroll 1
+    for (u32 number = ITEM; number < 2 * p.writes.count; number += GROUP_SIZE) {
+        row r = find_row(p.writes, number / 2, o.dst, o);
+        bool tail = number % 2;
+        u32 bytes = (tail ? (u32)r.offset + p.writes.bytes : -(u32)r.offset) & 15;
+        if (bytes == 0 || !(tail ? o.tail : o.head)) continue;
+        int at = tail ? p.writes.bytes - bytes : bytes - 16;
+        u32 places[16];
+        place_words(places, 16 / word, r, at / (int)word, p);
+        EACH(w, 0, 16 / word, 16) places[w] = min(places[w], p.size - word);
+        store_part(word, dst + r.offset + at, gather(word, tile, places), bytes, tail);
+    }
+}
+
+INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+    write_vectors(word, dst, tile, p, o);
+    if (p.ends.each == 0 || !(o.head || o.tail)) return;
+    if (word < 4 && p.unit == 16 && p.writes.bytes >= 16) {
+        write_ends_by_vector(word, dst, tile, p, o);
+    } else {
+        write_ends_by_word(word, dst, tile, p, o);
+    }
+}
+
+// One work item locates the tile for all. Three of the largest groups should fit a multiprocessor's registers, or two for bytes.
+#define BOUNDS(word) 512, (word == 1 ? 2 : 3)
+#define COPY(word)                                                                              \
+    ENTRY(BOUNDS(word)) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, \
+                                        const copy_params p LOCAL_PARAMETER(tile)) {            \
+        LOCAL_DECLARATION(tile);                                                                \
+        LOCAL origin *located = (LOCAL origin *)(tile + p.size / 16);                           \
+        if (ITEM == 0) *located = locate(p);                                                    \
+        BARRIER();                                                                              \
+        origin o = *located;                                                                    \
+        read_tile(word, tile, src, p, o);                                                       \
+        BARRIER();                                                                              \
+        write_tile(word, dst, (LOCAL const u8 *)tile, p, o);                                    \
     }
 
 COPY(1)
