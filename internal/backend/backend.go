@@ -51,6 +51,7 @@ type Backend interface {
 	// at that index of offsets. The caller ensures that those are multiples of align, and within bounds.
 	Take(dst, src, offsets View, align int) error
 
+	Joiner
 	Linear
 	Orderer
 	Scanner

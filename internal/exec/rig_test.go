@@ -202,6 +202,10 @@ func (a *audited) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr
 	return a.Backend.Reduce(plain(dst), r, count, p, plainAll(inputs))
 }
 
+func (a *audited) Join(dst backend.View, axis int, parts []backend.View) error {
+	return a.Backend.Join(plain(dst), axis, plainAll(parts))
+}
+
 func (a *audited) Take(dst, src, offsets backend.View, align int) error {
 	return a.Backend.Take(plain(dst), plain(src), plain(offsets), align)
 }

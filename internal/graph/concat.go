@@ -14,9 +14,9 @@ type Concat struct {
 	Axis  int
 	Ends  []int // where each part ends along Axis
 	shape layout.Shape
-	// narrow is set if each part was made to be one narrow element of a short last axis.
-	// A view only inherits it, so that no tile needs more room than the whole did.
-	narrow bool
+	// Interleaves is set if the parts alternate every few bytes, and narrow if each is one narrow element of a short last axis.
+	// A view only inherits them, so that no tile needs more room than the whole did.
+	Interleaves, narrow bool
 }
 
 // Join concatenates parts that fit together, none of them empty, into an array of some shape.
@@ -33,8 +33,10 @@ func Join(parts []Array, axis int, t dtype.DType, shape layout.Shape) Array {
 		end += part.Shape()[axis]
 		c.Ends[i] = end
 	}
-	const widest, most = 2, 16
-	c.narrow = axis == len(shape)-1 && end == len(parts) && end <= most && t.Size <= widest
+	const mostParts, shortRun = 128, 64
+	c.Interleaves = axis > 0 && len(parts) <= mostParts && shape[axis:].Size()*t.Size <= len(parts)*shortRun
+	const mostPlanes, widest = 16, 2
+	c.narrow = c.Interleaves && axis == len(shape)-1 && end == len(parts) && end <= mostPlanes && t.Size <= widest
 	return c
 }
 
@@ -80,7 +82,8 @@ func (c *Concat) View(v layout.View) Array {
 	}
 	joined := Join(parts, axis, c.DType(), shape)
 	if len(parts) > 1 {
-		joined.(*Concat).narrow = c.narrow && joined.(*Concat).narrow
+		own := joined.(*Concat)
+		own.Interleaves, own.narrow = own.Interleaves && c.Interleaves, own.narrow && c.narrow
 	}
 	return joined
 }
@@ -133,5 +136,5 @@ func (*Concat) Cost() int { return 0 }
 
 // WithOperands implements Node.
 func (c *Concat) WithOperands(parts []Array) Array {
-	return &Concat{parts, c.Axis, c.Ends, c.shape, c.narrow}
+	return &Concat{parts, c.Axis, c.Ends, c.shape, c.Interleaves, c.narrow}
 }

@@ -133,6 +133,9 @@ func (e *Evaluator) scope() func() {
 func (e *Evaluator) Fill(dst backend.View, a graph.Array) error {
 	defer e.dry.enter(a)()
 	defer e.scope()()
+	if c, ok := a.(*graph.Concat); ok && e.joinsAtOnce(c) {
+		return e.join(dst, c)
+	}
 	s, isSource := a.(*graph.Source)
 	if !isSource {
 		return a.(graph.Node).Run(e, dst)

@@ -51,6 +51,7 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("ConcurrentCopy", s.concurrentCopies)
 	t.Run("FarOffsets", s.farOffsets)
 	t.Run("TimeCopy", s.timeCopy)
+	t.Run("Join", s.joins)
 	t.Run("Cast", s.casts)
 	t.Run("Operations", s.operations)
 	t.Run("MapLayouts", s.mapLayouts)

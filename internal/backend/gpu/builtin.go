@@ -21,10 +21,11 @@ type Builtin string
 const (
 	copyProgram Builtin = "copy"
 	castProgram Builtin = "cast"
+	joinProgram Builtin = "join"
 )
 
 // Builtins lists every built-in program.
-var Builtins = []Builtin{copyProgram, castProgram}
+var Builtins = []Builtin{copyProgram, castProgram, joinProgram}
 
 // Source returns the program's text.
 func (b Builtin) Source() string {

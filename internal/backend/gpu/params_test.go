@@ -13,6 +13,9 @@ func TestArgumentsFitEveryOpenCLDevice(t *testing.T) {
 	if size := len(encode(copyParams{})) + 3*8; size > 1024 {
 		t.Errorf("the copy kernel takes %d bytes of arguments", size)
 	}
+	if size := len(encode(joinParams{})) + len(encode([32]joinPart{})) + (32+2)*8; size > 1024 {
+		t.Errorf("the join kernel takes %d bytes of arguments", size)
+	}
 }
 
 // A compiler that does not see through an array of arguments copies it to memory in every work item.
