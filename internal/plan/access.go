@@ -75,6 +75,8 @@ const (
 	minMapped = 1 * units.MiB
 	// A constant of this size is worked on where it lies.
 	minAddressed = 4 * units.KiB
+	// Uploading this many bytes takes about as long as the host does to look up one item.
+	bytesPerLookup = 256
 	// Mappings are limited by the kernel, and mapped outputs hold a descriptor from start to end.
 	maxMappedInputs, maxMappedOutputs = 1024, 32
 	// What each thread keeps for its tiles when something wants the whole budget.
@@ -134,7 +136,7 @@ func (p *planner) place() error {
 	return nil
 }
 
-// spool gives an input a slot if it is a pipe that cannot be streamed, or if it would otherwise be uploaded again and again.
+// spool gives an input a slot if it is a pipe that cannot be streamed, or if it would otherwise be uploaded again and again, or item by item.
 func (h *allocator) spool(f graph.File) (bool, error) {
 	reads := h.reads[f]
 	if reads == nil {
@@ -142,7 +144,7 @@ func (h *allocator) spool(f graph.File) (bool, error) {
 	}
 	var choices []Access
 	again := reads.count > 1 && reads.bytes/3 >= f.Size()/2 || h.kept[f] && reads.bytes >= f.Size()/2
-	if again && h.Discrete {
+	if (again || reads.lookups > f.Size()/bytesPerLookup) && h.Discrete {
 		choices = append(choices, OnDevice)
 	}
 	if f.Sequential() && (reads.count > 1 || reads.unsorted || h.kept[f]) {

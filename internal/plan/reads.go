@@ -5,6 +5,7 @@ import (
 
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/tile"
 	"gpuarr/internal/units"
 )
 
@@ -15,6 +16,7 @@ type reads struct {
 	count    int
 	bytes    int  // counted in whole pages
 	unsorted bool // some use does not move strictly forward from tile to tile
+	lookups  int  // of items that the data picks from all over it
 }
 
 // read is a leaf of a pass, with how often its layout is read, each time at another offset.
@@ -68,6 +70,9 @@ func (p *planner) noteReads(a graph.Array) {
 		sum, runs := p.reads[r.Data], r.Layout.Runs(page)
 		sum.count++
 		sum.bytes = int(min(float64(sum.bytes)+float64(r.times)*float64(runs.Count*max(runs.Size, page)), layout.MaxBytes))
+		if r.reach > tile.MaxWindow {
+			sum.lookups += r.times
+		}
 		sum.unsorted = sum.unsorted || !r.streams()
 	}
 }

@@ -14,7 +14,8 @@ import (
 // Reads at offsets that the data decides.
 
 const (
-	maxWindow = 4 * units.MiB
+	// MaxWindow is the longest reach that a tile uploads whole, for the device to look items up in.
+	MaxWindow = 4 * units.MiB
 	// Reading this many bytes takes about as long as starting another read.
 	bytesPerRead = 7500
 )
@@ -23,7 +24,7 @@ const (
 func (e *Evaluator) Window(s *graph.Source, reach, lookups int) (window backend.View, ok bool, err error) {
 	wide, at := *s, e.Locate(s)
 	if !at.Addressable {
-		if reach > min(e.Share/4, maxWindow) || reach > max(at.MaxGap, (lookups-1)*bytesPerRead) {
+		if reach > min(e.Share/4, MaxWindow) || reach > max(at.MaxGap, (lookups-1)*bytesPerRead) {
 			return window, false, nil
 		}
 		wide.Layout.Width += reach
