@@ -1,4 +1,4 @@
-// Package bench times a device's transpositions beside its plain copy.
+// Package bench times a device's transpositions and joins beside its plain copy.
 package bench
 
 import (
@@ -30,47 +30,76 @@ const (
 // Run measures a case and checks every element of its result.
 func Run(device backend.Backend, c Case, threads int) (r Result, err error) {
 	size := c.Shape.Size() * c.view.Width
-	if info := device.Info(); info.MemoryBytes > 0 && size > info.MemoryBytes/2 {
-		return r, fmt.Errorf("it needs twice %s, and %s has %s", units.Format(size), info.ID, units.Format(info.MemoryBytes))
+	arrays, times := 2, "twice"
+	if c.Parts != nil {
+		arrays, times = 3, "three times"
 	}
-	src, err := device.Alloc(size)
-	if err != nil {
-		return r, err
+	if info := device.Info(); info.MemoryBytes > 0 && size > info.MemoryBytes/arrays {
+		return r, fmt.Errorf("it needs %s %s, and %s has %s", times, units.Format(size), info.ID, units.Format(info.MemoryBytes))
 	}
-	defer func() { err = cmp.Or(err, src.Free()) }()
-	dst, err := device.Alloc(c.view.Bytes())
-	if err != nil {
-		return r, err
-	}
-	defer func() { err = cmp.Or(err, dst.Free()) }()
-
+	var buffers []backend.Buffer
+	defer func() {
+		for _, b := range buffers {
+			err = cmp.Or(err, b.Free())
+		}
+	}()
 	p := pattern{device: device, width: c.view.Width, threads: threads}
-	if err := p.fill(src); err != nil {
+	var inputs []backend.View
+	for _, source := range c.sources() {
+		b, err := device.Alloc(source.Bytes())
+		if err != nil {
+			return r, err
+		}
+		buffers = append(buffers, b)
+		if err := p.fill(b, source); err != nil {
+			return r, err
+		}
+		inputs = append(inputs, backend.View{Buffer: b, Layout: layout.Dense(source.Shape, p.width)})
+	}
+	result, err := device.Alloc(c.view.Bytes())
+	if err != nil {
 		return r, err
 	}
-	// The transposition comes last, over a plain copy that it must wholly replace.
-	plain := timer{dst: backend.Whole(dst), src: backend.Span(src, 0, dst.Size())}
-	permuted := timer{
-		dst: backend.View{Buffer: dst, Layout: layout.Dense(c.view.Shape, p.width)},
-		src: backend.View{Buffer: src, Layout: c.view},
-	}
-	for range 1 + rounds {
-		if err := cmp.Or(plain.round(device), permuted.round(device)); err != nil {
+	buffers = append(buffers, result)
+	dst := backend.View{Buffer: result, Layout: layout.Dense(c.view.Shape, p.width)}
+
+	original := inputs[0].Buffer
+	own := timer{run: func(repeats int) (time.Duration, error) {
+		return device.TimeCopy(dst, backend.View{Buffer: original, Layout: c.view}, repeats)
+	}}
+	if c.Parts != nil {
+		own.run = func(repeats int) (time.Duration, error) { return device.TimeJoin(dst, c.Axes[0], inputs, repeats) }
+		// No part is long enough for the plain copy to read. This holds other values than the result should.
+		original, err = device.Alloc(size)
+		if err != nil {
+			return r, err
+		}
+		buffers = append(buffers, original)
+		if err := p.fill(original, c.view.Shifted(size)); err != nil {
 			return r, err
 		}
 	}
-	return Result{Case: c, GBps: permuted.speed(), CopyGBps: plain.speed()}, p.check(dst, c.view)
+	plain := timer{run: func(repeats int) (time.Duration, error) {
+		return device.TimeCopy(backend.Whole(result), backend.Span(original, 0, result.Size()), repeats)
+	}}
+	// The case comes last, over a plain copy that it must wholly replace.
+	for range 1 + rounds {
+		if err := cmp.Or(plain.round(), own.round()); err != nil {
+			return r, err
+		}
+	}
+	return Result{Case: c, GBps: own.speed(dst.Bytes()), CopyGBps: plain.speed(dst.Bytes())}, p.check(result, c.view)
 }
 
-// timer times one copy. Its first round only warms up and sets the number of repeats.
+// timer times one piece of work. Its first round only warms up and sets the number of repeats.
 type timer struct {
-	dst, src backend.View
-	repeats  int
-	seconds  []float64
+	run     func(repeats int) (time.Duration, error)
+	repeats int
+	seconds []float64
 }
 
-func (t *timer) round(device backend.Backend) error {
-	spent, err := device.TimeCopy(t.dst, t.src, max(t.repeats, 1))
+func (t *timer) round() error {
+	spent, err := t.run(max(t.repeats, 1))
 	spent = max(spent, 1)
 	if t.repeats == 0 {
 		t.repeats = min(int(roundTime/spent)+1, maxRepeats)
@@ -80,7 +109,7 @@ func (t *timer) round(device backend.Backend) error {
 	return err
 }
 
-func (t *timer) speed() float64 {
+func (t *timer) speed(bytes int) float64 {
 	slices.Sort(t.seconds)
-	return 2 * float64(t.dst.Bytes()) / t.seconds[len(t.seconds)/2] / 1e9
+	return 2 * float64(bytes) / t.seconds[len(t.seconds)/2] / 1e9
 }

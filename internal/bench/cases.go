@@ -22,18 +22,20 @@ import (
 var DefaultCases string
 
 // Case is a C-order array, perhaps a key that it is indexed by, and the axes that it is then transposed by.
+// If it has Parts, it is instead what parts of those lengths make when they are joined along its one axis.
 type Case struct {
 	Set   string       `json:"set,omitempty"`
 	DType string       `json:"dtype"`
 	Shape layout.Shape `json:"shape"`
 	Key   string       `json:"key,omitempty"`
 	Axes  []int        `json:"axes"`
+	Parts []int        `json:"parts,omitempty"`
 
 	view layout.Layout
 }
 
 // ParseCases reads tab-separated cases. The first line that is not blank or a
-// comment names the columns: dtype, shape, axes and, if wanted, key and set.
+// comment names the columns: dtype, shape, axes and, if wanted, key, parts and set.
 func ParseCases(text string) ([]Case, error) {
 	var (
 		cases   []Case
@@ -86,6 +88,17 @@ func parseCase(field func(name string) string) (Case, error) {
 	if err != nil {
 		return c, err
 	}
+	if parts := field("parts"); parts != "" {
+		c.Parts, err = parseList("parts", parts)
+		if err != nil {
+			return c, err
+		}
+	}
+	return c.withView(t)
+}
+
+// withView checks a case, and works out the view of a C-order array that its result holds.
+func (c Case) withView(t dtype.DType) (Case, error) {
 	if err := c.Shape.Check(t.Size); err != nil {
 		return c, err
 	}
@@ -94,7 +107,9 @@ func parseCase(field func(name string) string) (Case, error) {
 		return c, fmt.Errorf("key %q: %w", c.Key, err)
 	}
 	a, err := ops.Index(graph.Dense(nil, t, c.Shape), key)
-	if err == nil {
+	if err == nil && c.Parts != nil {
+		err = c.checkJoin()
+	} else if err == nil {
 		a, err = ops.Transpose(a, c.Axes)
 	}
 	if err != nil {
@@ -105,6 +120,38 @@ func parseCase(field func(name string) string) (Case, error) {
 	}
 	c.view = a.(*graph.Source).Layout
 	return c, nil
+}
+
+func (c Case) checkJoin() error {
+	if len(c.Axes) != 1 || c.Axes[0] < 0 || c.Axes[0] >= len(c.Shape) || c.Key != "" {
+		return fmt.Errorf("a join takes one axis, from 0 to %d, and no key", len(c.Shape)-1)
+	}
+	left := c.Shape[c.Axes[0]]
+	for _, length := range c.Parts {
+		if length <= 0 || length > left {
+			return fmt.Errorf("a part of length %d does not fit axis %d", length, c.Axes[0])
+		}
+		left -= length
+	}
+	if left > 0 {
+		return fmt.Errorf("the parts leave %d of axis %d unfilled", left, c.Axes[0])
+	}
+	return nil
+}
+
+// sources returns the views of a C-order array that the case's inputs hold.
+func (c Case) sources() []layout.Layout {
+	whole := layout.Dense(c.Shape, c.view.Width)
+	if c.Parts == nil {
+		return []layout.Layout{whole}
+	}
+	var bands []layout.Layout
+	start := 0
+	for _, length := range c.Parts {
+		bands = append(bands, whole.View(graph.Band(c.Shape, c.Axes[0], start, length)))
+		start += length
+	}
+	return bands
 }
 
 func parseList(what, text string) ([]int, error) {

@@ -58,33 +58,40 @@ func (p pattern) inParts(b backend.Buffer, transfer func(backend.View, backend.C
 	return group.Wait()
 }
 
-func (p pattern) fill(b backend.Buffer) error {
+// render fills a chunk with the elements of a view of the pattern, in C order, from a byte on.
+func (p pattern) render(chunk []byte, at int, view layout.Layout) {
+	view = layout.Merge([]layout.Layout{view})[0]
+	last := len(view.Shape) - 1
+	index, offset := make([]int, len(view.Shape)), view.Offset
+	for axis, rest := last, at/p.width; axis >= 0; axis-- {
+		index[axis], rest = rest%view.Shape[axis], rest/view.Shape[axis]
+		offset += index[axis] * view.Strides[axis]
+	}
+	for len(chunk) > 0 {
+		n := min(view.Shape[last]-index[last], len(chunk)/p.width)
+		p.expect(chunk[:n*p.width], offset, view.Strides[last])
+		chunk = chunk[n*p.width:]
+		index[last], offset = index[last]+n, offset+n*view.Strides[last]
+		for axis := last; axis > 0 && index[axis] == view.Shape[axis]; axis-- {
+			offset += view.Strides[axis-1] - index[axis]*view.Strides[axis]
+			index[axis], index[axis-1] = 0, index[axis-1]+1
+		}
+	}
+}
+
+// fill sets a buffer to a view of the pattern.
+func (p pattern) fill(b backend.Buffer, view layout.Layout) error {
 	return p.inParts(b, p.device.Upload, func(chunk []byte, at int) error {
-		p.expect(chunk, at, p.width)
+		p.render(chunk, at, view)
 		return nil
 	})
 }
 
-// check compares a dense buffer with the view of the pattern that it should hold.
+// check compares a buffer with the view of the pattern that it should hold.
 func (p pattern) check(b backend.Buffer, view layout.Layout) error {
-	last := len(view.Shape) - 1
 	return p.inParts(b, p.device.Download, func(chunk []byte, at int) error {
-		index, offset := make([]int, len(view.Shape)), view.Offset
-		for axis, rest := last, at/p.width; axis >= 0; axis-- {
-			index[axis], rest = rest%view.Shape[axis], rest/view.Shape[axis]
-			offset += index[axis] * view.Strides[axis]
-		}
 		want := make([]byte, len(chunk))
-		for row := want; len(row) > 0; {
-			n := min(view.Shape[last]-index[last], len(row)/p.width)
-			p.expect(row[:n*p.width], offset, view.Strides[last])
-			row = row[n*p.width:]
-			index[last], offset = index[last]+n, offset+n*view.Strides[last]
-			for axis := last; axis > 0 && index[axis] == view.Shape[axis]; axis-- {
-				offset += view.Strides[axis-1] - index[axis]*view.Strides[axis]
-				index[axis], index[axis-1] = 0, index[axis-1]+1
-			}
-		}
+		p.render(want, at, view)
 		if !bytes.Equal(chunk, want) {
 			return fmt.Errorf("wrong result between bytes %d and %d", at, at+len(chunk))
 		}

@@ -21,6 +21,7 @@ from common import ROOT, Bench, Results
 
 SECTIONS = {
     "device": device.measure,
+    "drawn": device.drawn,
     "layouts": device.layouts,
     "process": files.whole_process,
     "files": files.beside_cp,

@@ -1,8 +1,9 @@
-"""Transpositions in a GPU's own memory: gpuarr bench beside CuPy, PyTorch and XLA."""
+"""Transpositions and joins in a GPU's own memory: gpuarr bench beside CuPy, PyTorch and XLA."""
 
 import importlib
 import json
 import os
+import secrets
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from common import CASES, ROOT, Bench, Case, Row, cases
 
 # A case that XLA has not compiled in this many seconds is measured without it.
 XLA_PATIENCE = 120
+# How many random cases are run.
+DRAWN = 120
 
 
 def measure(bench: Bench) -> list[Row]:
@@ -42,10 +45,22 @@ def layouts(bench: Bench) -> list[Row]:
     for backend in bench.gpus():
         for r in bench.json("bench", "-d", backend, "--cases", str(ROOT / "scripts" / "layouts.tsv")):
             name = str(Case("", r["dtype"], tuple(r["shape"]), tuple(r["axes"])))
+            if "parts" in r:
+                name = f"{name.split(' by ')[0]} from {len(r['parts'])} parts on axis {r['axes'][0]}"
             if "key" in r:
                 name = f"{name.split(' by ')[0]} `[{r['key']}]`"
             rows.setdefault(name, {"case": name}).update({backend: r["gbps"], f"{backend} copy": r["copy_gbps"]})
     return list(rows.values())
+
+
+def drawn(bench: Bench) -> list[Row]:
+    """Gives the same for random permutations and joins, from a new seed each time."""
+    seed = secrets.randbelow(10**6)
+    return [
+        r | {"backend": backend, "seed": seed}
+        for backend in bench.gpus()
+        for r in bench.json("bench", "-d", backend, "--random", str(DRAWN), "--seed", str(seed))
+    ]
 
 
 def seconds(launch: Callable[[], Any], finish: Callable[[Any], Any]) -> float:

@@ -48,6 +48,22 @@ def cases_table(rows: list[Row]) -> str:
     return table(["Case", "Copy, GB/s", *(ON_DEVICE[n] for n in names)], lines)
 
 
+def drawn_table(rows: list[Row]) -> str:
+    """A column for each size of element."""
+    dtypes = ["uint8", "float16", "float32", "float64", "complex128"]
+
+    def summary(cases: list[Row]) -> str:
+        shares = [row["gbps"] / row["copy_gbps"] for row in cases]
+        return f"{median(shares):.0%}; {min(shares):.0%}" if shares else ""
+
+    lines = []
+    for backend, kind in dict.fromkeys((row["backend"], row["set"]) for row in rows):
+        cases = [row for row in rows if (row["backend"], row["set"]) == (backend, kind)]
+        by_dtype = (summary([row for row in cases if row["dtype"] == dtype]) for dtype in dtypes)
+        lines.append([f"{len(cases)} {kind}, {backend}", summary(cases), *by_dtype])
+    return table([f"Median; worst, with seed {rows[0]['seed']}", "All", *dtypes], lines)
+
+
 def files_table(rows: list[Row]) -> str:
     names = present(rows, FROM_FILES)
     ratios = {name: [row[name] / row["cp"] for row in rows if name in row] for name in names}
@@ -78,6 +94,8 @@ def tables(results: Results) -> dict[str, str]:
             continue
         if section == "device":
             made |= device_tables(rows)
+        elif section == "drawn":
+            made[section] = drawn_table(rows)
         else:
             forms = {"files": files_table, "layouts": cases_table, "kernels": cases_table, "expressions": expressions_table}
             made[section] = forms.get(section, times_table)(rows)
