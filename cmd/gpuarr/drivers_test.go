@@ -126,3 +126,24 @@ func TestCUDAMemoryAndWatchdog(t *testing.T) {
 	l.with("13.0", "FAKE_LAUNCH_ERROR=702").refuses(kernel, "k did not finish", "watchdog", "drives no display")
 	l.with("13.0", "FAKE_LAUNCH_ERROR=702").refuses("eval 'x[::2]' x=x.npy -d cuda", "watchdog", "--device-memory")
 }
+
+func TestAutoWeighsThisMachine(t *testing.T) {
+	l := onFakeCUDA(t)
+	l.write("s.py", []byte(stencil))
+	for _, c := range []struct{ cores, bus, want string }{{"32", "262144", "cuda"}, {"32", "8192", "cpu"}, {"1", "8192", "cuda"}} {
+		plan := l.with("13.0", "GOMAXPROCS="+c.cores, "FAKE_BUS_WIDTH="+c.bus).output("run s.py side=4096 steps=2000 --explain -d auto")
+		if !strings.Contains(plan, "device: "+c.want) {
+			t.Errorf("with %s cores and a bus of %s bits:\n%.200s", c.cores, c.bus, plan)
+		}
+	}
+}
+
+// A launch fails here, which shows whether a loop that starts on the CPU with no plan has moved.
+func TestAutoLeavesALoopThatWouldWaitForTheGPU(t *testing.T) {
+	l := onFakeCUDA(t).with("13.0", "GOMAXPROCS=16", "FAKE_LAUNCH_ERROR=700")
+	const loop = "a, b = ones(2_000_000), ones(2_000_000)\nfor i in range(100_000):\n a += b\n%s\n if i == 20: break\nprint(a.sum())"
+	l.write("moves.py", fmt.Appendf(nil, loop, ""))
+	l.refuses("run moves.py -d auto")
+	l.write("stays.py", fmt.Appendf(nil, loop, " a[a.argmin()] = 0\n a[1:4] = 0\n a[5:9] = 1"))
+	l.run("run stays.py -d auto")
+}

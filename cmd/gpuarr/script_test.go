@@ -161,3 +161,23 @@ func TestRandomNumbersAreTheSameEverywhere(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLastOfManyIndicesWins(t *testing.T) {
+	const count, places = 70000, 30011
+	indices, want := make([]int32, count), make([]int64, places)
+	for i := range indices {
+		indices[i] = int32(i*i%places - i%2*places)
+		want[i*i%places] = int64(i)
+	}
+	onDevices(t, "cpu opencl cuda", func(l *lab) {
+		l.env = append(l.env, engine.LazyVariable+"=1")
+		l.write("p.npy", array("i4", indices))
+		l.write("s.py", []byte("a = zeros(30011, int)\na[load('p.npy')] = arange(70000)\nsave('a.npy', a)"))
+		for _, flags := range []string{"", "--threads 3", "--memory 64K --device-memory 64K"} {
+			l.run("run s.py " + flags)
+			if !bytes.Equal(l.read("a.npy"), array("i8", want)) {
+				l.Errorf("the result is wrong with %q", flags)
+			}
+		}
+	})
+}

@@ -30,6 +30,10 @@ type Orderer interface {
 	// unsigned integers. A bin that lies outside dst is left out. A row has up to MaxSorted of them.
 	Count(dst, bins View, first int) error
 
+	// Claim numbers some int64 places from number on, and raises dst[place-first], a uint32, to the number of each. A place that lies
+	// outside dst is left out. Both have one axis, and dst holds nothing above the first number.
+	Claim(dst, places View, first int, number uint32) error
+
 	// Accumulate sets dst[bin-first] to r's combination of that and a value, for each bin and value in turn. The views have one axis, and
 	// the bins are as in Count. As the order is fixed, every device gives the same bits. scratch has AccumulateScratch bytes.
 	Accumulate(dst, bins, values View, first int, r *expr.Reduction, scratch View) error

@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"encoding/binary"
-	"errors"
 	"slices"
 
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 )
@@ -103,7 +100,7 @@ func withAxes(a graph.Array, count int) graph.Array {
 	return reshape(a, slices.Concat(a.Shape(), slices.Repeat(layout.Shape{1}, count-len(a.Shape()))))
 }
 
-// scatter turns the assignment round: the host lists which value, if any, each place gets, and those are gathered.
+// scatter turns the assignment round: it finds which value, if any, each place gets, and those are gathered.
 func (s *selection) scatter(value graph.Array, shape layout.Shape) (graph.Array, error) {
 	old, own := s.whole.View(s.view), s.indices[0].Shape()
 	front := otherAxes(len(s.axes), nil)
@@ -116,8 +113,7 @@ func (s *selection) scatter(value graph.Array, shape layout.Shape) (graph.Array,
 	for i, index := range s.indices[1:] {
 		flat = call("add", call("multiply", flat, graph.Int(places[i+1])), index)
 	}
-	fill := &graph.HostFill{Start: listWinners(places.Size()), Size: 8 * places.Size(), Scatters: true}
-	winners := graph.Dense(&graph.Temp{Of: flat, Label: "where each value goes", Host: fill}, dtype.Int64, places)
+	winners := reshape(winnersOf(Ravel(flat), places.Size()), places)
 	var changed graph.Array
 	if old.DType().IsNumeric() {
 		picked := gather(value, []int{0}, []graph.Array{call("maximum", call("subtract", winners, graph.Int(1)), graph.Int(0))}, 0)
@@ -131,23 +127,4 @@ func (s *selection) scatter(value graph.Array, shape layout.Shape) (graph.Array,
 		return nil, err
 	}
 	return reshape(whole, shape), nil
-}
-
-// listWinners starts a HostFill that writes, at each of some places, one more than the position of the last index that names it.
-func listWinners(places int) func(graph.WriteFunc) graph.WriteFunc {
-	return func(write graph.WriteFunc) graph.WriteFunc {
-		var word [8]byte
-		return func(indices []byte, offset int) error {
-			for i, index := range expr.Elements[int](indices) {
-				if index < 0 || index >= places {
-					return errors.New("the indices changed while they were being read")
-				}
-				binary.LittleEndian.PutUint64(word[:], uint64(offset/8+i+1))
-				if err := write(word[:], 8*index); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}
 }

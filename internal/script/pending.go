@@ -108,14 +108,13 @@ func (in *interpreter) flushIfDue() {
 	in.flush(nil)
 }
 
-// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have begun. It is zero until one
-// has had a whole turn, which shows all that it does.
+// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have begun.
+// The first few show only part of what a loop does, so little is concluded from them.
 func (in *interpreter) turnsLeft() (turns float64) {
-	if !in.isRepeating() {
-		return 0
-	}
+	const trust = 20
 	for _, loop := range in.loops {
-		turns = max(turns, float64(max(loop.total-loop.done, 0))/float64(max(loop.done, 1)))
+		whole := float64(max(loop.done-1, 0))
+		turns = max(turns, min(float64(loop.total-loop.done)/(whole+1), trust*whole*whole))
 	}
 	return turns
 }

@@ -61,6 +61,7 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("Search", s.searches)
 	t.Run("Compact", s.compactions)
 	t.Run("Tally", s.tallies)
+	t.Run("Claim", s.claims)
 	t.Run("Scan", s.scans)
 	RunLinear(t, device, effort)
 	must(t, device.Close())

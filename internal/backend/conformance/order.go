@@ -174,6 +174,28 @@ func (s suite) tallies(t *testing.T) {
 	}
 }
 
+func (s suite) claims(t *testing.T) {
+	const first, number = 3, math.MaxUint32 - 5000
+	for seed := range s.Algorithms + 8 { // all have one kernel
+		r := rand.New(rand.NewPCG(uint64(seed), 11))
+		width, count := 1+r.IntN(700), 1+r.IntN(min(4000, s.MaxBytes/8))
+		// The target starts as check's noise, which is all but surely below the numbers.
+		target := dense(nil, 4, width).Layout
+		want, places := noise(7, target.Bytes()+20)[4:][:target.Bytes()], []byte{}
+		for i := range count {
+			place := r.IntN(width+9) - 2
+			places = append(places, asBytes(place)...)
+			if place >= first && place < first+width {
+				expr.Elements[uint32](want)[place-first] = number + uint32(i)
+			}
+		}
+		claim := func(v []backend.View) error { return s.Claim(v[0], v[1], first, number) }
+		if err := s.check(target, []operand{dense(places, 8, count)}, want, claim); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func (s suite) scans(t *testing.T) {
 	shapes := []layout.Shape{{3, 4200}, {70, 45}, {2, 5, 64}, {1}, {1, 16384}, {1100, 2}, {20, 300}}
 	for seed := range s.Algorithms {

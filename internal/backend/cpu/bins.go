@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math/bits"
+
 	"gpuarr/internal/backend"
 	"gpuarr/internal/expr"
 )
@@ -27,6 +29,29 @@ func countRows[K word](dst, bins backend.View, first uint64) {
 			}
 		}
 	}
+}
+
+// Claim implements backend.Backend.
+func (d *Device) Claim(dst, places backend.View, first int, number uint32) error {
+	if err := backend.CheckDense(dst, places); err != nil || dst.Bytes() == 0 || places.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	claims, all := elements[uint32](dst), elements[int](places)
+	// Where most places lie outside, a branch would often be guessed wrong. So those within are listed first.
+	var within [block]uint16
+	for start := 0; start < len(all); start += block {
+		some, count := all[start:min(start+block, len(all))], 0
+		for i, place := range some {
+			within[count%block] = uint16(i)
+			_, isWithin := bits.Sub64(uint64(place-first), uint64(len(claims)), 0)
+			count += int(isWithin)
+		}
+		for _, i := range within[:count] {
+			claims[some[i]-first] = number + uint32(start) + uint32(i)
+		}
+	}
+	return nil
 }
 
 // Accumulate implements backend.Backend.

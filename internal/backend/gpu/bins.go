@@ -53,6 +53,21 @@ func (d *Device) Count(dst, bins backend.View, first int) error {
 	})
 }
 
+// Claim implements backend.Backend.
+func (d *Device) Claim(dst, places backend.View, first int, number uint32) error {
+	if err := backend.CheckDense(dst, places); err != nil || dst.Bytes() == 0 || places.Bytes() == 0 {
+		return err
+	}
+	set, err := d.binKernel(places.Width, "claim")
+	if err != nil {
+		return err
+	}
+	count := places.Shape[0]
+	return d.run(func(s *stream) error {
+		return set.launch(s, "claim", layout.CeilDiv(count, set.items), dst, places, count, first, dst.Shape[0], number)
+	})
+}
+
 // Compact implements backend.Backend.
 func (d *Device) Compact(dst, src, mask backend.View, skip int, scratch backend.View) (found int, err error) {
 	if err := backend.CheckDense(dst, src, mask, scratch); err != nil || mask.Bytes() == 0 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_MEMORY = 2, INTEGRATED = 18, MAJOR = 75, MINOR = 76 };
+enum { OUT_OF_MEMORY = 2, INTEGRATED = 18, BUS_WIDTH = 37, MAJOR = 75, MINOR = 76 };
 
 static long setting(const char *name, long otherwise) { return getenv(name) ? atol(getenv(name)) : otherwise; }
 
@@ -19,6 +19,7 @@ int cuMemGetInfo_v2(long *free, long *total) { return *free = free_bytes() - tak
 int cuDeviceGetAttribute(int *value, int which) {
     int arch = setting("FAKE_ARCH", 80);
     *value = which == MAJOR ? arch / 10 : which == MINOR ? arch % 10 : which == INTEGRATED ? setting("FAKE_INTEGRATED", 0) : 48 << 10;
+    if (which == BUS_WIDTH) *value = setting("FAKE_BUS_WIDTH", 256 << 10); // in bits: 3.2 TB/s
     return 0;
 }
 

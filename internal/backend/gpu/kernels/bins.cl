@@ -1,4 +1,4 @@
-// Searching and counting. The host defines WORD, the unsigned type of a key or a bin, and LOCAL_BINS, how many counters local memory holds.
+// Searching, claiming and counting. The host defines WORD, the unsigned type of a key or a bin, and LOCAL_BINS, how many counters local memory holds.
 
 ENTRY(ITEMS) void search(ARRAY(dst), ARRAY(table), ARRAY(keys), i64 count, i64 length, u32 or_equal) {
     i64 i = (i64)GROUP * ITEMS + ITEM, place = 0;
@@ -9,6 +9,13 @@ ENTRY(ITEMS) void search(ARRAY(dst), ARRAY(table), ARRAY(keys), i64 count, i64 l
         if (entry < key || (or_equal && entry == key)) place += (left + 1) / 2;
     }
     ELEMENTS(i64, dst)[i] = place;
+}
+
+ENTRY(ITEMS) void claim(ARRAY(dst), ARRAY(places), i64 count, i64 first, i64 width, u32 number) {
+    i64 i = (i64)GROUP * ITEMS + ITEM;
+    if (i >= count) return;
+    u64 place = ELEMENTS(u64, places)[i] - (u64)first;
+    if (place < (u64)width) ATOMIC_MAX(ELEMENTS(u32, dst) + place, number + (u32)i);
 }
 
 // add_count adds to an int64 by its halves, as OpenCL need not have atomics of that width.

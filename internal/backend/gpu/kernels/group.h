@@ -12,11 +12,13 @@
 #define SHARED __local
 #define WARP_BARRIER() BARRIER()
 #define ATOMIC_ADD(word, n) atomic_add(word, n)
+#define ATOMIC_MAX(word, n) atomic_max(word, n)
 #define COUNT_ONES(x) popcount((u32)(x))
 #else
 #define SHARED __shared__
 #define WARP_BARRIER() __syncwarp(~0u >> (32 - WARP))
 #define ATOMIC_ADD(word, n) atomicAdd(word, n)
+#define ATOMIC_MAX(word, n) atomicMax(word, n)
 #define COUNT_ONES(x) __popc(x)
 #endif
 
