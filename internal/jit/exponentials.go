@@ -29,9 +29,12 @@ func (f floats) power(rounded vector, factor float64) vector {
 	return f.integer(opAdd, f.shiftBy(opShiftLeft, rounded, f.fraction), f.number(factor))
 }
 
-// timesPower returns x * 2^n, given n plus the rounder. It takes two halves, as the power may be out of range where the result is not.
+// timesPower returns x * 2^n, for x from 0 to 2, given n plus the rounder. It takes two halves, as the power may be out of range where the result is not.
 func (f floats) timesPower(x, rounded vector) vector {
-	first := f.fused(f.sub(rounded, f.rounder()), f.number(0.5), f.rounder())
+	n := f.sub(rounded, f.rounder())
+	// A product that underflows takes a processor many times as long, and masked scores or the tails of a bell curve are mostly such.
+	x = f.choose(f.below(n, -float64(f.bias+f.fraction)-0.5), f.number(0), x)
+	first := f.fused(n, f.number(0.5), f.rounder())
 	return f.mul(f.mul(x, f.power(first, 1)), f.power(f.integer(opSubtract, rounded, first), 1))
 }
 
