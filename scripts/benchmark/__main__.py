@@ -2,7 +2,7 @@
 
 Usage: python3 scripts/benchmark --gpuarr ./gpuarr
 
-It needs NumPy 2, and matplotlib for the chart. numexpr, CuPy, PyTorch and JAX take part
+It needs NumPy 2, and matplotlib for the chart. CuPy, PyTorch and JAX take part
 where they are installed, and cuda and opencl where there is a GPU.
 """
 
@@ -13,9 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import computing
 import device
 import files
+import kernels
 import report
 from common import ROOT, Bench, Results
 
@@ -26,9 +26,7 @@ SECTIONS = {
     "process": files.whole_process,
     "files": files.beside_cp,
     "scaling": files.scaling,
-    "expressions": computing.expressions,
-    "kernels": computing.kernels,
-    "stencil": computing.stencil,
+    "kernels": kernels.measure,
 }
 
 

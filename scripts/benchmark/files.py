@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +47,7 @@ def same(a: Path, b: Path) -> bool:
         return len(x) == len(y) and all(parts)
 
 
-def race(bench: Bench, contenders: list[Contender], repeats: int | None = None, agree: Callable[[Path, Path], bool] = same) -> Row:
+def race(bench: Bench, contenders: list[Contender], repeats: int | None = None) -> Row:
     """Gives each name's best time. Contenders take turns, and each writes new files named out*."""
 
     def outputs() -> list[Path]:
@@ -70,7 +70,7 @@ def race(bench: Bench, contenders: list[Contender], repeats: int | None = None, 
             os.sched_setaffinity(0, cores)
             if not wanted:
                 wanted = [path.rename(path.with_name(f"want-{path.name}")) for path in outputs()]
-            elif c.checked and not (len(outputs()) == len(wanted) and all(map(agree, outputs(), wanted))):
+            elif c.checked and not (len(outputs()) == len(wanted) and all(map(same, outputs(), wanted))):
                 sys.exit(f"{c.name} and {contenders[0].name} disagree: {c.command}")
     for path in bench.folder.iterdir():
         path.unlink()

@@ -67,24 +67,17 @@ def drawn_table(rows: list[Row]) -> str:
 def files_table(rows: list[Row]) -> str:
     names = present(rows, FROM_FILES)
     ratios = {name: [row[name] / row["cp"] for row in rows if name in row] for name in names}
-    lines = [[r["case"], f"{r['cp']:.3f}", *(f"{r[n] / r['cp']:.2f}" if n in r else "" for n in names)] for r in rows]
-    lines.append(["**Geometric mean**", "", *(f"**{geometric_mean(ratios[n]):.2f}**" for n in names)])
-    lines.append(["**Worst**", "", *(f"**{max(ratios[n]):.2f}**" for n in names)])
-    return table(["Job", "cp, s", *names], lines)
+    lines = [["Geometric mean", *(f"{geometric_mean(ratios[n]):.2f}" for n in names)]]
+    lines.append(["Worst", *(f"{max(ratios[n]):.2f}" for n in names)])
+    return table([f"Times cp's time, over {len(rows)} jobs", *names], lines)
 
 
 def times_table(rows: list[Row]) -> str:
     """A column for each case, in milliseconds."""
     names = list(dict.fromkeys(name for row in reversed(rows) for name in row if name != "case"))
-    label = {device: f"gpuarr, {device}" for device in ("cpu", "cpu, 2 cores", "auto", "cuda", "opencl")}
+    label = {device: f"gpuarr, {device}" for device in ("cpu", "auto", "cuda", "opencl")}
     lines = ([label.get(n, n), *(f"{1000 * row[n]:.1f}" if n in row else "" for row in rows)] for n in names)
     return table(["Milliseconds", *(row["case"] for row in rows)], lines)
-
-
-def expressions_table(rows: list[Row]) -> str:
-    ours = {"auto": "on all cores", "cpu, 2 cores": "on 2"}
-    leads = (f"{geometric_mean(row['NumPy'] / row[name] for row in rows):.1f} times {ours[name]}" for name in present(rows, ours))
-    return f"{times_table(rows)}\n\nThe geometric mean of gpuarr's lead over NumPy is {' and '.join(leads)}."
 
 
 def tables(results: Results) -> dict[str, str]:
@@ -97,7 +90,7 @@ def tables(results: Results) -> dict[str, str]:
         elif section == "drawn":
             made[section] = drawn_table(rows)
         else:
-            forms = {"files": files_table, "layouts": cases_table, "kernels": cases_table, "expressions": expressions_table}
+            forms = {"files": files_table, "layouts": cases_table, "kernels": cases_table}
             made[section] = forms.get(section, times_table)(rows)
         made[section] += f"\n\nMeasured on {result['machine']}."
     return made
