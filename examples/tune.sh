@@ -14,7 +14,7 @@ launch=(a=a.npy b=b.npy 'm=a.shape[0]' 'k=a.shape[1]' 'n=b.shape[1]' 'c=zeros((m
 gpuarr kernel "$source" "${launch[@]}" -D TILE=16 -o c.npy
 
 # The reference is a NumPy expression, worked out in double precision. compare is silent if they agree.
-gpuarr eval '(a[:, :, None].astype(float64) * b).sum(1)' a=a.npy b=b.npy -o reference.npy
+gpuarr eval 'a.astype(float64) @ b' a=a.npy b=b.npy -o reference.npy
 gpuarr compare c.npy reference.npy --rtol 1e-5
 
 # Each size is compiled, timed, and checked against the first.
