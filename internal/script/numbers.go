@@ -13,6 +13,7 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/libm"
 	"gpuarr/internal/syntax"
 )
 
@@ -78,7 +79,11 @@ func (in *interpreter) abs(v Value) Value {
 	case float64:
 		return in.boxFloat(math.Abs(v))
 	case complex128:
-		return cmplx.Abs(v)
+		size := magnitude(v)
+		if math.IsInf(size, 0) && !cmplx.IsInf(v) {
+			raise(overflowError, "absolute value too large")
+		}
+		return size
 	case int:
 		if v != math.MinInt {
 			return in.boxInt(max(v, -v))
@@ -91,6 +96,8 @@ func (in *interpreter) abs(v Value) Value {
 	}
 	return in.apply(expr.Named("abs"), v)
 }
+
+func magnitude(z complex128) float64 { return libm.Hypot(real(z), imag(z)) }
 
 // toInteger is int(v).
 func (in *interpreter) toInteger(v Value) Value {

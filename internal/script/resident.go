@@ -291,7 +291,7 @@ func (in *interpreter) readersOf(loan *graph.Constant, live liveSet) (readers []
 	reads := func(arrays ...graph.Array) bool {
 		return reaches(arrays, func(s graph.Storage) bool { return s == graph.Storage(loan) })
 	}
-	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(in.host.Unwritten()...) {
+	if !live.complete || len(in.calls) > 0 || reads(live.arrays...) || reads(live.shown...) || reads(in.host.Unwritten()...) {
 		return nil, false
 	}
 	for _, m := range slices.Concat(live.named, live.others, live.constants) {

@@ -71,7 +71,7 @@ func countBuffers(live liveSet) (own, lent int) {
 	}
 	// The heap counts a memory's own constant, but only as much as it is a view of.
 	views := slices.DeleteFunc(live.constants, func(m *memory) bool { data, _ := constantOf(m.content); return len(data) <= m.form.Bytes() })
-	graph.Reach(slices.Concat(contents(live.named), contents(live.others), contents(views), live.arrays), func(s graph.Storage) bool {
+	graph.Reach(slices.Concat(contents(live.named), contents(live.others), contents(views), live.arrays, live.shown), func(s graph.Storage) bool {
 		if c, ok := s.(*graph.Constant); ok && !current[c] && c.Size() > maxTiny {
 			lent += c.Size()
 		}

@@ -2,7 +2,6 @@ package script
 
 import (
 	"math"
-	"math/cmplx"
 
 	"gpuarr/internal/eager"
 	"gpuarr/internal/expr"
@@ -120,7 +119,7 @@ func (s *specialiser) abs(x *term) *term {
 	case !x.weak:
 		return s.ufunc(expr.Named("abs"), x)
 	case pair != nil:
-		return weakReal(func(in *interpreter) float64 { return cmplx.Abs(pair(in)) })
+		return weakReal(finite(func(in *interpreter) float64 { return magnitude(pair(in)) }))
 	case number != nil:
 		return weakReal(func(in *interpreter) float64 { return math.Abs(number(in)) })
 	}

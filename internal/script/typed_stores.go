@@ -19,8 +19,18 @@ func (s *specialiser) assignment(n *syntax.Node) func(*interpreter) flow {
 	switch {
 	case target.element != nil:
 		return s.storeElement(target.element, value)
-	case target.view != nil && (target.object == nil || n.Kind == syntax.Augmented):
+	case target.view != nil && target.object == nil, target.view != nil && node.Kind == syntax.Name:
 		return s.storeView(target.view, value)
+	case target.view != nil && n.Kind == syntax.Augmented:
+		// The array is then stored where it was, which a tuple does not allow.
+		container, view := s.loose(node.Args[0]), *target.view
+		view.source = after(func(in *interpreter) {
+			switch container.object(in).(type) {
+			case tuple, *namedTuple:
+				in.missed = true
+			}
+		}, view.source)
+		return s.storeView(&view, value)
 	}
 	s.need(value.isNumber())
 	boxed := s.boxed(value, n)

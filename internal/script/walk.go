@@ -135,6 +135,7 @@ type liveSet struct {
 	named, others, constants []*memory
 	residents                []*memory // that have a buffer, and so are none of those
 	arrays                   []graph.Array
+	shown                    []graph.Array // in lines that wait to be printed
 	// complete is unset if long lists were left out.
 	complete bool
 }
@@ -188,6 +189,8 @@ func (in *interpreter) search(most int) (live liveSet, steps int) {
 			memories = &live.others
 		case graph.Array:
 			live.arrays = appendDistinct(live.arrays, v)
+		case *line:
+			live.shown = append(live.shown, v.arrays...)
 		case *memory:
 			switch _, constant := constantOf(v.content); {
 			case v.buffer != nil:
