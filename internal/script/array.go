@@ -19,6 +19,7 @@ type array struct {
 	offset   int
 	scalar   bool // it is np.float32(1) or its kin, which nothing can change
 	readOnly bool // it is broadcast, and so cannot be written
+	locked   bool // it is read-only just because the script has said so
 }
 
 // immediate stands for the memory of a scalar that is a real number, and known.

@@ -8,7 +8,7 @@ import (
 	"gpuarr/internal/layout"
 )
 
-var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes strides T real imag flat")
+var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes strides T real imag flat flags")
 
 func (in *interpreter) arrayAttribute(a *array, name string) Value {
 	switch name {
@@ -32,6 +32,8 @@ func (in *interpreter) arrayAttribute(a *array, name string) Value {
 		return in.complexPart(a, 0)
 	case "imag":
 		return in.complexPart(a, 1)
+	case "flags":
+		return &arrayFlags{a}
 	case "flat":
 		return &flatView{in.asArray(a, none{})}
 	}
@@ -44,6 +46,27 @@ func knownStrides(a *array) layout.Layout {
 		failWithHint("np.ascontiguousarray(a).copy() has strides that are known", "the strides depend on how NumPy happens to lay out this array")
 	}
 	return a.strides()
+}
+
+// resizeInPlace is a.resize(...), which cuts the elements or adds zeros. Any views keep the old ones.
+func resizeInPlace(in *interpreter, args []Value) Value {
+	a, lengths := in.outArray(args[0]), args[1].(tuple)
+	if len(lengths) == 1 {
+		lengths = integers(in.ints(lengths[0]))
+	}
+	shape := layout.Shape(in.ints(lengths))
+	checkAs(valueError, shape.Check(a.form.Type.Size))
+	if len(shape) == 0 || !a.isContiguous() || a.memory.kin != nil || a.readOnly || shape.Size() != a.form.Size && a.form.Bytes() != a.memory.form.Bytes() {
+		failWithHint("np.resize and np.pad make new arrays", "only an array in C order that has its own elements can be resized")
+	}
+	if shape.Size() == a.form.Size {
+		in.setAttribute(a, "shape", lengths)
+		return none{}
+	}
+	resized, kept := in.npArray("zeros", lengths, a.dtype()), slice{0, min(shape.Size(), a.form.Size), 1}
+	in.setItem(in.np("ravel", resized), kept, in.index(in.npArray("ravel", a), kept))
+	*a = *resized
+	return none{}
 }
 
 // asStrided is for reading alone, as the elements may overlap.

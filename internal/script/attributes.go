@@ -126,7 +126,7 @@ func (in *interpreter) raiseNoAttribute(v Value, name string) {
 
 // unsupportedAttributes are those of Python's own types that gpuarr lacks.
 var unsupportedAttributes = sync.OnceValue(func() []string {
-	return strings.Fields("encode from_bytes fromhex hex isidentifier isprintable to_bytes")
+	return strings.Fields("from_bytes fromhex hex isidentifier isprintable to_bytes")
 })
 
 // surelyLacks reports whether Python would not find an attribute either, given that gpuarr does not.

@@ -4,9 +4,11 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
 
@@ -46,6 +48,32 @@ func (*byteString) text(*interpreter, bool) string {
 func (*byteString) hashKey() any {
 	fail("bytes as a key are not supported")
 	return nil
+}
+
+func (b *byteString) iterate(in *interpreter) *iterator { return in.iterator(tuple(in.elements(b.of))) }
+
+// checkEncoding refuses all but UTF-8, and ASCII for a text that is.
+func (in *interpreter) checkEncoding(encoding Value, s string) {
+	name := strings.ReplaceAll(strings.ToLower(text(encoding)), "-", "")
+	if !utf8.ValidString(s) || name != "utf8" && (name != "ascii" || !in.isASCII(s)) {
+		fail("only text in UTF-8 or ASCII is supported, and this is not valid as %.40q", text(encoding))
+	}
+}
+
+func encodeMethod() entry {
+	return stringMethod("encode", "encoding='utf-8'", func(in *interpreter, s string, a []Value) Value {
+		in.checkEncoding(a[0], s)
+		return &byteString{in.newArray(graph.Literal(dtype.Uint8, layout.Shape{len(s)}, []byte(s)))}
+	})
+}
+
+func (*byteString) methods() []entry {
+	return []entry{methodOf("decode", "encoding='utf-8'", func(in *interpreter, b *byteString, a []Value) Value {
+		checkLength(b.of.form.Size)
+		s := string(in.read(b.of.content())[0])
+		in.checkEncoding(a[0], s)
+		return in.newString(s)
+	})}
 }
 
 // bytesOf returns those of a byteString, or of an array in C order.

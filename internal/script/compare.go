@@ -62,8 +62,7 @@ func (in *interpreter) contains(container, item Value) bool {
 		return slices.Contains(c.names, text(in.plainString(in.compared(item))))
 	case *array:
 		if !c.scalar {
-			equal := in.content(in.binary("==", c, item))
-			return in.truth(in.newArray(ops.Any(equal, ops.AllAxes(equal.Shape()))))
+			return in.anyOf(in.binary("==", c, item))
 		}
 	case span:
 		if n, whole := toBig(item); whole {

@@ -76,6 +76,8 @@ func sizeOf(v Value) int {
 		return listBytes + itemBytes*len(v)
 	case *list:
 		return listBytes + itemBytes*cap(v.items)
+	case *deque:
+		return arrayBytes + itemBytes*cap(v.buffer)
 	case *dict:
 		return dictBytes + pairBytes*len(v.hashes)
 	case *set:

@@ -22,6 +22,7 @@ func numpyGroups() []group {
 		{"Closeness", closenessFunctions},
 		{"Dtypes", typeFunctions},
 		{"Dates", dateFunctions},
+		{"Strings", characterFunctions},
 		{"Iterating", functionalFunctions},
 		{"Settings", settingsFunctions},
 		{"Order", sortingFunctions},

@@ -60,6 +60,34 @@ func itertoolsModule() []entry {
 			items := in.items(a[0])
 			return in.zip(tuple(items), tuple(items[min(1, len(items)):]))
 		}},
+		{"groupby", "iterable key?", 0, groupBy},
+		{"starmap", "function iterable", 0, func(in *interpreter, a []Value) Value {
+			it := in.iterator(a[1])
+			return deriveIterator(func() (Value, bool) {
+				args, ok := it.next()
+				if !ok {
+					return nil, false
+				}
+				return in.callValue(a[0], in.items(in.keep(args))...), true
+			}, a[0], it)
+		}},
+		{"takewhile", "predicate iterable", 0, func(in *interpreter, a []Value) Value {
+			it, goesOn := in.iterator(a[1]), true
+			return deriveIterator(func() (item Value, _ bool) {
+				if goesOn {
+					item, goesOn = it.next()
+				}
+				goesOn = goesOn && in.truth(in.callValue(a[0], in.keep(item)))
+				return item, goesOn
+			}, a[0], it)
+		}},
+		{"dropwhile", "predicate iterable", 0, func(in *interpreter, a []Value) Value {
+			drops := true
+			return in.filter(in.iterator(a[1]), a[0], func(item Value) bool {
+				drops = drops && in.truth(in.callValue(a[0], item))
+				return !drops
+			})
+		}},
 		{"zip_longest", "*iterables fillvalue?", 0, func(in *interpreter, a []Value) Value { return in.zipLongest(a[0].(tuple), a[1]) }},
 	}
 }
@@ -99,6 +127,44 @@ func (in *interpreter) accumulate(items, f Value) *iterator {
 		total.items = append(total.items[:0], item)
 		return item, ok
 	}, tuple{total, f}, it)
+}
+
+// groupBy shares one iterator among its groups, so each ends when the next is asked for.
+func groupBy(in *interpreter, a []Value) Value {
+	// state has the item that was read and not yet given, or nil; its key; and the key of the latest group.
+	it, state, groups := in.iterator(a[0]), &list{items: make([]Value, 3)}, 0
+	item, key, groupKey := &state.items[0], &state.items[1], &state.items[2]
+	read := func() bool {
+		next, ok := it.next()
+		if !ok {
+			return false
+		}
+		*item, *key = in.named(next), next
+		if !isNone(a[1]) {
+			*key = in.named(in.callValue(a[1], next))
+		}
+		return true
+	}
+	captured := tuple{state, a[1]}
+	return deriveIterator(func() (Value, bool) {
+		groups++
+		for *key == nil || *groupKey != nil && in.equal(*groupKey, *key) {
+			if !read() {
+				return nil, false
+			}
+		}
+		*groupKey = *key
+		own := groups
+		in.allocate(2, functionBytes)
+		return tuple{*key, deriveIterator(func() (Value, bool) {
+			if own != groups || *item == nil && !read() || !in.equal(*groupKey, *key) {
+				return nil, false
+			}
+			given := *item
+			*item = nil
+			return given, true
+		}, captured, it)}, true
+	}, captured, it)
 }
 
 func (in *interpreter) zipLongest(sequences tuple, filler Value) *iterator {

@@ -126,7 +126,7 @@ func pythonChoices(in *interpreter, s *random.Stream, args []Value) Value {
 
 // pythonSample takes items out of a copy of a short population, and from a long one draws again after a repeat.
 func pythonSample(in *interpreter, s *random.Stream, args []Value) Value {
-	if _, isText := args[0].(string); !isSequence(args[0]) && !isText {
+	if _, isDeque := args[0].(*deque); !isSequence(args[0]) && !isString(args[0]) && !isDeque {
 		raise(typeError, "Population must be a sequence.  For dicts or sets, use sorted(d).")
 	}
 	count, wanted, chosen := in.length(args[0]), checkLength(in.int(args[1])), &list{}

@@ -22,7 +22,7 @@ func copyModule() []entry {
 	return []entry{
 		{"copy", "x", 0, func(in *interpreter, a []Value) Value {
 			switch v := in.loaded(a[0]).(type) {
-			case *list, *dict, *set, *array:
+			case *list, *dict, *set, *deque, *array:
 				return in.callValue(in.attribute(v, "copy"))
 			case *namespace:
 				return &namespace{v.class, *v.fields.copy(in)}
@@ -43,7 +43,7 @@ func (in *interpreter) deepCopy(v Value, made map[Value]Value, depth int) Value 
 	case tuple:
 		items = in.items(own)
 		v = tuple(items)
-	case *list, *dict, *set, *array, *namespace:
+	case *list, *dict, *set, *deque, *array, *namespace:
 		if made[own] != nil {
 			return made[own]
 		}
@@ -207,6 +207,7 @@ func collectionsModule() []entry {
 			d.tally(in, "+", a[0], a[1].(tuple))
 			return d
 		}},
+		{"deque", "iterable? maxlen?", 0, newDeque},
 		{"namedtuple", "typename field_names * defaults?", 0, func(in *interpreter, a []Value) Value {
 			names := a[1]
 			if !isString(names) {

@@ -114,9 +114,11 @@ func (m module) spelt(name string) string {
 
 // refuse fails for a member that a module lacks.
 func (m module) refuse(name string) {
+	section := string(m)
 	if m == numpyModule {
-		refuseUnsupported(m.spelt(name), name, "NumPy")
+		section = "NumPy"
 	}
+	refuseUnsupported(m.spelt(name), name, section)
 	failUnknown(fmt.Sprintf("%s is unknown, or not supported", m.spelt(name)), name, m.names())
 }
 

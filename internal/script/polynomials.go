@@ -34,6 +34,7 @@ func polynomialFunctions() []entry {
 		{"polymul", "a1 a2", 0, func(in *interpreter, a []Value) Value {
 			return in.likeOperands(in.np("convolve", in.newPolynomial(a[0]).coefficients, in.newPolynomial(a[1]).coefficients), a...)
 		}},
+		{"poly", "seq_of_zeros", 0, polynomialWithRoots},
 		{"poly1d", "c_or_r", 0, func(in *interpreter, a []Value) Value { return in.newPolynomial(a[0]) }},
 		{"roots", "p", 0, roots},
 	}
@@ -127,6 +128,28 @@ func roots(in *interpreter, a []Value) Value {
 		}
 	}
 	return in.np("concatenate", tuple{found, in.np("zeros", whole.form.Size-p.form.Size, in.array(found).dtype())})
+}
+
+// polynomialWithRoots takes those, or a matrix whose eigenvalues they are. It is real if they come in conjugate pairs.
+func polynomialWithRoots(in *interpreter, a []Value) Value {
+	zeros := in.inexact(in.np("atleast_1d", a[0]))
+	if zeros.dtype() == dtype.Float16 {
+		zeros = in.asArray(zeros, dtype.Float64)
+	}
+	if len(zeros.shape()) > 1 {
+		zeros = in.npArray("linalg.eigvals", zeros)
+	}
+	if zeros.form.Size == 0 {
+		return 1.0
+	}
+	product := in.np("ones", 1, zeros.dtype())
+	for _, zero := range in.items(in.coefficients(zeros)) {
+		product = in.np("convolve", product, in.np("array", tuple{1, in.unary("-", zero)}, zeros.dtype()))
+	}
+	if in.truth(in.np("array_equal", in.np("sort", zeros), in.np("sort", in.np("conj", zeros)))) {
+		return in.np("copy", in.np("real", product))
+	}
+	return product
 }
 
 func polyfit(in *interpreter, a []Value) Value {

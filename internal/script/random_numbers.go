@@ -42,6 +42,7 @@ func generatorDrawings() []drawing {
 		}},
 		drawing{"choice", "a size? replace=True p? axis=0 shuffle=True", choice},
 		drawing{"permutation", "x axis=0", permuted},
+		drawing{"permuted", "x * axis?", permutedAlong},
 		drawing{"shuffle", "x axis=0", shuffle},
 		drawing{"multivariate_normal", "mean cov size? check_valid? tol? * method='svd'", multivariateNormal},
 	)

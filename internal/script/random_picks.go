@@ -29,6 +29,29 @@ func permuted(in *interpreter, s *random.Stream, args []Value) Value {
 	return in.np("take", items, order, args[1])
 }
 
+// permutedAlong is Generator.permuted, which gives each line along an axis an order of its own.
+func permutedAlong(in *interpreter, s *random.Stream, args []Value) Value {
+	x := in.array(args[0])
+	if isNone(args[1]) {
+		if isUnordered(x) {
+			failWithHint("pass a.copy()", "the result depends on how NumPy happens to lay out this array")
+		}
+		return in.reshaped(in.array(permuted(in, s, []Value{in.np("ravel", x), 0})), x.shape())
+	}
+	lines := in.npArray("moveaxis", x, args[1], -1)
+	length := lines.shape()[len(lines.shape())-1]
+	in.allocate(x.form.Size, 8)
+	order := make([]int, x.form.Size)
+	for i := range order {
+		order[i] = i
+	}
+	for line := range slices.Chunk(order, max(length, 1)) {
+		random.Shuffle(s, line)
+	}
+	result := in.np("moveaxis", in.np("take", lines, in.indexArray(s, order, lines.shape())), -1, args[1])
+	return in.like(in.content(result), x)
+}
+
 func shuffle(in *interpreter, s *random.Stream, args []Value) Value {
 	switch x := in.loaded(args[0]).(type) {
 	case *list:

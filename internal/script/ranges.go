@@ -54,10 +54,38 @@ func rangeFunctions() []entry {
 		window("hanning", cosines(0.5, 0.5)),
 		window("hamming", cosines(0.54, 0.46)),
 		window("blackman", cosines(0.42, 0.5, 0.08)),
+		{"kaiser", "M beta", 0, func(in *interpreter, a []Value) Value {
+			m, beta := in.float(a[0]), in.float(a[1])
+			if m <= 1 {
+				return in.np("ones", max(int(m), 0))
+			}
+			shares := in.binary("/", in.np("arange", 1-m, m, 2), m-1)
+			heights := in.np("sqrt", in.binary("-", 1, in.np("square", shares)))
+			return in.binary("/", in.np("i0", in.binary("*", beta, heights)), besselI0(beta))
+		}},
+		{"i0", "x", 0, func(in *interpreter, a []Value) Value {
+			x := in.array(a[0])
+			if x.form.Type.IsComplex() {
+				raise(typeError, "i0 not supported for complex values")
+			}
+			t := map[bool]dtype.DType{true: x.dtype(), false: dtype.Float64}[x.dtype().Kind == dtype.KindFloat]
+			values := mapped(in.elements(x), func(v Value) Value { return besselI0(in.float(v)) })
+			return in.reshaped(in.npArray("array", values, t), x.shape())
+		}},
 		window("bartlett", func(in *interpreter, n Value, last float64) Value {
 			return in.binary("-", 1, in.binary("/", in.np("abs", n), last))
 		}),
 	}
+}
+
+// besselI0 sums the power series, whose terms are all positive.
+func besselI0(x float64) float64 {
+	sum, term := 1.0, 1.0
+	for k := 2.0; term > sum*0x1p-54; k += 2 {
+		term *= (x / k) * (x / k)
+		sum += term
+	}
+	return sum
 }
 
 func (in *interpreter) arange(start, stop, step Value, t dtype.DType) graph.Array {

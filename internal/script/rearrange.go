@@ -106,6 +106,11 @@ func composedMethods() []entry {
 		{"tolist", "a", method, func(in *interpreter, a []Value) Value { return in.toList(in.array(a[0])) }},
 		{"flush", "a", method, doNothing}, // a mapped file is written when the script succeeds
 		{"compress", "a condition axis?", method, func(in *interpreter, a []Value) Value { return in.np("compress", a[1], a[0], a[2]) }},
+		{"resize", "a *new_shape refcheck=True", method, resizeInPlace},
+		{"setflags", "a write", method, func(in *interpreter, a []Value) Value {
+			in.setAttribute(&arrayFlags{in.array(a[0])}, "writeable", a[1])
+			return none{}
+		}},
 		{"mT", "a", method | property, func(in *interpreter, a []Value) Value { return in.np("matrix_transpose", a[0]) }},
 		{"byteswap", "a", method, func(in *interpreter, a []Value) Value {
 			x := in.array(a[0])

@@ -24,8 +24,9 @@ type shortcut struct {
 // shortArgs has the arguments for a short cut's parameters, with None for one that the function lacks or the call omits.
 type shortArgs [3]Value
 
+const reducingParams = "a axis keepdims"
+
 func shortcuts() []shortcut {
-	const reducing = "a axis keepdims"
 	extreme := func(op, forBool expr.Op) func(*interpreter, shortArgs) *array {
 		return func(in *interpreter, args shortArgs) *array { return in.extremeAtOnce(args, op, forBool) }
 	}
@@ -33,22 +34,36 @@ func shortcuts() []shortcut {
 		return func(in *interpreter, args shortArgs) *array { return in.reduceAtOnce(args, op, eager.Bool) }
 	}
 	return []shortcut{
-		{"sum", reducing, (*interpreter).sumAtOnce},
-		{"mean", reducing, (*interpreter).meanAtOnce},
-		{"min", reducing, extreme(expr.Minimum, expr.And)},
-		{"max", reducing, extreme(expr.Maximum, expr.Or)},
-		{"all", reducing, logical(expr.And)},
-		{"any", reducing, logical(expr.Or)},
-		{"argmin", reducing, func(in *interpreter, args shortArgs) *array { return in.locateAtOnce(args, false) }},
-		{"argmax", reducing, func(in *interpreter, args shortArgs) *array { return in.locateAtOnce(args, true) }},
+		{"sum", reducingParams, (*interpreter).sumAtOnce},
+		{"mean", reducingParams, (*interpreter).meanAtOnce},
+		{"min", reducingParams, extreme(expr.Minimum, expr.And)},
+		{"max", reducingParams, extreme(expr.Maximum, expr.Or)},
+		{"all", reducingParams, logical(expr.And)},
+		{"any", reducingParams, logical(expr.Or)},
+		{"argmin", reducingParams, func(in *interpreter, args shortArgs) *array { return in.locateAtOnce(args, false) }},
+		{"argmax", reducingParams, func(in *interpreter, args shortArgs) *array { return in.locateAtOnce(args, true) }},
 		{"where", "condition x y", (*interpreter).whereAtOnce},
 		{"dot matmul", "a|x1 b|x2", (*interpreter).dotAtOnce},
 		{"outer", "a b", (*interpreter).outerAtOnce},
 		{"linalg.norm", "x axis keepdims", (*interpreter).normAtOnce},
 		{"concatenate", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, false) }},
 		{"stack", "arrays axis", func(in *interpreter, args shortArgs) *array { return in.joinAtOnce(args, true) }},
+		{"hstack", "tup", func(in *interpreter, args shortArgs) *array { return in.stackAtOnce(args[0], false) }},
+		{"vstack", "tup", func(in *interpreter, args shortArgs) *array { return in.stackAtOnce(args[0], true) }},
 		{"bincount", "x weights minlength", (*interpreter).bincountAtOnce},
 		{"roll", "a shift axis", (*interpreter).rollAtOnce},
+		{"cumsum", "a", (*interpreter).cumsumAtOnce},
+		{"count_nonzero", reducingParams, (*interpreter).countAtOnce},
+		{"var", "a ddof", func(in *interpreter, args shortArgs) *array { return in.varianceAtOnce(args, false) }},
+		{"std", "a ddof", func(in *interpreter, args shortArgs) *array { return in.varianceAtOnce(args, true) }},
+		{"median", "a", (*interpreter).medianAtOnce},
+		{"searchsorted", "a v side", (*interpreter).searchAtOnce},
+		{"interp", "x xp fp", (*interpreter).interpAtOnce},
+		{"flatnonzero", "a", (*interpreter).flatnonzeroAtOnce},
+		{"take", "a indices axis", (*interpreter).takeItemsAtOnce},
+		{"eye identity", "N|n", (*interpreter).eyeAtOnce},
+		{"diag", "v", (*interpreter).diagAtOnce},
+		{"arange", "start stop", (*interpreter).arangeAtOnce},
 		{"copy astype array", "a|x|object dtype", (*interpreter).castAtOnce},
 	}
 }
@@ -78,6 +93,10 @@ func (s shortcut) before(f function) func(*interpreter, []Value) Value {
 			} else if !isAbsent(v) {
 				own[places[i]] = v
 			}
+		}
+		if usual && s.params == reducingParams && isList(own[0]) {
+			args[0] = in.array(own[0])
+			own[0] = args[0]
 		}
 		if usual {
 			if result := s.body(in, own); result != nil {

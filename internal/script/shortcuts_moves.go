@@ -74,6 +74,17 @@ func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 	return in.inBuffer(all)
 }
 
+// stackAtOnce is vstack, or else hstack, for a few arrays with equally many axes.
+func (in *interpreter) stackAtOnce(arrays Value, vertical bool) *array {
+	const most = 16
+	items, _ := sequence(arrays)
+	if len(items) == 0 || len(items) > most || numericArray(items[0]) == nil || items[0].(*array).form.Size > maxFew {
+		return nil
+	}
+	isVector := len(items[0].(*array).shape()) == 1
+	return in.joinAtOnce(shortArgs{arrays, bit(!vertical && !isVector)}, vertical && isVector)
+}
+
 // rollAtOnce is roll along some axes, by one shift for each.
 func (in *interpreter) rollAtOnce(args shortArgs) *array {
 	a, by, along := numericArray(args[0]), asTuple(args[1]), asTuple(args[2])

@@ -63,6 +63,11 @@ func (in *interpreter) sortArray(v, along, places, fields Value, indices bool) V
 	if indices && len(in.array(v).shape()) == 0 {
 		v = in.np("ravel", v)
 	}
+	if in.engine != nil && isNone(places) && isNone(fields) && (along == -1 || along == 0) {
+		if sorted := in.sortAtOnce(v, indices); sorted != nil {
+			return sorted
+		}
+	}
 	a, axis := in.arrayAndAxis(v, along)
 	if length := a.Shape()[axis]; !isNone(places) {
 		for _, place := range in.ints(places) {

@@ -113,7 +113,7 @@ func stringMethod(name, params string, body func(in *interpreter, s string, a []
 }
 
 func (stringType) methods() []entry {
-	return slices.Concat(caseMethods(), stringTests(), searchingMethods(), cuttingMethods(), buildingMethods())
+	return slices.Concat(caseMethods(), stringTests(), searchingMethods(), cuttingMethods(), buildingMethods(), []entry{encodeMethod()})
 }
 
 func caseMethods() (all []entry) {
