@@ -167,6 +167,13 @@ func (in *interpreter) encodeAll(data []byte, v Value, t dtype.DType) []byte {
 		}
 		return data
 	}
+	if s, ok := v.(string); ok && t.Kind == dtype.KindUnicode && !t.BigEndian && 4*len(s) <= t.Size && utf8.ValidString(s) {
+		end := len(data) + t.Size
+		for _, r := range s {
+			data = binary.LittleEndian.AppendUint32(data, uint32(r))
+		}
+		return append(data, make([]byte, end-len(data))...)
+	}
 	if word, ok := plainWord(v, t); ok {
 		var bytes [8]byte
 		binary.LittleEndian.PutUint64(bytes[:], word)
@@ -176,8 +183,13 @@ func (in *interpreter) encodeAll(data []byte, v Value, t dtype.DType) []byte {
 	return append(data, in.read(in.assigned(v, t))[0]...)
 }
 
-// plainWord returns the bits of a Python number as an element, for the usual cases in which that is quick.
+// plainWord returns the bits of a number as an element, for the usual cases in which that is quick.
 func plainWord(v Value, t dtype.DType) (word uint64, ok bool) {
+	if a, isArray := v.(*array); isArray {
+		return uint64(a.offset), a.memory == immediate && a.dtype() == t
+	} else if n, isInt := v.(int); isInt && t == dtype.Int64 {
+		return uint64(n), true
+	}
 	f, isFloat := v.(float64)
 	n, whole := toBig(v)
 	whole = whole && n.IsInt64()

@@ -55,6 +55,9 @@ func (in *interpreter) selectAtOnce(a *array, index Value) (s selection, ok bool
 	for i, item := range items {
 		_, isInteger := plainIndex(item)
 		_, isSequence := item.(*list)
+		if r, isRange := item.(span); isRange {
+			isSequence = r.count <= maxFew
+		}
 		if isInteger || isSequence || isArray(item) {
 			if at < 0 {
 				at = rest.axes

@@ -52,6 +52,7 @@ func shortcuts() []shortcut {
 		{"vstack", "tup", func(in *interpreter, args shortArgs) *array { return in.stackAtOnce(args[0], true) }},
 		{"bincount", "x weights minlength", (*interpreter).bincountAtOnce},
 		{"roll", "a shift axis", (*interpreter).rollAtOnce},
+		{"clip", "a min max", (*interpreter).clipAtOnce},
 		{"cumsum", "a", (*interpreter).cumsumAtOnce},
 		{"count_nonzero", reducingParams, (*interpreter).countAtOnce},
 		{"var", "a ddof", func(in *interpreter, args shortArgs) *array { return in.varianceAtOnce(args, false) }},
@@ -351,6 +352,9 @@ func (in *interpreter) whereRule(args shortArgs) *rule {
 
 // castAtOnce is a copy, perhaps of another dtype.
 func (in *interpreter) castAtOnce(args shortArgs) *array {
+	if items, ok := sequence(args[0]); ok && isNone(args[1]) && in.element == (dtype.DType{}) {
+		return in.floatsAtOnce(items)
+	}
 	a := numericArray(args[0])
 	if a == nil || isUnordered(a) && len(a.shape()) > 1 {
 		return nil

@@ -45,6 +45,22 @@ func fewResult[T int | float64](in *interpreter, t *eager.Type, elements []T, sh
 	return in.inBuffer(result)
 }
 
+// floatsAtOnce is np.array of some items, if they are a few float64s.
+func (in *interpreter) floatsAtOnce(items []Value) *array {
+	var numbers [few]float64
+	if len(items) == 0 || len(items) > few {
+		return nil
+	}
+	for i, v := range items {
+		bits, ok := wordOf(v, eager.Float64)
+		if kind := kindOf(v); !ok || kind != weakFloat && kind != eager.Float64.Code {
+			return nil
+		}
+		numbers[i] = math.Float64frombits(bits)
+	}
+	return in.vectorOf(numbers[:len(items)])
+}
+
 // hasPlainOrder reports whether there are some numbers, and none is NaN or a negative zero.
 func hasPlainOrder[T int | float64](numbers []T) bool {
 	return len(numbers) > 0 && !slices.ContainsFunc(numbers, func(x T) bool { return x != x || x == 0 && math.Signbit(float64(x)) })
@@ -195,6 +211,20 @@ func (in *interpreter) realVector(v Value) (length int, at func(int) float64) {
 func finiteNumber(v Value) (float64, bool) {
 	bits, ok := wordOf(v, eager.Float64)
 	return math.Float64frombits(bits), ok && isFiniteFloat(math.Float64frombits(bits))
+}
+
+// clipAtOnce is for float64s, between two numbers.
+func (in *interpreter) clipAtOnce(args shortArgs) *array {
+	low, hasLow := finiteNumber(args[1])
+	high, hasHigh := finiteNumber(args[2])
+	x := args[0]
+	if number, isFloat := x.(float64); isFloat {
+		x = in.scalar(eager.Float64, math.Float64bits(number))
+	}
+	if a, ok := x.(*array); !ok || !hasLow || !hasHigh || a.form.Type != eager.Float64 || a.form.Size > maxFew {
+		return nil
+	}
+	return in.npArray("minimum", in.np("maximum", x, low), high)
 }
 
 // searchAtOnce is searchsorted for one number.
