@@ -36,9 +36,9 @@ func (d *deque) length(*interpreter) int { return len(d.parts()) }
 
 func (d *deque) asArray(in *interpreter) *array { return in.array(tuple(slices.Clone(d.parts()))) }
 
-func (*deque) hashKey() any {
-	raise(typeError, "unhashable type: 'collections.deque'")
-	return nil
+func (d *deque) hashKey() any {
+	raise(typeError, "unhashable type: '%s'", d.typeName())
+	return d
 }
 
 // push adds an item at one end. If there is one too many then, that at the other end goes.

@@ -63,7 +63,7 @@ func (in *interpreter) floatsAtOnce(items []Value) *array {
 
 // hasPlainOrder reports whether there are some numbers, and none is NaN or a negative zero.
 func hasPlainOrder[T int | float64](numbers []T) bool {
-	return len(numbers) > 0 && !slices.ContainsFunc(numbers, func(x T) bool { return x != x || x == 0 && math.Signbit(float64(x)) })
+	return len(numbers) > 0 && !slices.ContainsFunc(numbers, func(x T) bool { return math.IsNaN(float64(x)) || x == 0 && math.Signbit(float64(x)) })
 }
 
 // sortAtOnce is sort of a vector, or else argsort.
