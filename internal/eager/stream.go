@@ -95,7 +95,7 @@ func move(dst, src grid, rows, columns, width int) {
 	rowBytes := columns * width
 	if dense := dst.column == width && dst.row == rowBytes; dense && src.row == 0 && rows > 2 {
 		move(dst, src, 1, columns, width)
-		repeat(dst.data[dst.at:][:rows*rowBytes], rowBytes)
+		repeatStart(dst.data[dst.at:][:rows*rowBytes], rowBytes)
 		return
 	} else if dense && src.column == 0 && rowBytes%8 == 0 && rowBytes <= 256 {
 		spreadColumn(expr.Elements[uint64](dst.data[dst.at:][:rows*rowBytes]), &src, rowBytes/8, width)
@@ -111,7 +111,7 @@ func move(dst, src grid, rows, columns, width int) {
 		}
 	case dst.column == width && src.column == 0:
 		for row := range rows {
-			fill(dst.data[dst.at+row*dst.row:][:columns*width], width, Load(src.data, src.at+row*src.row, width))
+			Repeat(dst.data[dst.at+row*dst.row:][:columns*width], width, Load(src.data, src.at+row*src.row, width))
 		}
 	case width == 8:
 		moveWords[uint64](&dst, &src, rows, columns)
@@ -165,15 +165,15 @@ func spreadColumn(dst []uint64, src *grid, words, width int) {
 	}
 }
 
-// repeat fills some memory with copies of its first bytes.
-func repeat(data []byte, period int) {
+// repeatStart fills some memory with copies of its first bytes.
+func repeatStart(data []byte, period int) {
 	for ; period < len(data); period *= 2 {
 		copy(data[period:], data[:period])
 	}
 }
 
-// fill repeats an element of 1, 2, 4 or 8 bytes.
-func fill(data []byte, width int, bits uint64) {
+// Repeat fills some memory with an element of 1, 2, 4 or 8 bytes.
+func Repeat(data []byte, width int, bits uint64) {
 	bits *= repeaters[width]
 	// Past a few cache lines, copying what is there is quicker than storing words.
 	const stored = 32
@@ -185,7 +185,7 @@ func fill(data []byte, width int, bits uint64) {
 	for i := range head {
 		head[i] = bits
 	}
-	repeat(data[:8*len(words)], 8*stored)
+	repeatStart(data[:8*len(words)], 8*stored)
 	for i := 8 * len(words); i < len(data); i++ {
 		data[i], bits = byte(bits), bits>>8
 	}

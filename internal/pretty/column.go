@@ -28,8 +28,8 @@ func (o Options) newColumn(t dtype.DType, elements [][]byte, sign string) column
 	special, negative := 0, false
 	for _, element := range elements {
 		x := newNumber(t, element)
-		if text := c.special(x); text != "" {
-			special = max(special, len(text))
+		if text := c.special(x); text != "" { // any one of those makes room for all, and for a sign if that is asked for
+			special = max(special, len(text), len(c.NaN), len(c.Inf)+min(len(strings.Trim(sign, "-")), 1))
 		} else {
 			finite, negative = append(finite, x), negative || x.sign("") != ""
 		}

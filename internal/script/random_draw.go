@@ -22,7 +22,7 @@ func (in *interpreter) drawn(s *random.Stream, sampler random.Sampler, t dtype.D
 	checkAs(valueError, shape.Check(t.Size))
 	defer s.EndCall()
 	size := shape.Size() * t.Size
-	if size > maxDrawnAtOnce && inputs == nil {
+	if size > 0 && len(shape) > 0 && inputs == nil {
 		if result := in.drawAtOnce(s, sampler, t, shape); result != nil {
 			return result
 		}
@@ -69,13 +69,16 @@ func (in *interpreter) team() *random.Team {
 
 // drawAtOnce is drawn into a buffer, or nil if there is no room for one.
 func (in *interpreter) drawAtOnce(s *random.Stream, sampler random.Sampler, t dtype.DType, shape layout.Shape) *array {
+	if in.engine == nil {
+		return nil
+	}
 	result, ok := in.newBuffer(eager.TypeOf(t), shape)
 	if !ok {
 		return nil
 	}
 	data := result.Buffer.Data
 	in.unreported.Uploads += len(data)
-	if sampler.SharesWell(s) {
+	if len(data) > maxDrawnAtOnce && sampler.SharesWell(s) {
 		in.engine.Generate(data, random.NewReplay(s, sampler, len(data)/sampler.Width, nil), 0)
 	} else {
 		checkAs(valueError, sampler.On(in.team()).Fill(s, data, nil))

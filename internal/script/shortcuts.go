@@ -65,6 +65,13 @@ func shortcuts() []shortcut {
 		{"eye identity", "N|n", (*interpreter).eyeAtOnce},
 		{"diag", "v", (*interpreter).diagAtOnce},
 		{"arange", "start stop", (*interpreter).arangeAtOnce},
+		{"zeros empty", "shape dtype", filling(0, false)},
+		{"ones", "shape dtype", filling(1, false)},
+		{"zeros_like empty_like", "a dtype", filling(0, true)},
+		{"ones_like", "a dtype", filling(1, true)},
+		{"full", "shape fill_value dtype", (*interpreter).fullAtOnce},
+		{"append", "arr values", (*interpreter).appendAtOnce},
+		{"prod", "a", (*interpreter).productOfFew},
 		{"copy astype array", "a|x|object dtype", (*interpreter).castAtOnce},
 	}
 }
@@ -353,7 +360,7 @@ func (in *interpreter) whereRule(args shortArgs) *rule {
 // castAtOnce is a copy, perhaps of another dtype.
 func (in *interpreter) castAtOnce(args shortArgs) *array {
 	if items, ok := sequence(args[0]); ok && isNone(args[1]) && in.element == (dtype.DType{}) {
-		return in.floatsAtOnce(items)
+		return in.numbersAtOnce(items)
 	}
 	a := numericArray(args[0])
 	if a == nil || isUnordered(a) && len(a.shape()) > 1 {

@@ -45,22 +45,6 @@ func fewResult[T int | float64](in *interpreter, t *eager.Type, elements []T, sh
 	return in.inBuffer(result)
 }
 
-// floatsAtOnce is np.array of some items, if they are a few float64s.
-func (in *interpreter) floatsAtOnce(items []Value) *array {
-	var numbers [few]float64
-	if len(items) == 0 || len(items) > few {
-		return nil
-	}
-	for i, v := range items {
-		bits, ok := wordOf(v, eager.Float64)
-		if kind := kindOf(v); !ok || kind != weakFloat && kind != eager.Float64.Code {
-			return nil
-		}
-		numbers[i] = math.Float64frombits(bits)
-	}
-	return in.vectorOf(numbers[:len(items)])
-}
-
 // hasPlainOrder reports whether there are some numbers, and none is NaN or a negative zero.
 func hasPlainOrder[T int | float64](numbers []T) bool {
 	return len(numbers) > 0 && !slices.ContainsFunc(numbers, func(x T) bool { return math.IsNaN(float64(x)) || x == 0 && math.Signbit(float64(x)) })
@@ -146,6 +130,27 @@ func (in *interpreter) cumsumAtOnce(args shortArgs) *array {
 		return fewResult(in, eager.Int64, runningSums(numbers), len(numbers))
 	}
 	return nil
+}
+
+// productOfFew is prod of all the elements.
+func (in *interpreter) productOfFew(args shortArgs) *array {
+	if numbers := fewElements[float64](in, args[0], eager.Float64); numbers != nil {
+		return in.scalar(eager.Float64, math.Float64bits(productTree(numbers)))
+	}
+	if numbers := fewElements[int](in, args[0], eager.Int64); numbers != nil {
+		return in.scalar(eager.Int64, uint64(productTree(numbers)))
+	}
+	return nil
+}
+
+// productTree multiplies neighbours, then neighbouring pairs and so on, as a reduction does.
+func productTree[T int | float64](numbers []T) T {
+	for step := 1; step < len(numbers); step *= 2 {
+		for i := 0; i+step < len(numbers); i += 2 * step {
+			numbers[i] *= numbers[i+step]
+		}
+	}
+	return numbers[0]
 }
 
 func runningSums[T int | float64](numbers []T) []T {

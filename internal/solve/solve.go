@@ -87,6 +87,9 @@ func stackOf(a graph.Array) layout.Shape { return slices.Clip(a.Shape()[:len(a.S
 
 // on applies a routine to stacks of real matrices with the same leading axes.
 func (r routine) on(inputs ...graph.Array) Solution {
+	if s, ok := r.onConstants(inputs); ok {
+		return s
+	}
 	stack, length := stackOf(inputs[0]), 1
 	for _, shape := range r.results {
 		length += shape.Size()
@@ -107,6 +110,31 @@ func (r routine) on(inputs ...graph.Array) Solution {
 	}
 	s.Failed, _ = ops.Reshape(ops.Any(records.View(graph.Band(records.Shape(), axis, at, 1)), ops.AllAxes(records.Shape())), nil)
 	return s
+}
+
+// onConstants is on for single matrices of float64 that are known, and so small that the work takes less than describing it.
+func (r routine) onConstants(arrays []graph.Array) (s Solution, ok bool) {
+	const most = 256
+	inputs, results := make([]matrix, len(arrays)), make([]matrix, len(r.results))
+	for i, a := range arrays {
+		data, known := graph.Known(a, most)
+		if !known || len(data) == 0 || len(a.Shape()) != 2 || a.DType() != dtype.Float64 {
+			return s, false
+		}
+		inputs[i] = matrixAt(a.Shape(), expr.Elements[float64](data))
+	}
+	for i, shape := range r.results {
+		data := make([]byte, 8*shape.Size())
+		results[i] = matrixAt(shape, expr.Elements[float64](data))
+		s.Results = append(s.Results, graph.Literal(dtype.Float64, shape, data))
+	}
+	installBLAS()
+	failed := []byte{1}
+	if r.run(results, inputs) {
+		failed[0] = 0
+	}
+	s.Failed = graph.Literal(dtype.Bool, nil, failed)
+	return s, true
 }
 
 func (routine) Needs(piece layout.View, inputs []graph.Array) (needs []graph.Need) {

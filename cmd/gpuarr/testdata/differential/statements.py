@@ -35,7 +35,7 @@ def operand(rng, shape, lengths, depth):
             f"np.stack([{x}, {y}], {axis}).min(axis={axis})",
             f"np.concatenate(np.array_split({x}, 2, {axis})[::-1], {axis})",
             f"twice({x})",
-            f"({x} + (np.arange(6, dtype=a.dtype).reshape(2, 3).T{'[..., None' + ', None' * (len(shape) - 1)}] * {whole}).sum(axis=(0, 1)) % 3)",
+            f"({x} + (weights[...{', None' * len(shape)}] * {whole}).sum(axis=(0, 1)) % 3)",
             f"({x} + ({name}.reshape(1, -1) // 1 % 3 @ (b.reshape(-1, 1) // 4 * np.ones(2, a.dtype)))[0, 1] % 5)",
             f"(-{x} * {y} / 4).astype(a.dtype)",
             f"np.rint(np.fft.ifft(np.fft.fft({whole} // 1 % 8, axis={axis}), axis={axis}).real).astype(a.dtype)",
@@ -75,6 +75,7 @@ def check(rng, size):
             f"{name} = (np.arange({np.prod(shape)}) ** 2 % {n}).reshape({shape}).astype('{dtype}')"
             for name, n in zip("abc", (7, 11, 13), strict=True)
         ]
+        lines += ["weights = np.arange(6, dtype=a.dtype).reshape(2, 3).T"]
         lines += ["for turn in range(2):"] + ["    " + statement(rng, shape) for _ in range(8)]
         results = ["a", "b", "c", "np.array(kept)"]
         names = {}
