@@ -26,6 +26,8 @@ type (
 	Indices struct {
 		Array graph.Array
 		Read  Reader
+		// PlainFor, if it is set, remembers a length for which they were found to be in bounds and not negative. It starts as zero.
+		PlainFor *int
 	}
 )
 
@@ -42,7 +44,7 @@ type Reader func(arrays ...graph.Array) ([][]byte, error)
 func Index(a graph.Array, key []Selector) (graph.Array, error) {
 	if !IsBasic(key) {
 		if x, ok := key[0].(Indices); ok && len(key) == 1 && x.isMask() && slices.Equal(x.Array.Shape(), a.Shape()) {
-			return Compress(Ravel(a), Indices{Ravel(x.Array), x.Read})
+			return Compress(Ravel(a), Indices{Array: Ravel(x.Array), Read: x.Read})
 		}
 		s, err := selectFrom(a, key)
 		if err != nil {

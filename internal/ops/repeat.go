@@ -25,7 +25,7 @@ func Repeat(a graph.Array, counts Indices, axis int) (graph.Array, error) {
 		return nil, fmt.Errorf("there are %d counts, but axis %d has length %d", shape.Size(), axis, a.Shape()[axis])
 	}
 	times := graph.Share(Cast(counts.Array, dtype.Int64))
-	total, err := totalOf(Indices{times, counts.Read})
+	total, err := totalOf(Indices{Array: times, Read: counts.Read})
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (x Indices) positions(axis int, covered layout.Shape) (graph.Array, error) 
 	case x.isMask() && !slices.Equal(x.Array.Shape(), covered):
 		return nil, fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", x.Array.Shape(), covered, axis)
 	case x.isMask():
-		return Compress(graph.Count(covered.Size()), Indices{Ravel(x.Array), x.Read})
+		return Compress(graph.Count(covered.Size()), Indices{Array: Ravel(x.Array), Read: x.Read})
 	case kind != dtype.KindInt && kind != dtype.KindUint:
 		return nil, fmt.Errorf("indices must be integers or booleans, not %v", x.Array.DType())
 	case x.Array.Shape().Size() == 0:
@@ -144,9 +144,16 @@ func (x Indices) isPlain(index graph.Array, length int) (bool, error) {
 	if t.Kind == dtype.KindUint && t.Size <= 2 && 1<<(8*t.Size) <= length {
 		return true, nil // a table for every value
 	}
+	if x.PlainFor != nil && *x.PlainFor > 0 && *x.PlainFor <= length {
+		return true, nil
+	}
 	unsigned := dtype.DType{Kind: dtype.KindUint, Size: t.Size}
 	data, err := x.Read(reduce("maximum", Cast(index, unsigned), AllAxes(index.Shape())))
-	return err == nil && unsigned.Uint(data[0]) < uint64(length) && (t.Kind == dtype.KindUint || t.Int(data[0]) >= 0), err
+	plain := err == nil && unsigned.Uint(data[0]) < uint64(length) && (t.Kind == dtype.KindUint || t.Int(data[0]) >= 0)
+	if plain && x.PlainFor != nil {
+		*x.PlainFor = length
+	}
+	return plain, err
 }
 
 // check looks at the least and the greatest index, or at all of them if they are known.

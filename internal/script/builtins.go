@@ -228,6 +228,7 @@ func (in *interpreter) filter(items, captured Value, test func(Value) bool) *ite
 
 func (in *interpreter) strictZip(sequences tuple) *iterator {
 	rows := in.zipLongest(sequences, absent{})
+	rows.over = rows.captured.(tuple)[0].(tuple) // as it gives one row for each of their items
 	return wrapIterators(func() (Value, bool) {
 		row, ok := rows.next()
 		if ok && slices.ContainsFunc(row.(tuple), isAbsent) {

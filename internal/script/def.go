@@ -23,8 +23,9 @@ type closure struct {
 type definition struct {
 	*routine
 	*syntax.Header
-	doc  Value
-	body block
+	doc   Value
+	nodes []*syntax.Node
+	body  block
 	// value stands for a body that is one return statement.
 	value code
 	// required is how many arguments a call by position alone needs. It is past Positional if that never does.
@@ -44,7 +45,7 @@ func (c *closure) parts() []Value {
 
 func (c *compiler) function(n *syntax.Node) code {
 	inner := c.inner(n.Text, n.Scope)
-	d := &definition{routine: inner.routine, Header: n.Value.(*syntax.Header), doc: syntax.Docstring(n.Body)}
+	d := &definition{routine: inner.routine, Header: n.Value.(*syntax.Header), doc: syntax.Docstring(n.Body), nodes: n.Body}
 	if last := n.Body[len(n.Body)-1]; last.Kind == syntax.Return && (len(n.Body) == 1 || len(n.Body) == 2 && !isNone(d.doc)) {
 		d.value = inner.expression(last.Args[0])
 	} else {

@@ -35,6 +35,8 @@ type memory struct {
 	// lastLargeWrite is the count of the buffer's writes as of that.
 	lastLargeWrite uint32
 	offset         int
+	// plainFor saves a loop from checking a lazy memory of indices in each turn; see ops.Indices.
+	plainFor int
 
 	// Whether NumPy makes a view or a copy sometimes depends on that order. Such a result gets a memory
 	// of its own, in the same family. Once one of a family has been written, reading another is refused.
@@ -87,7 +89,7 @@ func (m *memory) elements() graph.Array {
 // set makes a memory lazy, with some content.
 func (m *memory) set(content graph.Array) {
 	m.content, m.reshaped, m.buffer, m.expr = graph.Share(content), nil, nil, nil
-	m.foreign, m.packed, m.offset = false, false, 0
+	m.foreign, m.packed, m.offset, m.plainFor = false, false, 0, 0
 	m.owner.hold(m.content)
 	m.owner.stirred = true
 }

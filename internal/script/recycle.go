@@ -21,7 +21,7 @@ type pinned struct{ memory *memory }
 
 // adopt makes a memory resident, in a buffer that nothing else has.
 func (in *interpreter) adopt(m *memory, b *eager.Buffer) {
-	m.buffer, m.expr = b, nil
+	m.buffer, m.expr, m.plainFor = b, nil, 0
 	if len(b.Data) >= eager.MinRecycled {
 		in.watched, in.fresh = append(in.watched, m), in.fresh+len(b.Data)
 		in.hold(pinned{m})

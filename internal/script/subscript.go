@@ -62,7 +62,11 @@ func (in *interpreter) indices(v Value) ops.Indices {
 	if !isArray(in.loaded(v)) && a.Shape().Size() == 0 {
 		a = graph.Dense(nil, dtype.Int64, a.Shape())
 	}
-	return ops.Indices{Array: a, Read: in.reader}
+	x := ops.Indices{Array: a, Read: in.reader}
+	if own, ok := v.(*array); ok && own.memory.content != nil && own.form == own.memory.form {
+		x.PlainFor = &own.memory.plainFor
+	}
+	return x
 }
 
 // reader is read as an ops.Reader.

@@ -100,10 +100,12 @@ func (c *compiler) orTypedStore(n *syntax.Node, general action) action {
 
 // specialiser compiles typed code, for the values that the variables have now.
 type specialiser struct {
-	in     *interpreter
-	unit   *unit
-	nodes  int
-	inputs []*eager.Input
+	in    *interpreter
+	unit  *unit
+	nodes int
+	// inlined has the variables of the function that is being taken in, if one is.
+	inlined []*term
+	inputs  []*eager.Input
 }
 
 // untyped is the panic with which a specialiser gives up.

@@ -9,7 +9,7 @@ import (
 	"gpuarr/internal/syntax"
 )
 
-// Typed code for the built-in functions that have no effects.
+// Typed code for the functions that have no effects.
 
 func (s *specialiser) call(n *syntax.Node) *term {
 	var (
@@ -34,12 +34,14 @@ func (s *specialiser) call(n *syntax.Node) *term {
 	f, _ := callee.now.(*function)
 	s.need(f != nil)
 	var result *term
-	switch f {
-	case tables().builtins[f.name]:
+	switch {
+	case f.closure != nil:
+		result = s.inline(f.closure, args)
+	case f == tables().builtins[f.name]:
 		result = s.builtinCall(f.name, args)
-	case tables().numpy[f.name]:
+	case f == tables().numpy[f.name]:
 		result = s.numpyCall(f, args)
-	case libraryOf("math").functions[f.name]:
+	case f == libraryOf("math").functions[f.name]:
 		result = s.mathCall(f.name, args)
 	default:
 		panic(untyped{})

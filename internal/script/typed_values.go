@@ -28,6 +28,10 @@ type nearby struct{ slot, plus int }
 
 func (s *specialiser) variable(n *syntax.Node) *term {
 	slot := n.Slot
+	if s.inlined != nil && !n.IsGlobal {
+		s.need(n.Depth == 0 && s.inlined[slot] != nil)
+		return s.inlined[slot]
+	}
 	object := func(in *interpreter) Value { return in.present(*in.variable(n)) }
 	var whole func(*interpreter) int // most indices are these, so they save a call
 	if n.IsGlobal {

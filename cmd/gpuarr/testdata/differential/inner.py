@@ -14,6 +14,12 @@ def note(place, value):
         log.append(f"{place} {value.dtype} {value.shape} {(value.astype('f8') + 0).ravel().tolist()[::7]}")
     else:
         log.append(f"{place} {type(value).__name__} {value if isinstance(value, (int, str)) else complex(value) + 0}")
+def mix(x, y, k=2):
+    "A function that is taken in."
+    z = x * k
+    y = z - y
+    return y if y > p["h"] else x
+def pick(a, i): return a[i] * 2
 log, order, word = [], np.arange(300)[::-1] % 7 - 3, "abracadabra"
 rows, p, q = [[1, 2.5, 3], [4, 5, True]], {"k": 2, "h": 0.5}, SimpleNamespace(k=3, h=-1.5)
 """
@@ -38,6 +44,7 @@ def number(rng, depth):
         + [f"{f}({x})" for f in "abs int float round - ~ math.floor math.sqrt np.abs np.floor np.sign".split()]
         + [f"{f}({x}, {y})" for f in "min max max np.maximum math.copysign".split()]
         + [f"({x} if {test(rng, depth - 1)} else {y})", f"({x} << j)", f"({x}) ** 2", f"max({x}, {y}, 0)", f"(z * z + {x})"]
+        + [f"mix({x}, {y})", f"mix(mix({x}, 1), j, {y})", f"pick(v, {index(rng)})", "pick(rows[i % 2], j)", "pick(a, j)[1]"]
         + [f"np.{f}({small} > 1)" for f in "sum any all".split()]
         + [f"np.{f}({small})" for f in "max min argmax".split()]
         + [f"({vector(rng, '4', 0)}).{f}()" for f in "sum mean".split()]
