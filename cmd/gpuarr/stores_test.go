@@ -109,6 +109,10 @@ func TestRunsAddToOneGroupAtOnce(t *testing.T) {
 		t.Error(out)
 	}
 	l.says(l.output("info g.zarr"), "6 arrays, 21 elements")
+	// This is what a run sees of another that has made the folder, and not yet the metadata.
+	if out := l.shell("mkdir h.zarr; (sleep 0.1; cp g.zarr/zarr.json h; mv h h.zarr/zarr.json) & gpuarr arange 3 -o h.zarr:x; wait"); out != "" {
+		t.Error(out)
+	}
 }
 
 func TestNewFormatsKeepToTheBudget(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"gpuarr/internal/chunk"
 	"gpuarr/internal/errs"
@@ -107,26 +109,42 @@ func (s *Outputs) prepareGroups(n Name) (version int, err error) {
 	}
 	for _, parent := range zarr.Parents(n.Member) {
 		dir := filepath.Join(n.Path, parent)
-		info, missing := s.Stat(dir)
-		node, err := zarr.ReadNode(dir, nil)
-		switch {
-		case missing != nil:
-			err = s.Mkdir(dir)
-		case err == nil && node.IsGroup:
-			version = node.Version
-		case errors.Is(err, zarr.ErrNoNode) && info.IsDir() && (parent != "" || !exists(dir)):
-			err = nil // it becomes a group
-		default:
-			err = fmt.Errorf("%s is no Zarr group, so it cannot have members", dir)
+		own, err := s.prepareGroup(dir, parent == "")
+		// Another run that starts the group at this moment makes its folder just before its metadata.
+		for tries := 0; err != nil && tries < 50 && isFresh(dir); tries++ {
+			time.Sleep(20 * time.Millisecond)
+			own, err = s.prepareGroup(dir, parent == "")
 		}
 		if err != nil {
 			return 0, err
 		}
+		version = cmp.Or(own, version)
 	}
 	if asked := s.Zarr.Version; version != 0 && asked != 0 && asked != version {
 		return 0, fmt.Errorf("%s is a group of version %d, and so must its members be", n.Path, version)
 	}
 	return cmp.Or(version, s.Zarr.Version), nil
+}
+
+// prepareGroup does that for one group. The version is zero for one that is new.
+func (s *Outputs) prepareGroup(dir string, isRoot bool) (version int, err error) {
+	info, missing := s.Stat(dir)
+	node, err := zarr.ReadNode(dir, nil)
+	switch {
+	case missing != nil:
+		return 0, s.Mkdir(dir)
+	case err == nil && node.IsGroup:
+		return node.Version, nil
+	case errors.Is(err, zarr.ErrNoNode) && info.IsDir() && (!isRoot || !exists(dir)):
+		return 0, nil // it becomes a group
+	}
+	return 0, fmt.Errorf("%s is no Zarr group, so it cannot have members", dir)
+}
+
+// isFresh reports whether a folder has changed in the last seconds.
+func isFresh(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.IsDir() && time.Since(info.ModTime()) < 2*time.Second
 }
 
 // joinGroups adds the metadata that changes as arrays join groups. Those groups stay locked until Close.
