@@ -4,6 +4,7 @@ Usage: survey.py [GPUARR] [--seed N] [--cases N] [--mib N] [--devices auto cpu c
        survey.py [GPUARR] --functions
 
 gpuarr and NumPy both run as whole processes, from files to a file, with a warm page cache.
+An interrupt ends the survey early, with a report of the cases so far.
 """
 
 import argparse
@@ -229,8 +230,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         if args.functions:
             time_functions(gpuarr, args.mib << 20, data)
-        else:
-            report([measure(gpuarr, case, args.devices, data) for case in cases], args.devices)
+            return
+        timings = []
+        with contextlib.suppress(KeyboardInterrupt):
+            for case in cases:
+                timings.append(measure(gpuarr, case, args.devices, data))
+        report(timings, args.devices)
 
 
 if __name__ == "__main__":
