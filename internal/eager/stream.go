@@ -138,6 +138,13 @@ func moveWords[T word](dst, src *grid, rows, columns int) {
 
 func moveLine[T word](to, from unsafe.Pointer, toStep, fromStep, count int) {
 	i, j := 0, 0
+	if width := int(unsafe.Sizeof(T(0))); toStep == width && fromStep == -width {
+		for ; count >= 8; count -= 8 {
+			x, y := (*[8]T)(unsafe.Add(to, i)), (*[8]T)(unsafe.Add(from, j-7*width))
+			x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7] = y[7], y[6], y[5], y[4], y[3], y[2], y[1], y[0]
+			i, j = i+8*width, j-8*width
+		}
+	}
 	for ; count >= 2; count -= 2 {
 		x, y := *(*T)(unsafe.Add(from, j)), *(*T)(unsafe.Add(from, j+fromStep))
 		*(*T)(unsafe.Add(to, i)), *(*T)(unsafe.Add(to, i+toStep)) = x, y
