@@ -30,7 +30,20 @@ func (d *Device) Take(dst, src, offsets backend.View, _ int) error {
 	for i := range layouts {
 		layouts[i].Shape = layouts[i].Shape[:max(last, 0)]
 	}
-	eachBlock(layout.Merge(layouts), 1, func(_ layout.Shape, at []int) { line.run(at[0], at[1], at[2]) })
+	layouts = layout.Merge(layouts)
+	// Short lines that have the same offsets, as the channels of pixels do, are taken many at a time.
+	const short, together = 16, 256
+	most := 1
+	if last := len(layouts[0].Shape) - 1; line.n < short && line.row.N == 1 && layouts[2].Strides[last] == 0 {
+		line.row = layout.Dim{N: 1, Dst: layouts[0].Strides[last], Src: layouts[1].Strides[last]}
+		most = min(together, layouts[0].Shape[last])
+	}
+	eachBlock(layouts, most, func(box layout.Shape, at []int) {
+		if most > 1 {
+			line.row.N = box.Size()
+		}
+		line.run(at[0], at[1], at[2])
+	})
 	return nil
 }
 
