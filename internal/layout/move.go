@@ -73,10 +73,7 @@ func (m Move) BySource() []int {
 
 // innermostFirst orders the numbers below n by the magnitude of their stride.
 func innermostFirst(n int, stride func(int) int) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
+	order := Consecutive(make([]int, n), 0)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(Abs(stride(a)), Abs(stride(b))) })
 	return order
 }

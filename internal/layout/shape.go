@@ -86,3 +86,11 @@ func Clip(shape, limit Shape) Shape {
 	}
 	return clipped
 }
+
+// Consecutive fills a slice with the numbers from some first one on, and returns it.
+func Consecutive[T int | uint32](numbers []T, first int) []T {
+	for i := range numbers {
+		numbers[i] = T(first + i)
+	}
+	return numbers
+}

@@ -1,6 +1,10 @@
 package random
 
-import "math"
+import (
+	"math"
+
+	"gpuarr/internal/layout"
+)
 
 // MaxPermutation is the greatest count that an Order holds.
 const MaxPermutation = math.MaxUint32
@@ -15,7 +19,7 @@ func (o Order) Sampler() Sampler {
 
 // Permutation returns the integers below a count, as Shuffle leaves them. It takes 4 bytes for each.
 func (s *Stream) Permutation(count int) Order {
-	numbers := counting(make([]uint32, count), 0)
+	numbers := layout.Consecutive(make([]uint32, count), 0)
 	Shuffle(s, numbers)
 	return func(out []int) error {
 		for i := range out {
@@ -47,7 +51,7 @@ func (s *Stream) ExternalPermutation(count, blockLength int, scratch Scratch) (O
 	buffer := make([]uint32, blockLength)
 	for b := blocks - 1; b >= 0 && disk.err == nil; b-- {
 		first := b * blockLength
-		block := counting(buffer[:min(blockLength, count-first)], first)
+		block := layout.Consecutive(buffer[:min(blockLength, count-first)], first)
 		swap := func(m move) {
 			disk.push(&finals[int(m.from)/blockLength], move{from: m.from, value: block[int(m.to)-first]})
 			block[int(m.to)-first] = m.value

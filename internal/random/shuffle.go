@@ -3,6 +3,8 @@ package random
 import (
 	"slices"
 	"sort"
+
+	"gpuarr/internal/layout"
 )
 
 // Shuffle is NumPy's shuffle: Fisher and Yates's, from the end.
@@ -21,14 +23,6 @@ func shuffleFrom[T any](items []T, first int, pick func(uint64) uint64) {
 			items[last-k], items[j] = items[j], items[last-k]
 		}
 	}
-}
-
-// counting fills a slice with consecutive numbers.
-func counting[T int | uint32](numbers []T, first int) []T {
-	for i := range numbers {
-		numbers[i] = T(first + i)
-	}
-	return numbers
 }
 
 // shufflesAll reports whether Distinct goes through the whole population.
@@ -52,7 +46,7 @@ func DistinctBytes(population, count int, shuffled bool) int {
 func (s *Stream) Distinct(population, count int, shuffled bool) []int {
 	upTo := func(limit uint64) uint64 { return s.UpTo(limit, 64) }
 	if shufflesAll(population, count, shuffled) {
-		all := counting(make([]int, population), 0)
+		all := layout.Consecutive(make([]int, population), 0)
 		shuffleFrom(all, max(population-count, 1), upTo)
 		return slices.Clone(all[population-count:])
 	}

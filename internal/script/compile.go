@@ -111,6 +111,14 @@ func (c *compiler) test(n *syntax.Node) func(*interpreter) bool {
 	return specialised(c, n, c.generalTest(n), (*specialiser).test)
 }
 
+// joinTests is "left or right" if either will do, and else "left and right".
+func joinTests(either bool, left, right func(*interpreter) bool) func(*interpreter) bool {
+	if either {
+		return func(in *interpreter) bool { return left(in) || right(in) }
+	}
+	return func(in *interpreter) bool { return left(in) && right(in) }
+}
+
 func (c *compiler) generalTest(n *syntax.Node) func(*interpreter) bool {
 	defer c.descend()()
 	switch {
@@ -118,11 +126,7 @@ func (c *compiler) generalTest(n *syntax.Node) func(*interpreter) bool {
 		operand := c.test(n.Args[0])
 		return func(in *interpreter) bool { return !operand(in) }
 	case n.Kind == syntax.Logical:
-		left, right := c.test(n.Args[0]), c.test(n.Args[1])
-		if n.Text == "or" {
-			return func(in *interpreter) bool { return left(in) || right(in) }
-		}
-		return func(in *interpreter) bool { return left(in) && right(in) }
+		return joinTests(n.Text == "or", c.test(n.Args[0]), c.test(n.Args[1]))
 	}
 	value := c.general(n)
 	return func(in *interpreter) bool {

@@ -21,17 +21,20 @@ func plainIndex(v Value) (int, bool) {
 	return 0, false
 }
 
+// position counts a negative index from the end, and reports whether it is then in range.
+func position(index, length int) (int, bool) {
+	index += index >> 63 & length
+	return index, uint(index) < uint(length)
+}
+
 // step returns how far along an axis an index leads, in bytes.
 func (a *array) step(axis int, index Value) (int, bool) {
 	i, ok := index.(int)
 	if !ok {
 		i, ok = plainIndex(index)
 	}
-	n := a.form.Shape[axis]
-	if i < 0 {
-		i += n
-	}
-	return i * a.form.Strides[axis], ok && uint(i) < uint(n)
+	i, inRange := position(i, a.form.Shape[axis])
+	return i * a.form.Strides[axis], ok && inRange
 }
 
 // elementAt returns the offset of the element that a key of one integer for each axis picks.

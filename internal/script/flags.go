@@ -1,10 +1,10 @@
 package script
 
 import (
-	"slices"
 	"strings"
 
 	"gpuarr/internal/eager"
+	"gpuarr/internal/layout"
 )
 
 // arrayFlags is a.flags. Each is an attribute, and in capitals a key.
@@ -28,10 +28,7 @@ func (f *arrayFlags) attribute(_ *interpreter, name string) Value {
 		return f.of.form.Dense
 	case "f_contiguous", "fortran":
 		l := knownStrides(f.of)
-		shape, strides := slices.Clone(l.Shape), slices.Clone(l.Strides)
-		slices.Reverse(shape)
-		slices.Reverse(strides)
-		return eager.MakeForm(f.of.form.Type, shape, strides).Dense
+		return eager.MakeForm(f.of.form.Type, l.Shape.Reversed(), layout.Shape(l.Strides).Reversed()).Dense
 	}
 	return nil
 }

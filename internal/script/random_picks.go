@@ -41,10 +41,7 @@ func permutedAlong(in *interpreter, s *random.Stream, args []Value) Value {
 	lines := in.npArray("moveaxis", x, args[1], -1)
 	length := lines.shape()[len(lines.shape())-1]
 	in.allocate(x.form.Size, 8)
-	order := make([]int, x.form.Size)
-	for i := range order {
-		order[i] = i
-	}
+	order := layout.Consecutive(make([]int, x.form.Size), 0)
 	for line := range slices.Chunk(order, max(length, 1)) {
 		random.Shuffle(s, line)
 	}

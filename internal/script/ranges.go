@@ -68,7 +68,10 @@ func rangeFunctions() []entry {
 			if x.form.Type.IsComplex() {
 				raise(typeError, "i0 not supported for complex values")
 			}
-			t := map[bool]dtype.DType{true: x.dtype(), false: dtype.Float64}[x.dtype().Kind == dtype.KindFloat]
+			t := dtype.Float64
+			if x.dtype().Kind == dtype.KindFloat {
+				t = x.dtype()
+			}
 			values := mapped(in.elements(x), func(v Value) Value { return besselI0(in.float(v)) })
 			return in.reshaped(in.npArray("array", values, t), x.shape())
 		}},

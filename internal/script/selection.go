@@ -265,7 +265,7 @@ func picksRows(a *array, index Value) bool {
 func (in *interpreter) putAtOnce(a *array, index, value Value) bool {
 	return in.storeAtOnce(a, index, value, func(s *eager.Selection, src []byte) {
 		in.engine.Put(s, src)
-		in.unreported.Uploads += 2 * a.memory.form.Bytes() // a plan has the host say which value each place gets
+		in.unreported.Uploads += 2 * a.memory.form.Bytes() // a plan may have the host say which value each place gets
 	})
 }
 

@@ -59,11 +59,9 @@ func (in *interpreter) position(what string, length int, index Value) int {
 	if !ok {
 		raise(typeError, "%s indices must be integers or slices, not %s", what, typeName(index))
 	}
-	if i < -length || i >= length {
+	i, ok = position(i, length)
+	if !ok {
 		raise(indexError, "%s index out of range", what)
-	}
-	if i < 0 {
-		return i + length
 	}
 	return i
 }

@@ -94,11 +94,13 @@ func filling(fill int, like bool) func(*interpreter, shortArgs) *array {
 }
 
 func (in *interpreter) fullAtOnce(args shortArgs) *array {
-	t := map[int]*eager.Type{weakFloat: eager.Float64, weakInt: eager.Int64}[kindOf(args[1])]
-	if t == nil {
-		return nil
+	switch kindOf(args[1]) {
+	case weakFloat:
+		return in.filledAtOnce(args[0], args[1], args[2], eager.Float64)
+	case weakInt:
+		return in.filledAtOnce(args[0], args[1], args[2], eager.Int64)
 	}
-	return in.filledAtOnce(args[0], args[1], args[2], t)
+	return nil
 }
 
 // appendAtOnce adds a float64, or a few, to a few more.

@@ -8,6 +8,7 @@ import (
 
 	"gpuarr/internal/eager"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/layout"
 )
 
 // Short cuts for arrays of so few elements that a plain loop is through before a graph is built.
@@ -73,10 +74,7 @@ func sortFew[T int | float64](in *interpreter, a *array, indices bool) *array {
 		slices.Sort(numbers)
 		return fewResult(in, a.form.Type, numbers, len(numbers))
 	}
-	order := make([]int, len(numbers))
-	for i := range order {
-		order[i] = i
-	}
+	order := layout.Consecutive(make([]int, len(numbers)), 0)
 	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(numbers[i], numbers[j]), i-j) })
 	return fewResult(in, eager.Int64, order, len(order))
 }
@@ -308,9 +306,6 @@ func (in *interpreter) arangeAtOnce(args shortArgs) *array {
 	if !hasStart || !hasStop || stop <= start || uint(stop-start) > maxFew {
 		return nil
 	}
-	numbers := make([]int, stop-start)
-	for i := range numbers {
-		numbers[i] = start + i
-	}
+	numbers := layout.Consecutive(make([]int, stop-start), start)
 	return fewResult(in, eager.Int64, numbers, len(numbers))
 }

@@ -260,13 +260,6 @@ func (s *specialiser) test(n *syntax.Node) func(*interpreter) bool {
 	return s.truth(s.loose(n))
 }
 
-func joinTests(either bool, left, right func(*interpreter) bool) func(*interpreter) bool {
-	if either {
-		return func(in *interpreter) bool { return left(in) || right(in) }
-	}
-	return func(in *interpreter) bool { return left(in) && right(in) }
-}
-
 func (s *specialiser) truth(t *term) func(*interpreter) bool {
 	whole, number := t.whole, t.real
 	if whole != nil {

@@ -236,12 +236,6 @@ func (s *specialiser) subscript(n *syntax.Node) *term {
 	return s.existing(item, item(s.in))
 }
 
-// position counts a negative index from the end, and reports whether it is then in range.
-func position(index, length int) (int, bool) {
-	index += index >> 63 & length
-	return index, uint(index) < uint(length)
-}
-
 // index compiles an integer that is no boolean.
 func (s *specialiser) index(n *syntax.Node) func(*interpreter) int {
 	t := s.loose(n)

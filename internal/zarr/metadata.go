@@ -226,10 +226,4 @@ func (e *UnsupportedError) Error() string {
 
 func unsupported(what, name string) error { return &UnsupportedError{what, name} }
 
-func naturalOrder(rank int) []int {
-	order := make([]int, rank)
-	for i := range order {
-		order[i] = i
-	}
-	return order
-}
+func naturalOrder(rank int) []int { return layout.Consecutive(make([]int, rank), 0) }

@@ -125,9 +125,13 @@ func (d *Device) parallelCopy(dst, src []byte, m layout.Move) error {
 
 // TimeCopy implements backend.Backend.
 func (d *Device) TimeCopy(dst, src backend.View, repeats int) (time.Duration, error) {
+	return timeRepeats(repeats, func() error { return d.Copy(dst, src) })
+}
+
+func timeRepeats(repeats int, work func() error) (time.Duration, error) {
 	start := time.Now()
 	for range repeats {
-		if err := d.Copy(dst, src); err != nil {
+		if err := work(); err != nil {
 			return 0, err
 		}
 	}

@@ -18,11 +18,5 @@ func (d *Device) Join(dst backend.View, axis int, parts []backend.View) error {
 
 // TimeJoin implements backend.Joiner.
 func (d *Device) TimeJoin(dst backend.View, axis int, parts []backend.View, repeats int) (time.Duration, error) {
-	start := time.Now()
-	for range repeats {
-		if err := d.Join(dst, axis, parts); err != nil {
-			return 0, err
-		}
-	}
-	return time.Since(start), nil
+	return timeRepeats(repeats, func() error { return d.Join(dst, axis, parts) })
 }
