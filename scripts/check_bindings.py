@@ -63,6 +63,7 @@ CONSTANTS = {
     "opencl/api.go": """success CL_SUCCESS errDeviceNotFound @NOT_FOUND errPlatformNotFound CL_PLATFORM_NOT_FOUND_KHR
         deviceTypeCPU @TYPE_CPU deviceTypeAll @TYPE_ALL deviceType @TYPE deviceMaxComputeUnits @MAX_COMPUTE_UNITS deviceName @NAME
         deviceMaxWorkGroupSize @MAX_WORK_GROUP_SIZE deviceGlobalMemSize @GLOBAL_MEM_SIZE deviceLocalMemSize @LOCAL_MEM_SIZE
+        deviceMaxParameterSize @MAX_PARAMETER_SIZE
         programBuildLog CL_PROGRAM_BUILD_LOG profilingCommandStart CL_PROFILING_COMMAND_START platformName CL_PLATFORM_NAME
         profilingCommandEnd CL_PROFILING_COMMAND_END deviceMaxWorkItemSizes @MAX_WORK_ITEM_SIZES deviceVersion @VERSION
         deviceMaxAllocation @MAX_MEM_ALLOC_SIZE deviceImage2DMaxWidth @IMAGE2D_MAX_WIDTH|@IMAGE2D_MAX_HEIGHT

@@ -17,12 +17,14 @@ func main() {
 		log.Fatal("usage: genptx FOLDER")
 	}
 	for _, b := range gpu.Builtins {
-		ptx, err := cuda.BuiltinPTX(string(b), b.Source())
-		if err != nil {
-			log.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(os.Args[1], string(b)+".ptx"), []byte(ptx), 0o644); err != nil {
-			log.Fatal(err)
+		for _, architecture := range b.Architectures() {
+			ptx, err := cuda.BuiltinPTX(string(b), b.Source(), architecture)
+			if err != nil {
+				log.Fatal(err)
+			}
+			if err := os.WriteFile(filepath.Join(os.Args[1], b.PTXName(architecture)), []byte(ptx), 0o644); err != nil {
+				log.Fatal(err)
+			}
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpuarr/internal/backend/gpu"
 	"gpuarr/internal/errs"
 )
 
@@ -115,8 +116,8 @@ func (c compiler) refusal(reasons []string) error {
 // checkBuiltins returns an error if the GPU or its driver is too old for the embedded PTX.
 func (d *driver) checkBuiltins() error {
 	switch {
-	case d.arch < builtinArchitecture:
-		return errs.WithHint(fmt.Errorf("%s is sm_%d, and gpuarr's kernels need sm_%d or later", d.info.ID, d.arch, builtinArchitecture), "use another device, such as cpu")
+	case d.arch < gpu.OldestArchitecture:
+		return errs.WithHint(fmt.Errorf("%s is sm_%d, and gpuarr's kernels need sm_%d or later", d.info.ID, d.arch, gpu.OldestArchitecture), "use another device, such as cpu")
 	case d.version < builtinCompiler:
 		return errs.WithHint(fmt.Errorf("the driver is for CUDA %v, and gpuarr's kernels need %v or later", d.version, builtinCompiler), installDriver)
 	}

@@ -33,6 +33,9 @@ func Devices() ([]backend.Info, error) {
 	return infos, nil
 }
 
+// Every architecture takes this many bytes of a kernel's arguments.
+const argumentBytes = 4096
+
 type driver struct {
 	device     int32
 	context    context
@@ -66,8 +69,11 @@ func describe(ordinal int) (*driver, error) {
 		ID: fmt.Sprint(Name, ordinal), Backend: Name, Name: dylib.Text(name[:]),
 		MemoryBytes: int(memory), ComputeUnits: attribute(attrMultiprocessors),
 	}
-	d.limits = gpu.Limits{GroupSize: attribute(attrMaxThreads), LocalBytes: attribute(attrSharedPerBlock)}
 	d.arch, d.warp = 10*attribute(attrMajor)+attribute(attrMinor), attribute(attrWarpSize)
+	d.limits = gpu.Limits{
+		GroupSize: attribute(attrMaxThreads), LocalBytes: attribute(attrSharedPerBlock),
+		ArgumentBytes: argumentBytes, AsyncLoads: d.arch >= gpu.AsyncArchitecture,
+	}
 	d.integrated = attribute(attrIntegrated) != 0
 	d.details = backend.Details{
 		GroupSize: d.limits.GroupSize, LocalBytes: max(attribute(attrSharedOptIn), d.limits.LocalBytes), ConstantBytes: attribute(attrConstantMemory),
@@ -154,7 +160,7 @@ func (d *driver) Builtin(b gpu.Builtin) (gpu.Module, error) {
 	if err := d.checkBuiltins(); err != nil {
 		return nil, err
 	}
-	p := &program{driver: d, image: append([]byte(b.PTX()), 0)}
+	p := &program{driver: d, image: append([]byte(b.PTX(d.arch)), 0)}
 	if err := d.do("loading kernels", func() result { return cu.ModuleLoadData(&p.module, &p.image[0]) }); err != nil {
 		return nil, err
 	}

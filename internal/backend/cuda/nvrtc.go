@@ -93,15 +93,11 @@ func (n *nvrtc) check(r nvrtcResult) error {
 	return fmt.Errorf("NVRTC: %s", n.api.GetErrorString(r))
 }
 
-// The built-in kernels are compiled by the first CUDA 12 for its oldest
-// architecture, since a driver accepts PTX from older compilers but not from newer ones.
-const (
-	builtinCompiler     version = 12000
-	builtinArchitecture int     = 50
-)
+// The built-in kernels are compiled by the first CUDA 12, since a driver accepts PTX from older compilers but not from newer ones.
+const builtinCompiler version = 12000
 
 // BuiltinPTX compiles the source of a built-in program to the PTX that is committed beside it.
-func BuiltinPTX(name, source string) (string, error) {
+func BuiltinPTX(name, source string, architecture int) (string, error) {
 	n, err := firstNVRTC()
 	if err != nil {
 		return "", err
@@ -109,7 +105,7 @@ func BuiltinPTX(name, source string) (string, error) {
 	if n.version != builtinCompiler {
 		return "", fmt.Errorf("the built-in kernels take NVRTC %v, not %v", builtinCompiler, n.version)
 	}
-	out, err := n.compile(name, source, "", fmt.Sprint("--gpu-architecture=compute_", builtinArchitecture))
+	out, err := n.compile(name, source, "", fmt.Sprint("--gpu-architecture=compute_", architecture))
 	return out.ptx, err
 }
 

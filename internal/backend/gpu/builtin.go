@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"embed"
+	"fmt"
 	"sync"
 
 	"gpuarr/internal/backend"
@@ -32,8 +33,33 @@ func (b Builtin) Source() string {
 	return kernelFile("portable.h") + kernelFile("words.h") + "#line 1 \"" + string(b) + ".cl\"\n" + kernelFile(string(b)+".cl")
 }
 
-// PTX returns the program compiled for CUDA.
-func (b Builtin) PTX() string { return kernelFile(string(b) + ".ptx") }
+// The CUDA architectures that the programs are compiled for: the oldest of CUDA 12, and the first with Limits.AsyncLoads.
+const (
+	OldestArchitecture = 50
+	AsyncArchitecture  = 80
+)
+
+// Architectures lists those that the program has PTX for, the oldest first.
+func (b Builtin) Architectures() []int {
+	if b == copyProgram {
+		return []int{OldestArchitecture, AsyncArchitecture}
+	}
+	return []int{OldestArchitecture}
+}
+
+// PTXName returns the name of the file that has the program compiled for a device of some architecture.
+func (b Builtin) PTXName(device int) string {
+	newest := OldestArchitecture
+	for _, architecture := range b.Architectures() {
+		if architecture <= device {
+			newest = architecture
+		}
+	}
+	return fmt.Sprintf("%s.sm_%d.ptx", b, newest)
+}
+
+// PTX returns what that file holds.
+func (b Builtin) PTX(device int) string { return kernelFile(b.PTXName(device)) }
 
 func kernelFile(name string) string {
 	text, _ := kernelFiles.ReadFile("kernels/" + name) // a missing file shows as a missing kernel

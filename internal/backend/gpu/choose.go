@@ -82,7 +82,7 @@ func (p *problem) arithmeticCost(t *tile) float64 {
 func (p *problem) choose(limits Limits) *tile {
 	var best *tile
 	least := math.Inf(1)
-	for _, t := range p.candidates(min(largestTile, limits.LocalBytes-originBytes)) {
+	for _, t := range p.candidates(min(largestTile, limits.LocalBytes)) {
 		if cost := p.cost(t); cost < least {
 			best, least = t, cost
 		}
@@ -99,7 +99,7 @@ func (p *problem) candidates(localBytes int) []*tile {
 		for axis, d := range p.Dims {
 			whole[axis] = d.N
 		}
-		if t := p.measure(whole, 0); t.fits(localBytes) {
+		if t := p.measure(whole, 0); t.fits(p.Width, localBytes) {
 			return []*tile{t}
 		}
 	}
@@ -117,7 +117,7 @@ func (p *problem) candidates(localBytes int) []*tile {
 			}
 			previous = step
 			t := p.measure(step, 0)
-			if !t.fits(localBytes) {
+			if !t.fits(p.Width, localBytes) {
 				continue
 			}
 			tiles = append(tiles, t)
@@ -125,7 +125,7 @@ func (p *problem) candidates(localBytes int) []*tile {
 				if !t.dst.splits(unit) {
 					continue
 				}
-				if wider := p.measure(step, unit); wider.halo >= 0 && wider.fits(localBytes) {
+				if wider := p.measure(step, unit); wider.halo >= 0 && wider.fits(p.Width, localBytes) {
 					tiles = append(tiles, wider)
 				}
 			}

@@ -85,13 +85,15 @@ func TestConformanceUnderOclgrind(t *testing.T) {
 }
 
 func TestEmbeddedPTXIsCurrent(t *testing.T) {
-	_, err := cuda.BuiltinPTX("empty", "")
+	_, err := cuda.BuiltinPTX("empty", "", gpu.OldestArchitecture)
 	testenv.Skip(t, "nvrtc", err)
 	for _, b := range gpu.Builtins {
-		if ptx, err := cuda.BuiltinPTX(string(b), b.Source()); err != nil {
-			t.Error(err)
-		} else if ptx != b.PTX() {
-			t.Errorf("%s.ptx is stale: run go generate ./internal/backend/gpu", b)
+		for _, architecture := range b.Architectures() {
+			if ptx, err := cuda.BuiltinPTX(string(b), b.Source(), architecture); err != nil {
+				t.Error(err)
+			} else if ptx != b.PTX(architecture) {
+				t.Errorf("%s is stale: run go generate ./internal/backend/gpu", b.PTXName(architecture))
+			}
 		}
 	}
 }

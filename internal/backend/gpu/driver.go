@@ -45,6 +45,10 @@ type Compiler interface {
 type Limits struct {
 	GroupSize  int // work items in a group
 	LocalBytes int // group-local memory
+	// ArgumentBytes is the room for all of a kernel's arguments.
+	ArgumentBytes int
+	// AsyncLoads marks a device that can fill local memory without passing through registers.
+	AsyncLoads bool
 	// Emulated marks a device that is really the CPU. It gains nothing from a
 	// second queue, and compiles a kernel again for each new group size.
 	Emulated bool

@@ -25,8 +25,9 @@ type (
 )
 
 const (
-	joinTile   = 28 * units.KiB
-	shareBytes = 32 // of local memory, for each part
+	joinTile = 28 * units.KiB
+	// A part takes this much local memory for its share and its source, and parts are listed by eights.
+	partBytes = 32 + 16
 	// The kernel moves no wider word than this, and leaves one out of local memory now and then.
 	joinWord = 4
 	// The least skew leaves one out of every line.
@@ -91,10 +92,10 @@ func inOrder(commands []command) command {
 
 // joinArguments returns the kernel's PARTS.
 func (d *Device) joinArguments() int {
-	if d.Info().Backend == "cuda" {
-		return 128
+	if d.driver.Limits().ArgumentBytes < 4*units.KiB {
+		return 32
 	}
-	return 32
+	return 128
 }
 
 // joinDense joins arrays that are matrices with some number of rows, as many at a time as the kernel takes.
@@ -109,7 +110,7 @@ func (d *Device) joinDense(dst backend.View, rows int, parts []backend.View) (co
 	}
 	var launches []command
 	params := joinParams{Dst: int64(dst.Offset), Pitch: int64(dst.Bytes() / rows), Rows: int64(rows)}
-	for some := range slices.Chunk(parts, min(d.joinArguments(), k.limits.LocalBytes/4/shareBytes)) {
+	for some := range slices.Chunk(parts, min(d.joinArguments(), k.limits.LocalBytes/4/partBytes)) {
 		// The arguments that no part needs must still be buffers.
 		args := slices.Repeat([]any{memoryOf(dst)}, 1+d.joinArguments())
 		list := make([]joinPart, d.joinArguments())
@@ -119,9 +120,10 @@ func (d *Device) joinDense(dst backend.View, rows int, parts []backend.View) (co
 			list[i] = joinPart{Offset: int64(part.Offset), End: params.RowBytes}
 			args[1+i] = memoryOf(part)
 		}
-		params.chooseTile(k.limits.LocalBytes - len(some)*shareBytes)
+		listBytes := layout.RoundUp(len(some), 8) * partBytes
+		params.chooseTile(k.limits.LocalBytes - listBytes)
 		params.Skew = bestSkew(list[:len(some)], int(params.LocalPitch))
-		args = append(args, slices.Concat(encode(params), encode(list)), Local(int(params.Size)+len(some)*shareBytes))
+		args = append(args, slices.Concat(encode(params), encode(list)), Local(int(params.Size)+listBytes))
 		grid := params.grid(d.driver.Limits().Emulated, k.limits.Items)
 		launches = append(launches, func(s *stream) error { return s.queue.Launch(k.function, grid, args...) })
 		params.Dst += params.RowBytes

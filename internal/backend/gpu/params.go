@@ -3,8 +3,10 @@ package gpu
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"gpuarr/internal/layout"
+	"gpuarr/internal/units"
 )
 
 // These mirror the definitions in kernels/copy.cl, which explains them. With the
@@ -16,6 +18,7 @@ type (
 		Swizzle              swizzle
 		Size, Halo, Unit, _  uint32
 		Ends                 slots
+		Memo                 memoShape
 		ColumnAxes, GridAxes uint32
 		Column               [tileAxes]columnAxis
 		Grid                 [gridAxes]gridAxis
@@ -28,6 +31,11 @@ type (
 	}
 	slots struct {
 		Each, Magic uint32
+	}
+	memoShape struct {
+		Period slots
+		Jump   int32
+		Plane  uint32
 	}
 	swizzle struct {
 		Shift, Mask uint32
@@ -53,7 +61,7 @@ const (
 	batch    = 4 // vectors that a work item loads before it uses any
 	gridAxes = 10
 	tileAxes = 8
-	// The tile in local memory is followed by its origin.
+	// The tile in local memory is followed by its origin, and then by the memo.
 	originBytes = 32
 
 	warp         = 32
@@ -85,18 +93,21 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 	params.Reads = tileRows{Bytes: uint32(t.src.bytes), Count: uint32(t.src.rows), Vectors: slotsOf(t.src.vectors())}
 	params.Writes = tileRows{Bytes: uint32(t.dst.bytes), Count: uint32(t.dst.rows), Vectors: slotsOf(t.wholeVectors())}
 	params.Ends = slotsOf(t.endBytes() / p.Width)
-	if t.halo >= 0 {
-		params.Halo = 1
-	}
+	params.Memo = t.memo(p.Width)
 	params.Reads.Axes = t.describe(&params.Reads.Axis, p.bySource[t.src.dims:], source)
 	params.Writes.Axes = t.describe(&params.Writes.Axis, p.byTarget[t.dst.dims:], target)
 	params.ColumnAxes = t.describeColumns(&params.Column)
 	for axis, stride := range t.local {
 		params.Writes.First += uint32((t.extent[axis] - 1) * max(-stride, 0))
 	}
-	params.Swizzle = bestSwizzle(&params, p.Width, p.Dst, p.lowestSource(t))
+	params.Swizzle = bestSwizzle(&params, p.Width, p.Dst, p.lowestSource(t), limits.AsyncLoads)
 
-	axes := p.gridAxes(t)
+	order := p.gridOrder(t)
+	params.Halo = uint32(slices.Index(order, t.halo))
+	var axes []gridAxis
+	for _, axis := range order {
+		axes = append(axes, p.gridAxis(t, axis))
+	}
 	params.GridAxes = uint32(copy(params.Grid[:], axes))
 	groups, size := 1, 2*warp
 	for _, axis := range axes[:params.GridAxes] {
@@ -107,7 +118,7 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 	}
 	return &tiling{
 		grid:       Grid{Groups: groups, GroupSize: min(size, limits.GroupSize)},
-		localBytes: t.localBytes + originBytes, params: params, beyond: axes[params.GridAxes:],
+		localBytes: t.room(p.Width), params: params, beyond: axes[params.GridAxes:],
 	}
 }
 
@@ -152,25 +163,70 @@ func (t *tile) describeColumns(out *[tileAxes]columnAxis) (count uint32) {
 	return count
 }
 
-// gridAxes describes the grid of tiles in the target's order, so that tiles which
-// share a line of the target run together and the cache merges their writes.
-// A halo is on the first axis, where the kernel and not the host steps along it.
-func (p *problem) gridAxes(t *tile) []gridAxis {
-	var axes []gridAxis
-	for i, d := range p.Dims {
-		count := p.count(t, i)
-		if count == 1 {
-			continue
-		}
-		shift := bits.Len(uint(count-1)) - 1
-		back := (count-1)*t.step[i] + t.extent[i] - d.N
-		axes = append(axes, gridAxis{
-			Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)), Shift: uint32(shift),
-			DstStep: int64(t.step[i] * d.Dst), SrcStep: int64(t.step[i] * d.Src),
-			DstBack: int64(back * d.Dst), SrcBack: int64(back * d.Src),
-		})
+// A longer period takes too much local memory, and too long to list.
+const longestPeriod = 256
+
+// memo returns the shape of a tile's memo, which is zero if it has none.
+func (t *tile) memo(word int) memoShape {
+	if word >= 4 || t.dst.dims < 2 {
+		return memoShape{}
 	}
-	return axes
+	outermost := t.dst.dims - 1
+	period := layout.Shape(t.extent[:outermost]).Size()
+	if period > longestPeriod {
+		return memoShape{}
+	}
+	return memoShape{Period: slotsOf(period), Jump: int32(t.local[outermost]), Plane: uint32(period + period*word/vector)}
+}
+
+// room returns all the local memory that a group needs.
+func (t *tile) room(word int) int {
+	return t.localBytes + originBytes + int(t.memo(word).Plane)*2*vector/word
+}
+
+const (
+	// The cache has forgotten a tile once about this many bytes of others have been copied.
+	cacheReach = 16 * units.MiB
+	// Where source rows are unaligned and shorter than this, much of what a tile fetches belongs to its neighbours.
+	shortRow = 400
+	// What the cache fetches from memory at once.
+	fetchUnit = 2 * sector
+)
+
+// gridOrder lists the axes that are cut into tiles, from the one that the grid steps along first. That is the target's order, so that tiles
+// which share a line of the target run together and the cache merges their writes. But tiles that share much of the source must not run far apart either.
+// A halo is on one of the first two axes, where the kernel and not the host steps along it.
+func (p *problem) gridOrder(t *tile) []int {
+	whole := func(axis int) bool { return p.count(t, axis) == 1 }
+	order := slices.DeleteFunc(slices.Clone(p.byTarget), whole)
+	if len(order) < 2 || t.src.align >= fetchUnit || t.src.bytes >= shortRow {
+		return order
+	}
+	alongSource := slices.DeleteFunc(slices.Clone(p.bySource), whole)[0]
+	rank, distance := slices.Index(order, alongSource), t.localBytes
+	for _, axis := range order[:rank] {
+		distance *= p.count(t, axis)
+	}
+	if distance < cacheReach {
+		return order
+	}
+	// Of the two kinds of neighbour, those with fewer in a line come first.
+	place := 0
+	if p.count(t, order[0]) < p.count(t, alongSource) {
+		place = 1
+	}
+	return slices.Insert(slices.Delete(order, rank, rank+1), place, alongSource)
+}
+
+func (p *problem) gridAxis(t *tile, axis int) gridAxis {
+	d, count := p.Dims[axis], p.count(t, axis)
+	shift := bits.Len(uint(count-1)) - 1
+	back := (count-1)*t.step[axis] + t.extent[axis] - d.N
+	return gridAxis{
+		Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)), Shift: uint32(shift),
+		DstStep: int64(t.step[axis] * d.Dst), SrcStep: int64(t.step[axis] * d.Src),
+		DstBack: int64(back * d.Dst), SrcBack: int64(back * d.Src),
+	}
 }
 
 // launches returns the parameters of each launch for a copy at the given offsets.

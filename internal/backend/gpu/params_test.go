@@ -13,16 +13,28 @@ func TestArgumentsFitEveryOpenCLDevice(t *testing.T) {
 	if size := len(encode(copyParams{})) + 3*8; size > 1024 {
 		t.Errorf("the copy kernel takes %d bytes of arguments", size)
 	}
-	if size := len(encode(joinParams{})) + len(encode([32]joinPart{})) + (32+2)*8; size > 1024 {
-		t.Errorf("the join kernel takes %d bytes of arguments", size)
+	for parts, room := range map[int]int{32: 1024, 128: 4096} {
+		if size := len(encode(joinParams{})) + len(encode(make([]joinPart, parts))) + (parts+2)*8; size > room {
+			t.Errorf("the join kernel takes %d bytes of arguments for %d parts", size, parts)
+		}
 	}
 }
 
 // A compiler that does not see through an array of arguments copies it to memory in every work item.
 func TestBuiltinKernelsKeepTheirArgumentsInPlace(t *testing.T) {
 	for _, b := range Builtins {
-		if strings.Contains(b.PTX(), ".local") {
-			t.Errorf("%s.ptx uses memory in place of registers", b)
+		for _, architecture := range b.Architectures() {
+			if strings.Contains(b.PTX(architecture), ".local") {
+				t.Errorf("%s uses memory in place of registers", b.PTXName(architecture))
+			}
+		}
+	}
+}
+
+func TestOnlyNewerGPUsGetAsyncLoads(t *testing.T) {
+	for device, want := range map[int]bool{50: false, 75: false, 80: true, 90: true, 120: true} {
+		if got := strings.Contains(copyProgram.PTX(device), "cp.async"); got != want {
+			t.Errorf("sm_%d: got %v, want %v", device, got, want)
 		}
 	}
 }

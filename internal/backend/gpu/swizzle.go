@@ -8,27 +8,33 @@ import (
 // bestSwizzle picks the address bits that the kernel XORs into a position within
 // its line, by simulating the bank conflicts of the first warps' reads of local memory.
 // dst and src are the offsets of the first tile.
-func bestSwizzle(p *copyParams, word, dst, src int) (best swizzle) {
-	// Vectors can always change places. So can the quarters of a vector, where words are narrower still.
-	masks := []uint32{0x70}
-	if word < 4 {
-		masks = append(masks, 0x7c)
-	}
+func bestSwizzle(p *copyParams, word, dst, src int, asyncLoads bool) (best swizzle) {
 	reads := sampleReads(p, word, dst, src)
 	least := conflicts(reads, word, best)
-	if word < 4 {
-		least -= len(reads) / 2 // the kernel then skips the swizzle's arithmetic, which is worth half a cycle a read
-	}
-	for _, mask := range masks {
-		// The bits must come from above the line, and lie within the largest tile.
-		for s := (swizzle{Shift: uint32(7 - bits.TrailingZeros32(mask)), Mask: mask}); s.Shift <= 10; s.Shift++ {
-			if n := conflicts(reads, word, s); n < least {
+	try := func(mask uint32, extraCycles int) {
+		// The bits must come from above the line, and lie within the 16 of a place.
+		for s := (swizzle{Shift: uint32(7 - bits.TrailingZeros32(mask)), Mask: mask}); s.Shift <= 9; s.Shift++ {
+			if n := conflicts(reads, word, s) + extraCycles; n < least {
 				best, least = s, n
 			}
 		}
 	}
+	if word >= 4 {
+		try(vectorBits, 0)
+		return best
+	}
+	// For narrow words the swizzle's arithmetic counts, and so does loading through registers, which moving quarters takes.
+	arithmetic, loading := len(reads)/4, 0
+	if asyncLoads {
+		loading = len(reads) * 3 / 2
+	}
+	try(vectorBits, arithmetic)
+	try(quarterBits, arithmetic+loading)
 	return best
 }
+
+// Vectors can always change places within a line. So can the quarters of a vector, where words are narrower still.
+const vectorBits, quarterBits = 0x70, 0x7c
 
 // bankWidth returns the unit in which words of a size collide. Reads within one unit are served together.
 func bankWidth(word int) int { return max(word, 4) }

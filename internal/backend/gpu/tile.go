@@ -156,7 +156,7 @@ func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offs
 const maxCount = 46340
 
 // fits reports whether the kernel can take a tile, with this much local memory.
-func (t *tile) fits(localBytes int) bool {
-	return t.localBytes <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
+func (t *tile) fits(word, localBytes int) bool {
+	return t.room(word) <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
 		max(layout.Shape(t.extent).Size(), t.dst.rows*t.dst.vectors()) <= maxCount
 }

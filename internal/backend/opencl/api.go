@@ -39,6 +39,7 @@ const (
 	deviceType             = 0x1000
 	deviceMaxComputeUnits  = 0x1002
 	deviceMaxWorkGroupSize = 0x1004
+	deviceMaxParameterSize = 0x1017
 	deviceGlobalMemSize    = 0x101f
 	deviceLocalMemSize     = 0x1023
 	deviceName             = 0x102b

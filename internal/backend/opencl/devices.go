@@ -105,7 +105,7 @@ func describe(id deviceID, label string) (device, error) {
 		},
 		limits: gpu.Limits{
 			GroupSize: number(deviceMaxWorkGroupSize), LocalBytes: number(deviceLocalMemSize),
-			Emulated: number(deviceType)&deviceTypeCPU != 0,
+			ArgumentBytes: number(deviceMaxParameterSize), Emulated: number(deviceType)&deviceTypeCPU != 0,
 		},
 	}
 	return d, failure.check("querying " + label)

@@ -152,7 +152,7 @@ type function struct {
 
 func (d *driver) Builtin(b gpu.Builtin) (gpu.Module, error) {
 	// Some platforms print their warnings on standard error.
-	p, _, err := d.build([]kernel.Unit{{Name: string(b), Text: b.Source()}}, "-w")
+	p, _, err := d.build([]kernel.Unit{{Name: string(b), Text: b.Source()}}, fmt.Sprint("-w -DARGUMENT_BYTES=", d.limits.ArgumentBytes))
 	if err != nil {
 		return nil, err
 	}

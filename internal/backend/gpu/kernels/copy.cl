@@ -11,6 +11,10 @@
 #define BATCH 4
 #define GRID_AXES 10
 #define TILE_AXES 8
+#define ORIGIN_BYTES 32
+#ifndef ASYNC_WORD
+#define ASYNC_WORD 4
+#endif
 
 typedef struct {
     u32 count, magic, shift; // n / count is the high word of n * magic, shifted
@@ -50,14 +54,22 @@ typedef struct {
     tile_axis axis[TILE_AXES];
 } tile_rows;
 
+// The places of narrow words along several axes repeat with each step of the outermost one. A memo lists them for one period.
+typedef struct {
+    slots period; // its length in words, or zero for no memo
+    int jump;     // how much further on each period lies
+    u32 plane;    // the distance in vectors between the halves of an entry
+} memo_shape;
+
 typedef struct {
     i64 dst, src; // offsets of the first tile
     tile_rows reads, writes;
     u32 swizzle_shift, swizzle_mask; // pick the address bits that scatter a line over the banks
-    u32 size;                        // of the tile in local memory; its origin follows it
-    u32 halo;                        // whether tiles overlap along the grid's first axis
+    u32 size;                        // of the tile in local memory; its origin and the memo follow it
+    u32 halo;                        // the axis of the grid along which tiles overlap, if there is such an axis
     u32 unit, padding;               // the whole vectors of a target row start and end at multiples of unit
     slots ends;                      // the words before and after those
+    memo_shape memo;
     u32 column_axes, grid_axes;
     column_axis column[TILE_AXES];
     grid_axis grid[GRID_AXES];
@@ -79,7 +91,7 @@ INLINE origin locate(const copy_params p) {
         bool last = index == p.grid[i].count - 1;
         o.dst += p.grid[i].dst_step * index - (last ? p.grid[i].dst_back : 0);
         o.src += p.grid[i].src_step * index - (last ? p.grid[i].src_back : 0);
-        if (i == 0 && p.halo) {
+        if (i == p.halo) {
             o.head = index == 0;
             o.tail = last;
         }
@@ -118,24 +130,47 @@ INLINE row find_row(const tile_rows rows, u32 number, i64 base, origin o) {
     return r;
 }
 
+// One of the aligned vectors that the source rows touch.
+typedef struct {
+    i64 offset;
+    u32 place;
+    bool wanted;
+} source_vector;
+
+INLINE source_vector find_vector(u32 number, const copy_params p, origin o) {
+    u32 n = divide(number, p.reads.vectors.magic);
+    row r = find_row(p.reads, n, o.src, o);
+    int at = 16 * (number - n * p.reads.vectors.each) - ((u32)r.offset & 15);
+    source_vector v = {r.offset + at, swizzled(r.place + at, p), n < p.reads.count && at < (int)p.reads.bytes};
+    return v;
+}
+
 INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
-    for (u32 first = ITEM; first < p.reads.count * p.reads.vectors.each; first += BATCH * GROUP_SIZE) {
-        uint4 data[BATCH];
-        u32 place[BATCH];
-        bool wanted[BATCH];
-        EACH(i, 0, BATCH, BATCH) {
-            u32 number = first + i * GROUP_SIZE;
-            u32 n = divide(number, p.reads.vectors.magic);
-            row r = find_row(p.reads, n, o.src, o);
-            int at = 16 * (number - n * p.reads.vectors.each) - ((u32)r.offset & 15);
-            wanted[i] = n < p.reads.count && at < (int)p.reads.bytes;
-            place[i] = swizzled(r.place + at, p);
-            if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(src + r.offset + at);
+    const u32 count = p.reads.count * p.reads.vectors.each;
+    const bool reorders = word < 4 && p.swizzle_mask & 12;
+#ifdef ASYNC_LOADS
+    // With no register to wait for, the whole tile is on its way at once.
+    if (word <= ASYNC_WORD && !reorders) {
+#pragma unroll 2
+        for (u32 number = ITEM; number < count; number += GROUP_SIZE) {
+            source_vector v = find_vector(number, p, o);
+            if (v.wanted) start_load((LOCAL u8 *)tile + v.place, src + v.offset);
         }
-        if (word < 4 && p.swizzle_mask & 12) {
-            EACH(i, 0, BATCH, BATCH) if (wanted[i]) tile[place[i] / 16] = reordered(data[i], place[i]);
+        finish_loads();
+        return;
+    }
+#endif
+    for (u32 first = ITEM; first < count; first += BATCH * GROUP_SIZE) {
+        source_vector v[BATCH];
+        uint4 data[BATCH];
+        EACH(i, 0, BATCH, BATCH) {
+            v[i] = find_vector(first + i * GROUP_SIZE, p, o);
+            if (v[i].wanted) data[i] = *(GLOBAL const uint4 *)(src + v[i].offset);
+        }
+        if (reorders) {
+            EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = reordered(data[i], v[i].place);
         } else {
-            EACH(i, 0, BATCH, BATCH) if (wanted[i]) tile[place[i] / 16] = data[i];
+            EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = data[i];
         }
     }
 }
@@ -168,6 +203,45 @@ INLINE void place_words(u32 *places, const u32 count, row r, int column, const c
     }
 }
 
+// A place fits 16 bits, so narrow words are placed two at a time, in the halves of a u32. This is a number in both.
+#define BOTH(n) ((n) * 0x10001)
+
+// Where in the memo the entry for a column is. One is skipped after each vector's worth, which spreads a warp's over the banks.
+INLINE u32 memo_entry(u32 column, const u32 count) { return column + column / count; }
+
+// An entry has the places of count words from its column on, in pairs. Work item 0 is busy, so this starts at the other end.
+INLINE void fill_memo(LOCAL uint4 *memo, const u32 count, const copy_params p) {
+    for (u32 column = GROUP_SIZE - 1 - ITEM; column < p.memo.period.each; column += GROUP_SIZE) {
+        u32 places[16];
+        places[0] = column * p.column[0].local_jump;
+        walk_axes(places, count, column, p);
+        EACH(w, 0, count / 2, 8) places[w] = places[2 * w] + (places[2 * w + 1] << 16);
+        EACH(i, 0, count / 8, 2) memo[memo_entry(column, count) + i * p.memo.plane] = vector_of(places + 4 * i);
+    }
+}
+
+// Is place_words for narrow words that all lie in the row, which has a memo or else one axis.
+INLINE void place_pairs(u32 *places, const u32 count, row r, u32 column, LOCAL const uint4 *memo, const copy_params p) {
+    u32 pairs[8];
+    if (p.memo.period.each) {
+        u32 laps = divide(column, p.memo.period.magic);
+        u32 entry = memo_entry(column - laps * p.memo.period.each, count);
+        u32 start = BOTH(r.place + laps * p.memo.jump);
+        EACH(i, 0, count / 8, 2) {
+            uint4 v = memo[entry + i * p.memo.plane];
+            pairs[4 * i] = start + v.x, pairs[4 * i + 1] = start + v.y, pairs[4 * i + 2] = start + v.z, pairs[4 * i + 3] = start + v.w;
+        }
+    } else {
+        u32 step = p.column[0].local_jump;
+        pairs[0] = BOTH(r.place + column * step) + (step << 16);
+        EACH(i, 1, count / 2, 8) pairs[i] = pairs[i - 1] + BOTH(2 * step);
+    }
+    if (p.swizzle_mask) {
+        EACH(i, 0, count / 2, 8) pairs[i] ^= pairs[i] >> p.swizzle_shift & BOTH(p.swizzle_mask);
+    }
+    EACH(i, 0, count / 2, 8) places[2 * i] = pairs[i] & 0xffff, places[2 * i + 1] = pairs[i] >> 16;
+}
+
 INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
     if (word == 16) return *(LOCAL const uint4 *)(tile + places[0]);
     u32 parts[4] = {0, 0, 0, 0};
@@ -181,9 +255,7 @@ INLINE uint4 gather(const u32 word, LOCAL const u8 *tile, const u32 *places) {
             parts[w * word / 4] += value << w * word % 4 * 8;
         }
     }
-    uint4 out;
-    out.x = parts[0], out.y = parts[1], out.z = parts[2], out.w = parts[3];
-    return out;
+    return vector_of(parts);
 }
 
 INLINE void write_vectors(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
@@ -195,7 +267,11 @@ INLINE void write_vectors(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, 
         u32 along = 16 * (number - n * p.writes.vectors.each);
         if (head + (along | (p.unit - 1)) >= p.writes.bytes) continue;
         u32 places[16];
-        place_words(places, 16 / word, r, (head + along) / word, p);
+        if (word < 4 && (p.memo.period.each || p.column_axes <= 1)) {
+            place_pairs(places, 16 / word, r, (head + along) / word, (LOCAL const uint4 *)(tile + p.size + ORIGIN_BYTES), p);
+        } else {
+            place_words(places, 16 / word, r, (head + along) / word, p);
+        }
         *(GLOBAL uint4 *)(dst + r.offset + (head + along)) = gather(word, tile, places);
     }
 }
@@ -258,19 +334,26 @@ INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, con
     }
 }
 
-// One work item locates the tile for all. Three of the largest groups should fit a multiprocessor's registers, or two for bytes.
-#define BOUNDS(word) 512, (word == 1 ? 2 : 3)
-#define COPY(word)                                                                              \
-    ENTRY(BOUNDS(word)) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, \
-                                        const copy_params p LOCAL_PARAMETER(tile)) {            \
-        LOCAL_DECLARATION(tile);                                                                \
-        LOCAL origin *located = (LOCAL origin *)(tile + p.size / 16);                           \
-        if (ITEM == 0) *located = locate(p);                                                    \
-        BARRIER();                                                                              \
-        origin o = *located;                                                                    \
-        read_tile(word, tile, src, p, o);                                                       \
-        BARRIER();                                                                              \
-        write_tile(word, dst, (LOCAL const u8 *)tile, p, o);                                    \
+// One work item locates the tile for all.
+INLINE void copy(const u32 word, GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, const copy_params p, LOCAL uint4 *tile) {
+    LOCAL origin *located = (LOCAL origin *)(tile + p.size / 16);
+    if (ITEM == 0) *located = locate(p);
+    if (word < 4) fill_memo(tile + (p.size + ORIGIN_BYTES) / 16, 16 / word, p);
+    BARRIER();
+    origin o = *located;
+    read_tile(word, tile, src, p, o);
+    BARRIER();
+    write_tile(word, dst, (LOCAL const u8 *)tile, p, o);
+}
+
+// Three of the largest groups should fit a multiprocessor's registers.
+#ifndef BOUNDS
+#define BOUNDS 512, 3
+#endif
+#define COPY(word)                                                                                                                 \
+    ENTRY(BOUNDS) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, const copy_params p LOCAL_PARAMETER(tile)) { \
+        LOCAL_DECLARATION(tile);                                                                                                   \
+        copy(word, dst, src, p, tile);                                                                                             \
     }
 
 COPY(1)

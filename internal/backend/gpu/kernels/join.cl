@@ -6,12 +6,14 @@
 // vectors, puts each word where it belongs in local memory, and writes aligned
 // vectors from there. The structs in join.go mirror these.
 
+#ifndef BATCH
 #define BATCH 4
+#endif
 
-// OpenCL takes buffers only as arguments of their own. There are as many parts as fit a kernel's arguments: 1 KiB on OpenCL, and 4 KiB on CUDA.
+// OpenCL takes buffers only as arguments of their own. There are as many parts as fit a kernel's arguments, which may take 1 KiB or 4.
 #define EIGHT(f, n) f(n##0), f(n##1), f(n##2), f(n##3), f(n##4), f(n##5), f(n##6), f(n##7)
 #define THIRTY_TWO(f, n) EIGHT(f, n##0), EIGHT(f, n##1), EIGHT(f, n##2), EIGHT(f, n##3)
-#ifdef __OPENCL_VERSION__
+#if defined(ARGUMENT_BYTES) && ARGUMENT_BYTES < 4096
 #define PARTS 32
 #define EACH_BUFFER(f) THIRTY_TWO(f, a)
 #else
@@ -31,7 +33,7 @@ typedef struct {
     u32 windows;           // in a row
     u32 local_pitch;       // equals pitch modulo 16, so aligned vectors stay aligned
     u32 skew;              // local memory skips 4 bytes after every 2^skew, which spreads the words over its banks
-    u32 size;              // of the tile there; the shares follow it
+    u32 size;              // of the tile there; the sources and the shares follow it
     u32 parts, padding;
     join_part part[PARTS];
 } join_params;
@@ -46,8 +48,8 @@ typedef struct {
 // A tile's share of one part.
 typedef struct {
     GLOBAL const u8 *from;
-    u32 head;      // bytes before the first aligned vector
-    u32 first;     // the number of that vector, among those that the group reads
+    u32 first;     // the number of the first aligned vector that it touches, among those that the group reads
+    u32 skip;      // the bytes of that vector that come before it
     u32 place;     // where the first byte goes in local memory
     u32 width;     // bytes in each row
     u32 magic;     // the reciprocal of that
@@ -70,38 +72,39 @@ INLINE box locate(const join_params p) {
     return b;
 }
 
-// A whole part, with where its bytes start and end in a row of the target.
+// A whole part, with where its bytes end in a row of the target.
 typedef struct {
-    GLOBAL const u8 *buffer;
-    i64 offset, start, end;
+    GLOBAL const u8 *from;
+    i64 end;
 } source;
 
-// Looks a part up with no index that is unknown to the compiler, which might copy the arguments to memory, or crash.
-INLINE source source_of(u32 part, GLOBAL const u8 *const *buffers, const join_params p) {
-    source s = {buffers[0], 0, 0, 0};
+// Copies the parts to local memory, where they can be indexed; indexing the arguments might copy them in every work item, or crash. Warps take turns.
+INLINE void list_sources(LOCAL source *sources, GLOBAL const u8 *const *buffers, const join_params p) {
+    u32 item = 0;
     EACH(eight, 0, (p.parts + 7) / 8, PARTS / 8) {
-        EACH(within, 0, 8, 8) {
-            const u32 i = 8 * eight + within;
-            source next = {buffers[i], p.part[i].offset, s.end, p.part[i].end};
-            s.buffer = i <= part ? next.buffer : s.buffer;
-            s.offset = i <= part ? next.offset : s.offset;
-            s.start = i <= part ? next.start : s.start;
-            s.end = i <= part ? next.end : s.end;
+        if (ITEM == item) {
+            EACH(within, 0, 8, 8) {
+                const u32 i = 8 * eight + within;
+                sources[i].from = buffers[i] + p.part[i].offset;
+                sources[i].end = p.part[i].end;
+            }
         }
+        item = item + 32 < GROUP_SIZE ? item + 32 : 0;
     }
-    return s;
 }
 
-INLINE share share_of(source whole, box b) {
-    i64 row_bytes = whole.end - whole.start;
-    i64 offset = whole.offset + b.row * row_bytes + clamped(b.column - whole.start, row_bytes);
-    u32 before = clamped(whole.start - b.column, b.bytes);
+// Each share gets two numbers for the vectors at its ends, besides those that its length gives.
+INLINE u32 vectors_of(u32 bytes, u32 parts) { return bytes / 16 + 2 * parts; }
+
+INLINE share share_of(u32 part, LOCAL const source *sources, box b) {
+    i64 start = part ? sources[part - 1].end : 0, end = sources[part].end;
+    u32 before = clamped(start - b.column, b.bytes);
     share s;
-    s.from = whole.buffer + offset;
-    s.first = b.rows * before / 16;
+    s.from = sources[part].from + b.row * (end - start) + clamped(b.column - start, end - start);
+    s.first = vectors_of(b.rows * before, part);
     s.place = (b.dst & 15) + before;
-    s.width = clamped(whole.end - b.column, b.bytes) - before;
-    s.head = min(-(u32)offset & 15, b.rows * s.width);
+    s.width = clamped(end - b.column, b.bytes) - before;
+    s.skip = s.width ? (size_t)s.from & 15 : 0;
     s.magic = reciprocal(max(s.width, 1u));
     s.multiples = 1;
     EACH(doubling, 0, 4, 4) s.multiples |= s.multiples << min(s.width << doubling, 16u);
@@ -120,61 +123,40 @@ INLINE void find_parts(u32 *part, u32 first, LOCAL const share *shares, u32 part
     }
 }
 
-// Puts the first count words of a vector in their places. They start at some byte of a share.
-INLINE void scatter(const u32 word, const u32 count, LOCAL u8 *tile, uint4 v, u32 start, share s, const join_params p) {
+// Puts the words of a vector in their places, but for those that lie outside a share of so many bytes. The vector starts at some byte of that.
+INLINE void scatter(const u32 word, LOCAL u8 *tile, uint4 v, int start, share s, int bytes, const join_params p) {
     u32 quarters[4] = {v.x, v.y, v.z, v.w};
-    u32 row = divide(start, s.magic), gap = p.local_pitch - s.width;
+    u32 inside = (1u << min(bytes - start, 16)) - (1u << max(-start, 0));
+    u32 row = divide(max(start, 0), s.magic), gap = p.local_pitch - s.width;
     u32 row_starts = s.multiples << min((row + 1) * s.width - start, 16u);
     u32 place = s.place + start + row * gap;
-    EACH(w, 0, count, 16) {
+    EACH(w, 0, 16 / word, 16) {
         if (w > 0) place += row_starts & 1 << w * word ? gap + word : word;
         LOCAL u8 *to = tile + skewed(place, p);
         u32 value = quarters[w * word / 4] >> w * word % 4 * 8;
-        if (word == 1) *to = value;
-        if (word == 2) *(LOCAL u16 *)to = value;
-        if (word == 4) *(LOCAL u32 *)to = value;
+        bool wanted = inside & 1 << w * word;
+        if (wanted && word == 1) *to = value;
+        if (wanted && word == 2) *(LOCAL u16 *)to = value;
+        if (wanted && word == 4) *(LOCAL u32 *)to = value;
     }
 }
 
-INLINE void read_vectors(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
-    for (u32 first = ITEM; first < b.rows * b.bytes / 16; first += BATCH * GROUP_SIZE) {
+INLINE void read_tile(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
+    for (u32 first = ITEM; first < vectors_of(b.rows * b.bytes, p.parts); first += BATCH * GROUP_SIZE) {
         uint4 data[BATCH];
-        u32 part[BATCH], start[BATCH];
+        u32 part[BATCH];
+        int start[BATCH];
         bool wanted[BATCH];
         find_parts(part, first, shares, p.parts);
         EACH(i, 0, BATCH, BATCH) {
             share s = shares[part[i]];
-            start[i] = s.head + 16 * (first + i * GROUP_SIZE - s.first);
-            wanted[i] = start[i] + 16 <= b.rows * s.width;
-            if (wanted[i]) data[i] = *(GLOBAL const uint4 *)(s.from + start[i]);
+            start[i] = 16 * (first + i * GROUP_SIZE - s.first) - s.skip;
+            wanted[i] = start[i] < (int)(b.rows * s.width);
+            if (wanted[i]) data[i] = READ_ONLY((GLOBAL const uint4 *)(s.from + start[i]));
         }
         EACH(i, 0, BATCH, BATCH) {
-            if (wanted[i]) scatter(word, 16 / word, tile, data[i], start[i], shares[part[i]], p);
-        }
-    }
-}
-
-// Reads the words before and after each share's whole vectors, which are under 32 bytes in all.
-INLINE void read_ends(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
-    const u32 each = 32 / word;
-#pragma unroll 1
-    for (u32 first = ITEM; first < each * p.parts; first += BATCH * GROUP_SIZE) {
-        uint4 data[BATCH];
-        u32 part[BATCH], start[BATCH];
-        bool wanted[BATCH];
-        EACH(i, 0, BATCH, BATCH) {
-            u32 number = first + i * GROUP_SIZE;
-            part[i] = min(number / each, p.parts - 1);
             share s = shares[part[i]];
-            start[i] = word * (number - part[i] * each);
-            if (start[i] >= s.head) start[i] += (b.rows * s.width - s.head) & -16;
-            wanted[i] = start[i] < b.rows * s.width;
-            GLOBAL const u8 *from = s.from + start[i];
-            data[i].x = data[i].y = data[i].z = data[i].w = 0;
-            if (wanted[i]) data[i].x = word == 4 ? *(GLOBAL const u32 *)from : word == 2 ? *(GLOBAL const u16 *)from : *from;
-        }
-        EACH(i, 0, BATCH, BATCH) {
-            if (wanted[i]) scatter(word, 1, tile, data[i], start[i], shares[part[i]], p);
+            if (wanted[i]) scatter(word, tile, data[i], start[i], s, b.rows * s.width, p);
         }
     }
 }
@@ -190,10 +172,9 @@ INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, con
         GLOBAL u8 *row = dst + b.dst + r * p.pitch;
         int start = 16 * (number - r * vectors) - (place & 15);
         if (start >= 0 && start + 16 <= bytes) {
-            LOCAL const u32 *quarters = (LOCAL const u32 *)(tile + skewed(place + start, p));
-            uint4 v;
-            v.x = quarters[0], v.y = quarters[1], v.z = quarters[2], v.w = quarters[3];
-            *(GLOBAL uint4 *)(row + start) = v;
+            LOCAL const u32 *at = (LOCAL const u32 *)(tile + skewed(place + start, p));
+            u32 quarters[4] = {at[0], at[1], at[2], at[3]};
+            *(GLOBAL uint4 *)(row + start) = vector_of(quarters);
             continue;
         }
 #pragma unroll 1
@@ -203,12 +184,14 @@ INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, con
 
 INLINE void join(const u32 word, GLOBAL u8 *dst, GLOBAL const u8 *const *buffers, const join_params p, LOCAL uint4 *room) {
     LOCAL u8 *tile = (LOCAL u8 *)room;
-    LOCAL share *shares = (LOCAL share *)(room + p.size / 16);
+    LOCAL source *sources = (LOCAL source *)(room + p.size / 16);
+    LOCAL share *shares = (LOCAL share *)(sources + (p.parts + 7) / 8 * 8);
     box b = locate(p);
-    for (u32 part = ITEM; part < p.parts; part += GROUP_SIZE) shares[part] = share_of(source_of(part, buffers, p), b);
+    list_sources(sources, buffers, p);
     BARRIER();
-    read_vectors(word, tile, shares, p, b);
-    read_ends(word, tile, shares, p, b);
+    for (u32 part = ITEM; part < p.parts; part += GROUP_SIZE) shares[part] = share_of(part, sources, b);
+    BARRIER();
+    read_tile(word, tile, shares, p, b);
     BARRIER();
     write_tile(word, dst, tile, p, b);
 }

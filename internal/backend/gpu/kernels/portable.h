@@ -20,6 +20,7 @@ typedef ulong u64;
 #define ITEM ((u32)get_local_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define MUL_HIGH(a, b) mul_hi((u32)(a), (u32)(b))
+#define READ_ONLY(pointer) (*(pointer))
 #define LEADING_ZEROS(x) ((int)clz((u64)(x)))
 
 #else
@@ -38,6 +39,7 @@ typedef unsigned long long u64;
 #define ITEM threadIdx.x
 #define BARRIER() __syncthreads()
 #define MUL_HIGH(a, b) __umulhi(a, b)
+#define READ_ONLY(pointer) __ldg(pointer)
 #define LEADING_ZEROS(x) __clzll((i64)(x))
 
 #endif

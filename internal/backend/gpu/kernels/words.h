@@ -13,3 +13,21 @@ INLINE void copy_word(const u32 word, GLOBAL u8 *to, LOCAL const u8 *from) {
     if (word == 8) *(GLOBAL u64 *)to = *(LOCAL const u64 *)from;
     if (word == 16) *(GLOBAL uint4 *)to = *(LOCAL const uint4 *)from;
 }
+
+INLINE uint4 vector_of(const u32 *quarters) {
+    uint4 v;
+    v.x = quarters[0], v.y = quarters[1], v.z = quarters[2], v.w = quarters[3];
+    return v;
+}
+
+#if !defined(__OPENCL_VERSION__) && __CUDA_ARCH__ >= 800
+#define ASYNC_LOADS
+
+// Starts to copy an aligned vector, and has the cache fetch the rest of its line.
+INLINE void start_load(LOCAL u8 *to, GLOBAL const u8 *from) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(from));
+}
+
+// Waits for the loads that this work item has started.
+INLINE void finish_loads() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+#endif
