@@ -25,7 +25,7 @@ type Backend interface {
 
 	// Upload sets the bytes of dst, which is dense. It calls fill with consecutive
 	// chunks, in order, each with its position counted from the start of dst.
-	// The chunks are the backend's own (pinned, on a GPU) and valid only during the call.
+	// The chunks are the backend's own (on a GPU pinned, unless dst is small) and valid only during the call.
 	Upload(dst View, fill ChunkFunc) error
 
 	// Download is the reverse of Upload. drain must not change a chunk.

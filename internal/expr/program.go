@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"gpuarr/internal/dtype"
 )
@@ -56,10 +57,30 @@ func Compile(v Value, inputs []dtype.DType) (p *Program, used []int) {
 	return p, used
 }
 
+// registers are those of a program that is being compiled. A loop compiles one for each operation of each turn, so the maps are used again.
+type registers struct {
+	byTerm    map[*Term]int
+	byContent map[Instruction]int
+}
+
+var registerPool = sync.Pool{New: func() any { return &registers{map[*Term]int{}, map[Instruction]int{}} }}
+
+// release keeps no large maps, which would take long to clear each time.
+func (r *registers) release() {
+	const most = 200
+	if len(r.byTerm) <= most {
+		clear(r.byTerm)
+		clear(r.byContent)
+		registerPool.Put(r)
+	}
+}
+
 // compile keeps the inputs that used already lists, in that order, whether or not they are needed.
 func compile(v Value, inputs []dtype.DType, used []int) (*Program, []int) {
 	p := &Program{Output: v.DType()}
-	byTerm, byContent := map[*Term]int{}, map[Instruction]int{}
+	known := registerPool.Get().(*registers)
+	defer known.release()
+	byTerm, byContent := known.byTerm, known.byContent
 	var register func(t *Term) int
 	register = func(t *Term) int {
 		if r, done := byTerm[t]; done {
@@ -94,7 +115,7 @@ func compile(v Value, inputs []dtype.DType, used []int) (*Program, []int) {
 }
 
 func (p *Program) key() string {
-	key := []byte{byte(len(p.Inputs)), byte(len(p.Results))}
+	key := append(make([]byte, 0, 256), byte(len(p.Inputs)), byte(len(p.Results)))
 	for _, t := range p.Inputs {
 		key = append(key, byte(t.Kind), byte(t.Size))
 	}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -122,16 +123,16 @@ type builtKey struct {
 }
 
 func viewKey(v layout.View) string {
-	var key []byte
+	key := binary.AppendUvarint(make([]byte, 0, 64), uint64(len(v.Start)))
 	for _, start := range v.Start {
-		key = append(strconv.AppendInt(key, int64(start), 36), ' ')
+		key = binary.AppendVarint(key, int64(start))
 	}
 	for _, axis := range v.Axes {
 		if axis.Len == 1 {
 			axis = layout.Axis{Len: 1}
 		}
 		for _, n := range [...]int{axis.From, axis.Step, axis.Len} {
-			key = append(strconv.AppendInt(key, int64(n), 36), ',')
+			key = binary.AppendVarint(key, int64(n))
 		}
 	}
 	return string(key)

@@ -57,6 +57,9 @@ func (c prices) of(runs layout.Runs, call float64) float64 {
 // Among no more than this many leaves, finding those that are alike takes longer than it saves.
 const few = 16
 
+// Uploading this many bytes takes too little time to be worth overlapping.
+const localUploads = units.MiB
+
 // model predicts the time and the memory that a tile of a pass takes.
 type model struct {
 	plan      *Plan
@@ -70,7 +73,7 @@ type model struct {
 	effort    int // for each element
 	leaves    []leaf
 	footprint *tile.Footprint
-	// local is set if no byte of the pass leaves the device.
+	// local is set if the pass writes to the device, and reads next to nothing from elsewhere.
 	local bool
 }
 
@@ -102,7 +105,7 @@ func newModel(p *Plan, pass *Pass) *model {
 	m.grain, _ = graph.GrainOf(a)
 	m.effort = Effort(a) / m.shape.Size()
 	m.footprint = tile.Measure(p.TileSettings(), a, p.addressable(to))
-	seen := map[string]int{}
+	seen, uploads := map[string]int{}, 0
 	for _, r := range readsOf(a) {
 		access := p.Access[r.Data]
 		if access == OnDevice || access == Generated {
@@ -113,7 +116,9 @@ func newModel(p *Plan, pass *Pass) *model {
 			l.reach = r.reach
 		}
 		l.chunks = p.chunking(r.Data, r.Layout)
-		l.layout.Offset, m.local = 0, false
+		l.layout.Offset = 0
+		uploads += min(r.Layout.Distinct().Shape().Size()*r.Type.Size, localUploads+1) * min(r.times, localUploads+1)
+		m.local = m.local && uploads <= localUploads && access.Resident()
 		if len(m.leaves) < few {
 			l.elements = r.Shape().Size()
 			m.leaves = append(m.leaves, l)

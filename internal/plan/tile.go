@@ -157,6 +157,9 @@ func (m *model) grow(workspace, minTiles int, inOrder bool) estimate {
 	least := path[0].time
 	for {
 		next, ok := m.double(path[len(path)-1].tile, workspace, maxBytes, inOrder)
+		if !ok && m.local {
+			return path[len(path)-1]
+		}
 		if !ok {
 			return path[slices.IndexFunc(path, func(e estimate) bool {
 				return e.time == least || e.time <= least*(1+tolerance) && e.tile.Size()*m.effort >= tinyTile

@@ -10,6 +10,7 @@ import (
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
+	"gpuarr/internal/units"
 )
 
 // Count returns how many of some unsigned integers equal each number below a length. Any others are left out.
@@ -107,9 +108,15 @@ func (p tally) fitted(room graph.Room, initial graph.Array, inputs ...graph.Arra
 	}
 	width := room.Fit(length, limit-limit/4, func(width int) graph.Array { return build(width, 1) })
 	limit = min(limit, max(room.Share, 4*width*size))
+	if room.Discrete && p.operator != nil {
+		limit = max(limit, min(room.Most(), sortingRoom))
+	}
 	step := room.Fit(min(p.part, room.Step()), limit, func(step int) graph.Array { return build(width, step) })
 	return build(width, max(step, min(p.part, minStep)))
 }
+
+// A GPU sorts the bins of each step, in a dozen launches, so its steps may have this much.
+const sortingRoom = units.GiB
 
 // A step takes at least so many elements, so a part that is no longer needs no loop.
 const minStep = 1024

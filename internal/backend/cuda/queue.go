@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -76,25 +75,24 @@ func (q *queue) Dispatch(f gpu.Function, g kernel.Geometry, args []any) error {
 	// The driver follows these pointers, and copies the values before it returns.
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	params := make([]unsafe.Pointer, len(args))
+	params, words := make([]unsafe.Pointer, len(args)), make([]uint64, len(args))
+	pinner.Pin(unsafe.SliceData(words))
 	for i, arg := range args {
-		var value []byte
+		params[i] = unsafe.Pointer(&words[i])
 		switch arg := arg.(type) {
 		case kernel.Null:
-			value = make([]byte, 8)
 		case kernel.Local:
 			// CLUDA's parameter is an offset into dynamic shared memory.
 			offset := layout.RoundUp(g.Shared, kernel.LocalAlignment)
-			value, g.Shared = binary.LittleEndian.AppendUint64(nil, uint64(offset)), offset+int(arg)
+			words[i], g.Shared = uint64(offset), offset+int(arg)
 		case gpu.Memory:
-			value = binary.LittleEndian.AppendUint64(nil, uint64(address(arg, 0)))
+			words[i] = uint64(address(arg, 0))
 		case []byte:
-			value = arg
+			pinner.Pin(&arg[0])
+			params[i] = unsafe.Pointer(&arg[0])
 		default:
 			return errors.New("images and samplers need an OpenCL device")
 		}
-		pinner.Pin(&value[0])
-		params[i] = unsafe.Pointer(&value[0])
 	}
 	if err := q.checkCooperation(f.(function), g); err != nil {
 		return err

@@ -123,7 +123,7 @@ func (d *Device) joinDense(dst backend.View, rows int, parts []backend.View) (co
 		listBytes := layout.RoundUp(len(some), 8) * partBytes
 		params.chooseTile(k.limits.LocalBytes - listBytes)
 		params.Skew = bestSkew(list[:len(some)], int(params.LocalPitch))
-		args = append(args, slices.Concat(encode(params), encode(list)), Local(int(params.Size)+listBytes))
+		args = append(args, slices.Concat(encode(params), encode(list...)), Local(int(params.Size)+listBytes))
 		grid := params.grid(d.driver.Limits().Emulated, k.limits.Items)
 		launches = append(launches, func(s *stream) error { return s.queue.Launch(k.function, grid, args...) })
 		params.Dst += params.RowBytes

@@ -1,9 +1,9 @@
 package gpu
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
@@ -77,13 +77,9 @@ type tiling struct {
 	beyond []gridAxis
 }
 
-// encode returns the little-endian bytes of a value of fixed size.
-func encode(value any) []byte {
-	b, err := binary.Append(nil, binary.LittleEndian, value)
-	if err != nil {
-		panic(err) // the value's type is wrong, whatever it holds
-	}
-	return b
+// encode returns a copy of the bytes of some structs, which must have no padding that their fields do not spell out. Hosts and devices are little-endian.
+func encode[T any](values ...T) []byte {
+	return slices.Clone(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))))
 }
 
 func (p *problem) tiling(t *tile, limits Limits) *tiling {

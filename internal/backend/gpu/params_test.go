@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"encoding/binary"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +16,16 @@ func TestArgumentsFitEveryOpenCLDevice(t *testing.T) {
 		t.Errorf("the copy kernel takes %d bytes of arguments", size)
 	}
 	for parts, room := range map[int]int{32: 1024, 128: 4096} {
-		if size := len(encode(joinParams{})) + len(encode(make([]joinPart, parts))) + (parts+2)*8; size > room {
+		if size := len(encode(joinParams{})) + len(encode(make([]joinPart, parts)...)) + (parts+2)*8; size > room {
 			t.Errorf("the join kernel takes %d bytes of arguments for %d parts", size, parts)
+		}
+	}
+}
+
+func TestArgumentsHaveNoHiddenPadding(t *testing.T) {
+	for _, value := range []any{copyParams{}, castParams{}, joinParams{}, joinPart{}} {
+		if fields, all := binary.Size(value), int(reflect.TypeOf(value).Size()); fields != all {
+			t.Errorf("the fields of %T take %d of its %d bytes", value, fields, all)
 		}
 	}
 }

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// A smaller product is not worth the third of a second that loading the vendor's library takes.
-	libraryProduct = 1 << 30
+	// Loading the vendor's library takes a fifth of a second, which a smaller product would have to be repeated thousands of times to save.
+	// It gains most on float64, so products of those qualify at a quarter of this.
+	libraryProduct = 1 << 34
 	// A smaller one is not worth compiling a tiled kernel for.
 	tiledProduct = 1 << 15
 	// productGroup is the work items in a group, and productBatchAxes the axes of a batch that one launch covers.
@@ -77,8 +78,12 @@ func typeDefines(t expr.Type) string {
 // libraryMatMul gives a product to the vendor's library, if that is worth while and it takes it.
 func (d *Device) libraryMatMul(m [3]Memory, f backend.Factors, p backend.Product) (queued bool, err error) {
 	vendor, ok := d.driver.(Vendor)
+	least := float64(libraryProduct)
+	if p.Type == expr.F64 {
+		least /= 4
+	}
 	// The library gains nothing where memory is the limit, and takes a batch along one axis only.
-	if !ok || !p.Type.IsFloat() || p.Whole < libraryProduct || min(f.M, f.N, f.K) < 16 || len(f.Batch[0].Shape) > 1 {
+	if !ok || !p.Type.IsFloat() || p.Whole < least || min(f.M, f.N, f.K) < 16 || len(f.Batch[0].Shape) > 1 {
 		return false, nil
 	}
 	stop := d.profile.Start(backend.PhaseStart)

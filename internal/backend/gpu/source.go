@@ -2,6 +2,7 @@ package gpu
 
 import (
 	_ "embed" // for the templates
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,12 +80,23 @@ func (o operand) Words() int { return max(o.bytes()/vector, 1) }
 // Raw declares them.
 func (o operand) Raw() string { return fmt.Sprintf("%s raw[%d]", o.Word(), o.Words()) }
 
+// key is made for each launch, so it does without package fmt.
 func (v *variant) key() string {
-	key := fmt.Sprint(v.Template, v.Operands, v.Axes, v.Group, v.Units, v.Across, v.Along, v.Fold.Lanes, v.Fold.Rows, v.Fold.Lengthwise, v.Fold.Ragged, v.Scan.key())
-	for _, p := range v.programs() {
-		key += " " + p.Key
+	key := append(make([]byte, 0, 512), v.Template...)
+	add := func(numbers ...int) {
+		for _, n := range numbers {
+			key = binary.AppendUvarint(key, uint64(n))
+		}
 	}
-	return key
+	add(0, v.Axes, v.Group, v.Units, v.Across, v.Along, v.Fold.Lanes, v.Fold.Rows, oneIf(v.Fold.Lengthwise), oneIf(v.Fold.Ragged), len(v.Operands))
+	for _, o := range v.Operands {
+		add(int(o.Type), o.Parts, o.Elements, oneIf(o.Counts))
+	}
+	for _, p := range v.programs() {
+		add(len(p.Key))
+		key = append(key, p.Key...)
+	}
+	return string(append(key, v.Scan.key()...))
 }
 
 func (v *variant) programs() []*expr.Program {

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"cmp"
+	"sync"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/units"
@@ -45,15 +46,20 @@ func (d *Device) transfer(v backend.View, f func(*stream) error) error {
 	if err := backend.CheckViews(v); err != nil {
 		return err
 	}
-	return d.withStream(func(s *stream) (err error) {
-		if s.pinned == nil {
-			s.pinned, err = s.queue.Pin(2 * chunkSize)
-		}
-		if err != nil {
+	return d.withStream(func(s *stream) error {
+		if err := s.pin(); err != nil {
 			return err
 		}
 		return f(s)
 	})
+}
+
+// pin sees that the stream has its pinned memory.
+func (s *stream) pin() (err error) {
+	if s.pinned == nil {
+		s.pinned, err = s.queue.Pin(2 * chunkSize)
+	}
+	return err
 }
 
 // wait waits for the stream's queue and adds the time spent waiting to a phase.
@@ -112,7 +118,27 @@ func (s *stream) close() error {
 
 // Upload implements backend.Backend.
 func (d *Device) Upload(dst backend.View, fill backend.ChunkFunc) error {
+	if size := dst.Bytes(); size > 0 && size <= maxQueuedUpload && d.profile == nil {
+		return d.uploadLater(dst, fill)
+	}
 	return d.transfer(dst, func(s *stream) error { return s.upload(memoryOf(dst), dst.Offset, dst.Bytes(), fill, d.profile) })
+}
+
+// A relay takes a small upload before the queue does, since filling it may wait for a pipe.
+var relays = sync.Pool{New: func() any { return new([maxQueuedUpload]byte) }}
+
+// uploadLater is Upload that waits neither for the device nor for the transfer.
+func (d *Device) uploadLater(dst backend.View, fill backend.ChunkFunc) error {
+	if err := backend.CheckViews(dst); err != nil {
+		return err
+	}
+	relay := relays.Get().(*[maxQueuedUpload]byte)
+	defer relays.Put(relay)
+	data := relay[:dst.Bytes()]
+	if err := fill(data, 0); err != nil {
+		return err
+	}
+	return d.async.upload(d.driver, memoryOf(dst), dst.Offset, data)
 }
 
 // Download implements backend.Backend.

@@ -6,8 +6,10 @@
 // vectors, puts each word where it belongs in local memory, and writes aligned
 // vectors from there. The structs in join.go mirror these.
 
+// The vectors that a work item loads before it uses any. Bytes take so long to place that more work items serve better.
+#define MAX_BATCH 8
 #ifndef BATCH
-#define BATCH 4
+#define BATCH(word) (word == 1 ? 4 : MAX_BATCH)
 #endif
 
 // OpenCL takes buffers only as arguments of their own. There are as many parts as fit a kernel's arguments, which may take 1 KiB or 4.
@@ -48,8 +50,8 @@ typedef struct {
 // A tile's share of one part.
 typedef struct {
     GLOBAL const u8 *from;
-    u32 first;     // the number of the first aligned vector that it touches, among those that the group reads
-    u32 skip;      // the bytes of that vector that come before it
+    u32 head;      // bytes before the first aligned vector
+    u32 first;     // the number of that vector, among those that the group reads
     u32 place;     // where the first byte goes in local memory
     u32 width;     // bytes in each row
     u32 magic;     // the reciprocal of that
@@ -93,18 +95,15 @@ INLINE void list_sources(LOCAL source *sources, GLOBAL const u8 *const *buffers,
     }
 }
 
-// Each share gets two numbers for the vectors at its ends, besides those that its length gives.
-INLINE u32 vectors_of(u32 bytes, u32 parts) { return bytes / 16 + 2 * parts; }
-
 INLINE share share_of(u32 part, LOCAL const source *sources, box b) {
     i64 start = part ? sources[part - 1].end : 0, end = sources[part].end;
     u32 before = clamped(start - b.column, b.bytes);
     share s;
     s.from = sources[part].from + b.row * (end - start) + clamped(b.column - start, end - start);
-    s.first = vectors_of(b.rows * before, part);
+    s.head = -(size_t)s.from & 15;
+    s.first = b.rows * before / 16;
     s.place = (b.dst & 15) + before;
     s.width = clamped(end - b.column, b.bytes) - before;
-    s.skip = s.width ? (size_t)s.from & 15 : 0;
     s.magic = reciprocal(max(s.width, 1u));
     s.multiples = 1;
     EACH(doubling, 0, 4, 4) s.multiples |= s.multiples << min(s.width << doubling, 16u);
@@ -112,21 +111,20 @@ INLINE share share_of(u32 part, LOCAL const source *sources, box b) {
 }
 
 // Finds the parts that a work item's batch of vectors come from, by bisection.
-INLINE void find_parts(u32 *part, u32 first, LOCAL const share *shares, u32 parts) {
-    EACH(i, 0, BATCH, BATCH) part[i] = 0;
+INLINE void find_parts(u32 *part, const u32 batch, u32 first, LOCAL const share *shares, u32 parts) {
+    EACH(i, 0, batch, MAX_BATCH) part[i] = 0;
 #pragma unroll 1
     for (u32 left = parts; left > 1; left -= left / 2) {
-        EACH(i, 0, BATCH, BATCH) {
+        EACH(i, 0, batch, MAX_BATCH) {
             u32 middle = part[i] + left / 2;
             part[i] = shares[middle].first <= first + i * GROUP_SIZE ? middle : part[i];
         }
     }
 }
 
-// Puts the words of a vector in their places, but for those that lie outside a share of so many bytes. The vector starts at some byte of that.
-INLINE void scatter(const u32 word, LOCAL u8 *tile, uint4 v, int start, share s, int bytes, const join_params p) {
+// Puts the words of a vector in their places, if the bit of inside for their first byte is set. The vector starts at some byte of a share.
+INLINE void scatter(const u32 word, LOCAL u8 *tile, uint4 v, int start, u32 inside, share s, const join_params p) {
     u32 quarters[4] = {v.x, v.y, v.z, v.w};
-    u32 inside = (1u << min(bytes - start, 16)) - (1u << max(-start, 0));
     u32 row = divide(max(start, 0), s.magic), gap = p.local_pitch - s.width;
     u32 row_starts = s.multiples << min((row + 1) * s.width - start, 16u);
     u32 place = s.place + start + row * gap;
@@ -141,23 +139,36 @@ INLINE void scatter(const u32 word, LOCAL u8 *tile, uint4 v, int start, share s,
     }
 }
 
-INLINE void read_tile(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
-    for (u32 first = ITEM; first < vectors_of(b.rows * b.bytes, p.parts); first += BATCH * GROUP_SIZE) {
-        uint4 data[BATCH];
-        u32 part[BATCH];
-        int start[BATCH];
-        bool wanted[BATCH];
-        find_parts(part, first, shares, p.parts);
-        EACH(i, 0, BATCH, BATCH) {
+// Reads the aligned vectors that lie wholly in the shares.
+INLINE void read_vectors(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
+    const u32 batch = BATCH(word);
+    for (u32 first = ITEM; first < b.rows * b.bytes / 16; first += batch * GROUP_SIZE) {
+        uint4 data[MAX_BATCH];
+        u32 part[MAX_BATCH], start[MAX_BATCH];
+        bool wanted[MAX_BATCH];
+        find_parts(part, batch, first, shares, p.parts);
+        EACH(i, 0, batch, MAX_BATCH) {
             share s = shares[part[i]];
-            start[i] = 16 * (first + i * GROUP_SIZE - s.first) - s.skip;
-            wanted[i] = start[i] < (int)(b.rows * s.width);
+            start[i] = s.head + 16 * (first + i * GROUP_SIZE - s.first);
+            wanted[i] = start[i] + 16 <= b.rows * s.width;
             if (wanted[i]) data[i] = READ_ONLY((GLOBAL const uint4 *)(s.from + start[i]));
         }
-        EACH(i, 0, BATCH, BATCH) {
-            share s = shares[part[i]];
-            if (wanted[i]) scatter(word, tile, data[i], start[i], s, b.rows * s.width, p);
+        EACH(i, 0, batch, MAX_BATCH) {
+            if (wanted[i]) scatter(word, tile, data[i], start[i], 0xffff, shares[part[i]], p);
         }
+    }
+}
+
+// Reads the vector before each share's whole ones, and that after. The last work items have the fewest of those, so this starts with them.
+INLINE void read_ends(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
+#pragma unroll 1
+    for (u32 number = GROUP_SIZE - 1 - ITEM; number < 2 * p.parts; number += GROUP_SIZE) {
+        share s = shares[number / 2];
+        int bytes = b.rows * s.width, head = s.head;
+        int start = number % 2 ? head + (max(bytes - head, 0) & -16) : head - 16;
+        if (min(start + 16, bytes) <= max(start, 0)) continue;
+        u32 inside = (1u << min(bytes - start, 16)) - (1u << max(-start, 0));
+        scatter(word, tile, READ_ONLY((GLOBAL const uint4 *)(s.from + start)), start, inside, s, p);
     }
 }
 
@@ -191,7 +202,8 @@ INLINE void join(const u32 word, GLOBAL u8 *dst, GLOBAL const u8 *const *buffers
     BARRIER();
     for (u32 part = ITEM; part < p.parts; part += GROUP_SIZE) shares[part] = share_of(part, sources, b);
     BARRIER();
-    read_tile(word, tile, shares, p, b);
+    read_vectors(word, tile, shares, p, b);
+    read_ends(word, tile, shares, p, b);
     BARRIER();
     write_tile(word, dst, tile, p, b);
 }
