@@ -146,4 +146,7 @@ func TestAutoLeavesALoopThatWouldWaitForTheGPU(t *testing.T) {
 	l.refuses("run moves.py -d auto")
 	l.write("stays.py", fmt.Appendf(nil, loop, " a[a.argmin()] = 0\n a[1:4] = 0\n a[5:9] = 1"))
 	l.run("run stays.py -d auto")
+	// The turns that an inner loop has left say nothing of how often earlier work will be repeated.
+	l.write("ends.py", []byte("a, b = ones(2_000_000), ones(2_000_000)\nfor i in range(200): a += b\nfor i in range(20): a += b\nprint(a.sum())"))
+	l.run("run ends.py -d auto")
 }

@@ -55,8 +55,8 @@ func (h *Host) Inputs() *store.Inputs { return &h.Job.Inputs }
 // Describes reports whether plans are only printed.
 func (h *Host) Describes() bool { return h.Job.Explain }
 
-// ExpectPlans helps auto decide whether to move to a GPU.
-func (h *Host) ExpectPlans(plans float64) { h.Job.expectedPlans = plans }
+// Foresee helps auto decide whether to move to a GPU.
+func (h *Host) Foresee(coming func(plan.Gain) plan.Gain) { h.Job.foresee = coming }
 
 // Kept returns the size of all the results that plans have kept.
 func (h *Host) Kept() int { return h.Job.executor.Kept }

@@ -14,55 +14,58 @@ import (
 
 const (
 	// gpuStart is about what starting and ending CUDA take, with a kernel or two.
-	gpuStart = 400 * time.Millisecond
+	gpuStart = 350 * time.Millisecond
 	// perKernel is half of what compiling one takes, as it may be in the cache. Up to mostKernels are counted.
-	perKernel, mostKernels = 35 * time.Millisecond, 100
+	perKernel, mostKernels = 12 * time.Millisecond, 100
 )
 
 // prospects are what is known of whether that would pay.
 type prospects struct {
-	gain          plan.Gain       // so far
-	bandwidth     float64         // the GPU's, once it has been asked
-	kernels       map[string]bool // that the plans so far would have needed
-	expectedPlans float64         // how many more like the next one a script expects
+	gain      plan.Gain                 // so far
+	bandwidth float64                   // the GPU's, once it has been asked
+	kernels   map[string]bool           // that the plans so far would have needed
+	foresee   func(plan.Gain) plan.Gain // set by a script
 }
 
 // mayMove reports whether the device is still open to choice. The tasks of a shard would each have to make the same one.
 func (j *Job) mayMove() bool { return j.choice.provisional && j.Shard == nil }
 
-// addGain counts some work. Losses are forgotten beyond a point, as a script may go on to another kind of work.
-func (j *Job) addGain(gain plan.Gain) {
+// addGain counts some work, and returns the gain that is expected after it: that of a script's loops, and half of what is past, as a sign of what else may follow.
+// Losses are forgotten beyond a point, as a script may go on to another kind of work.
+func (j *Job) addGain(gain plan.Gain) (expected plan.Gain) {
+	if j.foresee != nil {
+		expected = j.foresee(gain)
+	}
+	expected = expected.Plus(j.gain, 0.5)
 	j.gain = j.gain.Plus(gain, 1)
 	if j.gain.On(j.bandwidth) < -gpuStart/8 {
 		j.gain = plan.Gain{}
 	}
+	return expected
 }
 
-// moveToGPU moves the job from the CPU to a GPU once that would have saved more time than it takes to start,
-// counting this plan and those expected. A loop of unknown length thus loses at most that time.
+// moveToGPU moves the job from the CPU to a GPU once that would save more time than it takes to start,
+// on this plan and the work expected. A loop of unknown length thus loses at most twice that time.
 // It reports false, and the CPU goes on, if the user named the device or no GPU is fit for the work.
 func (j *Job) moveToGPU(p *plan.Plan) bool {
 	if !j.mayMove() {
 		return false
 	}
 	gain := p.GainOnGPU(runtime.GOMAXPROCS(0))
-	j.addGain(gain)
 	if j.kernels == nil {
 		j.kernels = map[string]bool{}
 	}
 	if len(j.kernels) < mostKernels {
 		p.AddKernels(j.kernels)
 	}
-	return j.moveIfPaid(j.gain.Plus(gain, j.expectedPlans))
+	return j.moveIfPaid(j.addGain(gain).Plus(gain, 1))
 }
 
-// WorkedAtOnce counts a statement that was not planned. The loops around it are expected to go on for a multiple of their turns so far.
-func (h *Host) WorkedAtOnce(s plan.Statement, turnsLeft float64) {
+// WorkedAtOnce counts a statement that was not planned.
+func (h *Host) WorkedAtOnce(s plan.Statement) {
 	if j := h.Job; j.mayMove() {
-		j.addGain(s.GainOnGPU(runtime.GOMAXPROCS(0)))
 		j.Limits()
-		// What is past counts by half, as a sign of what may follow the loops.
-		j.moveIfPaid(plan.Gain{}.Plus(j.gain, 0.5+turnsLeft))
+		j.moveIfPaid(j.addGain(s.GainOnGPU(runtime.GOMAXPROCS(0))))
 	}
 }
 

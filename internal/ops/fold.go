@@ -41,6 +41,11 @@ func (f fold) Needs(piece layout.View, inputs []graph.Array) []graph.Need {
 
 func (fold) Cost() int { return 1 }
 
+// Price implements graph.Priced. A core must shuffle its vectors to pair neighbours.
+func (fold) Price(op *graph.Op) (core, gpu float64) {
+	return 0.1 * float64(graph.Bytes(op.Inputs[0])), 0
+}
+
 // Run folds the stretches that have the full length, and then the one that is left.
 func (f fold) Run(t graph.Tile, dst backend.View, piece *graph.Op) error {
 	program, inputs, err := t.Program(piece.Inputs[0])

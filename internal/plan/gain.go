@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	"gpuarr/internal/graph"
@@ -20,6 +21,8 @@ const (
 	waitCost        = 200e3 // for a plan of its own
 
 	referenceBandwidth = 3.35e12
+	// Cores share caches, and often a physical core, so their speed together grows by this power of their number.
+	coreScaling = 0.8
 )
 
 // Gain is how much sooner a GPU that is ready would finish some work than the CPU. The parts are in nanoseconds.
@@ -40,7 +43,7 @@ func (g Gain) On(bandwidth float64) time.Duration {
 }
 
 func onCores(cores int, bytes, additions, other float64) float64 {
-	return max((bytes*cpuByteCost+additions*cpuAdditionCost+other)/float64(cores), bytes*cpuMemoryCost)
+	return max((bytes*cpuByteCost+additions*cpuAdditionCost+other)/math.Pow(float64(cores), coreScaling), bytes*cpuMemoryCost)
 }
 
 // GainOnGPU estimates the plan's, beside some cores. It looks at the graph alone, so that no budget changes the choice of a device.

@@ -41,8 +41,8 @@ type Host interface {
 	// Discard forgets the saves that have not been written.
 	Discard()
 	Describes() bool
-	// ExpectPlans says how many more flushes like the next are likely.
-	ExpectPlans(plans float64)
+	// Foresee takes a function that is to be told what a GPU would gain on each piece of work, and tells what it would on the work to come.
+	Foresee(coming func(plan.Gain) plan.Gain)
 	// Kept returns the size of all the results that work so far has kept for later.
 	Kept() int
 	// Budget returns the memory that the job may use.
@@ -53,7 +53,7 @@ type Host interface {
 	ReserveArrays(least, most int) (int, error)
 	// Eager says what the script computes itself, at once, and WorkedAtOnce tells of such work.
 	Eager() (engine.Eager, error)
-	WorkedAtOnce(s plan.Statement, turnsLeft float64)
+	WorkedAtOnce(s plan.Statement)
 	// Uploads reports whether a Temp lies on the host.
 	Uploads(temp *graph.Temp) bool
 	// Unwritten returns the arrays that have been saved but not yet written.

@@ -34,8 +34,11 @@ type pending struct {
 	lastLoad int     // the last line that may run after a load
 }
 
-// loopProgress counts the iterations of a loop: all of them, those so far, and those up to the last flush.
-type loopProgress struct{ total, done, flushed int }
+// loopProgress counts the iterations of a loop: all of them, and those that have begun.
+type loopProgress struct {
+	total, done int
+	gain        plan.Gain // that a GPU would have had on the work done since the first
+}
 
 // Past these, waiting longer gains nothing, and the graph takes memory.
 const (
@@ -95,28 +98,9 @@ func (in *interpreter) flushIfDue() {
 	}
 	in.waited += min(len(in.lines), 1)
 	long := in.height > maxHeight || in.height > minMaterialised && in.saves >= maxSaves || in.computedSaves >= maxPending
-	if !long && len(in.calls) < maxPending && len(in.lines) < maxPending && in.waited <= maxWait {
-		return
+	if long || len(in.calls) >= maxPending || len(in.lines) >= maxPending || in.waited > maxWait {
+		in.flush(nil)
 	}
-	expected := 0.0
-	for _, loop := range in.loops {
-		expected = max(expected, float64(loop.total-loop.done)/float64(max(loop.done-loop.flushed, 1)))
-		loop.flushed = loop.done
-	}
-	in.host.ExpectPlans(expected)
-	defer in.host.ExpectPlans(0)
-	in.flush(nil)
-}
-
-// turnsLeft returns how many more turns the running loops have, as a multiple of those that they have begun.
-// The first few show only part of what a loop does, so little is concluded from them.
-func (in *interpreter) turnsLeft() (turns float64) {
-	const trust = 20
-	for _, loop := range in.loops {
-		whole := float64(max(loop.done-1, 0))
-		turns = max(turns, min(float64(loop.total-loop.done)/(whole+1), trust*whole*whole))
-	}
-	return turns
 }
 
 // isRepeating reports whether a loop that is running has had a turn before.

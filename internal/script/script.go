@@ -226,6 +226,7 @@ func (p *Program) Run(args Arguments, host Host) error {
 	in.isScript, in.mayPrint, in.lastLoad = true, true, p.lastLoad()
 	err := in.guard(func() {
 		in.askLimits()
+		in.host.Foresee(in.foresee)
 		u.run(in)
 	})
 	if e := exceptionIn(err); e != nil && e.kind == systemExit {

@@ -50,7 +50,6 @@ func (in *interpreter) transformAtOnce(x *array, kind fourier.Kind, n, axis int,
 	if factor != 1 {
 		in.scaleParts(result, part, factor)
 	}
-	in.wouldWait(x, 8) // as it is done tile by tile
 	in.worked(&result, result.Size*eager.TransformCost(t)/result.Cost())
 	return in.inBuffer(result)
 }

@@ -34,8 +34,21 @@ func (in *interpreter) report(bytes, additions int) {
 	s := in.unreported
 	s.Bytes, s.Additions = bytes, additions
 	in.unreported = plan.Statement{}
-	in.host.WorkedAtOnce(s, in.turnsLeft())
+	in.host.WorkedAtOnce(s)
 	in.askLimits()
+}
+
+// foresee is told what a GPU would gain on some work, and returns what it would on the turns that the running loops have left.
+// A loop's first turn may finish work from before it, and the next few show only part of what it does, so little is concluded from them.
+func (in *interpreter) foresee(gain plan.Gain) (coming plan.Gain) {
+	const trust = 20
+	for _, loop := range in.loops {
+		if whole := float64(loop.done - 1); whole > 0 {
+			loop.gain = loop.gain.Plus(gain, 1)
+			coming = coming.Plus(loop.gain, min(float64(max(loop.total-loop.done, 0))/(whole+1), trust*whole*whole))
+		}
+	}
+	return coming
 }
 
 // workedInto is worked for an assignment. It also counts the small writes to the same buffer since the last large one, as a GPU would copy it for each.
