@@ -124,8 +124,11 @@ func (in *interpreter) apply(f *expr.Function, args ...Value) *array {
 		if a != nil {
 			continue
 		}
-		// An integer that is out of range can still be compared.
+		// An integer that is out of range can still be compared, but only with integers.
 		if side := outOfRange(args[i], t); side != 0 && f.IsComparison() {
+			if types[0] == dtype.Bool {
+				raise(overflowError, "Python int too large to convert to C long")
+			}
 			answer := number(holds(f.Operator, side*(1-2*i)), dtype.Bool)
 			return in.result(broadcast(answer, in.array(args[1-i]).shape()), args...)
 		}

@@ -96,7 +96,9 @@ func mathModule() []entry {
 		}})
 	}
 	for name, f := range roundings {
-		all = append(all, entry{name, "x", 0, func(in *interpreter, a []Value) Value { return in.roundedBy(f, a[0]) }})
+		all = append(all, entry{name, "x", 0, func(in *interpreter, a []Value) Value {
+			return in.roundedBy(f, in.roundable(name, a[0]))
+		}})
 	}
 	return append(all, integerMathFunctions()...)
 }
@@ -164,6 +166,19 @@ func (in *interpreter) logarithm(f func(float64) float64, v Value) float64 {
 	}
 	x := in.real(v)
 	return checkedResult(f(x), false, x, 0)
+}
+
+// roundable returns what floor, ceil or trunc works on. Of NumPy's values only a float64 has methods for them.
+// The first two take any other as a float, in which a huge integer loses its last digits.
+func (in *interpreter) roundable(name string, v Value) Value {
+	a, isArray := in.loaded(v).(*array)
+	switch {
+	case !isArray:
+		return v
+	case name == "trunc" && (!a.scalar || a.dtype() != dtype.Float64):
+		raise(typeError, "type %s doesn't define __trunc__ method", typeName(a))
+	}
+	return in.real(a)
 }
 
 // roundedBy returns the integer that a function rounds a number to.
