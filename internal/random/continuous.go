@@ -137,6 +137,50 @@ func (s *Stream) triangular(left, mode, right float64) float64 {
 	return right - math.Sqrt((1-u)*((right-mode)*base))
 }
 
+// vonMises returns an angle from -π to π.
+func (s *Stream) vonMises(mean, kappa float64) float64 {
+	switch {
+	case math.IsNaN(kappa):
+		return kappa
+	case kappa < 1e-8:
+		return math.Pi * (2*s.Float64() - 1)
+	case kappa > 1e6 && !s.Legacy: // all but normal
+		angle := mean + float64(math.Sqrt(1/kappa)*s.Normal())
+		if math.Abs(angle) > math.Pi {
+			angle -= math.Copysign(2*math.Pi, angle)
+		}
+		return angle
+	}
+	angle := libm.Acos(s.vonMisesCosine(kappa))
+	if s.Float64() < 0.5 {
+		angle = -angle
+	}
+	angle += mean
+	wrapped := math.Mod(math.Abs(angle)+math.Pi, 2*math.Pi) - math.Pi
+	if angle < 0 {
+		return -wrapped
+	}
+	return wrapped
+}
+
+// vonMisesCosine is Best and Fisher's rejection from a wrapped Cauchy distribution.
+func (s *Stream) vonMisesCosine(kappa float64) float64 {
+	r := 1/kappa + kappa
+	if kappa >= 1e-5 {
+		tau := 1 + math.Sqrt(1+float64(4*kappa*kappa))
+		rho := (tau - math.Sqrt(2*tau)) / (2 * kappa)
+		r = (1 + float64(rho*rho)) / (2 * rho)
+	}
+	for {
+		z := libm.Cos(math.Pi * s.Float64())
+		cosine := (1 + float64(r*z)) / (r + z)
+		c, u := kappa*(r-cosine), s.Float64()
+		if c*(2-c) >= u || !(libm.Log(c/u)+1 < c) {
+			return cosine
+		}
+	}
+}
+
 // Dirichlet fills out with one draw.
 func (s *Stream) Dirichlet(out, alpha []float64) {
 	var total, largest float64

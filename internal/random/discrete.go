@@ -161,6 +161,23 @@ func (s *Stream) geometric(p float64) float64 {
 	return trials
 }
 
+// zipf is Devroye's rejection from a Pareto distribution. A Generator leaves out the tail that no int64 holds.
+func (s *Stream) zipf(a float64) float64 {
+	least, b := 0.0, libm.Pow(2, a-1)
+	if !s.Legacy {
+		least = libm.Pow(math.MaxInt64, 1-a)
+	}
+	for !math.IsInf(b, 0) {
+		u, v := s.Float64(), s.Float64()
+		k := math.Floor(libm.Pow(float64(u*least)+(1-u), -1/(a-1)))
+		t := libm.Pow(1+1/k, a-1)
+		if k >= 1 && k <= math.MaxInt64 && v*k*(t-1)/(b-1) <= t/b {
+			return k
+		}
+	}
+	return 1
+}
+
 // Multinomial fills out with how many of n trials fall to each outcome.
 func (s *Stream) Multinomial(out []int, n int, p []float64) {
 	clear(out)

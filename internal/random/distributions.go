@@ -51,6 +51,11 @@ func Distributions() []Distribution {
 		{"pareto", "a", false, positive(0, "a"), func(s *Stream, p Parameters) float64 { return s.expm1(s.exponential() / p[0]) }},
 		{"power", "a", false, positive(0, "a"), func(s *Stream, p Parameters) float64 { return libm.Pow(-s.expm1(-s.exponential()), 1/p[0]) }},
 		{"triangular", "left mode right", false, orderedCorners, func(s *Stream, p Parameters) float64 { return s.triangular(p[0], p[1], p[2]) }},
+		{"vonmises", "mu kappa", false, notNegative(1, "kappa"), func(s *Stream, p Parameters) float64 { return s.vonMises(p[0], p[1]) }},
+		{"zipf", "a", true, unless(0, func(a float64) bool { return !(a > 1) }, "%[1]s <= 1 or %[1]s is NaN", "a"), func(s *Stream, p Parameters) float64 { return s.zipf(p[0]) }},
+		{"hypergeometric", "ngood nbad nsample", true, all(count(0, "ngood"), count(1, "nbad"), count(2, "nsample"), enoughItems), func(s *Stream, p Parameters) float64 {
+			return s.hypergeometric(math.Trunc(p[0]), math.Trunc(p[1]), math.Trunc(p[2]))
+		}},
 		{"poisson", "lam=1.0", true, count(0, "lam"), func(s *Stream, p Parameters) float64 { return s.poisson(p[0]) }},
 		{"binomial", "n p", true, all(probability(1), count(0, "n")), func(s *Stream, p Parameters) float64 { return s.binomial(math.Trunc(p[0]), p[1]) }},
 		{"negative_binomial", "n p", true, all(positive(0, "n"), count(0, "n"), probability(1), positive(1, "p")), func(s *Stream, p Parameters) float64 {
@@ -117,6 +122,13 @@ func orderedCorners(p Parameters) error {
 		return errors.New("mode > right")
 	case p[0] == p[2]:
 		return errors.New("left == right")
+	}
+	return nil
+}
+
+func enoughItems(p Parameters) error {
+	if p[0]+p[1] < p[2] {
+		return errors.New("ngood + nbad < nsample")
 	}
 	return nil
 }

@@ -139,6 +139,8 @@ func (in *interpreter) distributed(s *random.Stream, d *random.Distribution, par
 	switch {
 	case d.Name == "uniform" && !s.Legacy && p[1] < p[0]:
 		raise(valueError, "high - low < 0")
+	case d.Name == "hypergeometric" && s.Legacy && p[2] < 1:
+		raise(valueError, "nsample < 1 or nsample is NaN")
 	case !isNone(size):
 		return in.drawn(s, d.Sampler(p), t, in.sizeShape(size), nil)
 	case d.Counts:
