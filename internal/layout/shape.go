@@ -64,6 +64,9 @@ func (s Shape) String() string {
 	return "(" + strings.Join(parts, ", ") + ")"
 }
 
+// Compact is String with no spaces, as in NumPy's messages.
+func (s Shape) Compact() string { return strings.ReplaceAll(s.String(), " ", "") }
+
 // CeilDiv returns n/d rounded up, for n >= 0 and d > 0.
 func CeilDiv(n, d int) int {
 	if n == 0 {

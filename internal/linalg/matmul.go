@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -25,7 +26,8 @@ func MatMul(a, b graph.Array) (graph.Array, error) {
 		b = ops.Reshaped(b, right[0], 1)
 	}
 	if err := checkAligned(left, len(left)-1, right, max(len(right)-2, 0)); err != nil {
-		return nil, err
+		const words = "matmul: Input operand 1 has a mismatch in its core dimension 0, with gufunc signature (n?,k),(k,m?)->(n?,m?) (size %d is different from %d)"
+		return nil, errs.Raising(err, "ValueError", words, right[max(len(right)-2, 0)], left[len(left)-1])
 	}
 	rank := max(len(a.Shape()), len(b.Shape()))
 	a, b = withRank(a, rank), withRank(b, rank)
@@ -48,7 +50,9 @@ func MatMul(a, b graph.Array) (graph.Array, error) {
 
 func checkAligned(left layout.Shape, i int, right layout.Shape, j int) error {
 	if left[i] != right[j] {
-		return fmt.Errorf("shapes %v and %v not aligned: %d (dim %d) != %d (dim %d)", left, right, left[i], i, right[j], j)
+		const words = "shapes %v and %v not aligned: %d (dim %d) != %d (dim %d)"
+		err := fmt.Errorf(words, left, right, left[i], i, right[j], j)
+		return errs.Raising(err, "ValueError", words, left.Compact(), right.Compact(), left[i], i, right[j], j)
 	}
 	return nil
 }

@@ -33,6 +33,9 @@ func Dot(a, b graph.Array) (graph.Array, error) {
 	case left == 0 || right == 0:
 		return ops.Call("multiply", a, b), nil
 	case right <= 2:
+		if err := checkAligned(a.Shape(), left-1, b.Shape(), 0); err != nil {
+			return nil, err
+		}
 		return MatMul(a, b)
 	}
 	return TensorDot(a, b, []int{left - 1}, []int{right - 2})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 )
@@ -32,8 +33,8 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (graph.Array, error)
 	// Strings and records that change are joined as bytes, which spares each part a pass of its own.
 	asBytes := isComposite(t) && slices.ContainsFunc(arrays, func(a Named) bool { return a.DType() != t })
 	var parts []graph.Array
-	for _, a := range arrays {
-		if err := checkJoinable(a, first, axis); err != nil {
+	for i, a := range arrays {
+		if err := checkJoinable(a, first, i, axis); err != nil {
 			return nil, err
 		}
 		shape[axis] += a.Shape()[axis]
@@ -59,16 +60,22 @@ func Concatenate(arrays []Named, axis int, to *dtype.DType) (graph.Array, error)
 	return graph.Join(parts, axis, t, shape), nil
 }
 
-func checkJoinable(a, first Named, axis int) error {
+// checkJoinable compares the array at some place in a join with the first.
+func checkJoinable(a, first Named, place, axis int) error {
+	const (
+		ranks   = "all the input arrays must have same number of dimensions, but the array at index 0 has %d dimension(s) and the array at index %d has %d dimension(s)"
+		lengths = "all the input array dimensions except for the concatenation axis must match exactly, " +
+			"but along dimension %d, the array at index 0 has size %d and the array at index %d has size %d"
+	)
 	mismatch := func(rule string) error {
 		return fmt.Errorf("%s has shape %v but %s has %v; %s must match", a.Name, a.Shape(), first.Name, first.Shape(), rule)
 	}
 	if len(a.Shape()) != len(first.Shape()) {
-		return mismatch("the number of axes")
+		return errs.Raising(mismatch("the number of axes"), "ValueError", ranks, len(first.Shape()), place, len(a.Shape()))
 	}
 	for i, n := range a.Shape() {
 		if i != axis && n != first.Shape()[i] {
-			return mismatch(fmt.Sprint("axis ", i))
+			return errs.Raising(mismatch(fmt.Sprint("axis ", i)), "ValueError", lengths, i, first.Shape()[i], place, n)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
@@ -95,9 +96,14 @@ func ViewOf(shape layout.Shape, key []Selector) (v layout.View, err error) {
 
 func checkIndex(i, axis, length int) error {
 	if i < -length || i >= length {
-		return fmt.Errorf("index %d is out of range for axis %d, which has length %d", i, axis, length)
+		return outOfBounds(i, axis, length)
 	}
 	return nil
+}
+
+func outOfBounds[T int | uint64](i T, axis, length int) error {
+	err := fmt.Errorf("index %d is out of range for axis %d, which has length %d", i, axis, length)
+	return errs.Raising(err, "IndexError", "index %d is out of bounds for axis %d with size %d", i, axis, length)
 }
 
 // expandEllipsis returns a key with exactly one At or Slice for each axis, or Indices for as many as they cover.
@@ -117,7 +123,8 @@ func expandEllipsis(key []Selector, shape layout.Shape) ([]Selector, error) {
 		}
 	}
 	if used > len(shape) {
-		return nil, fmt.Errorf("too many indices: the key has %d, but shape %v has %s", used, shape, units.Count(len(shape), "axis", "axes"))
+		err := fmt.Errorf("too many indices: the key has %d, but shape %v has %s", used, shape, units.Count(len(shape), "axis", "axes"))
+		return nil, errs.Raising(err, "IndexError", "too many indices for array: array is %d-dimensional, but %d were indexed", len(shape), used)
 	}
 	return slices.Concat(before, slices.Repeat([]Selector{Slice{}}, len(shape)-used), after), nil
 }

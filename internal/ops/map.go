@@ -119,15 +119,21 @@ func JointShape(arrays ...graph.Array) (layout.Shape, error) {
 			if axis := len(joint) - len(own) + i; joint[axis] == 1 {
 				joint[axis] = n
 			} else if n != 1 && n != joint[axis] {
-				shapes := make([]string, len(arrays))
-				for i, a := range arrays {
-					shapes[i] = a.Shape().String()
-				}
-				return nil, fmt.Errorf("shapes %s do not broadcast together", strings.Join(shapes, " and "))
+				return nil, misfitShapes(arrays)
 			}
 		}
 	}
 	return joint, joint.Check(dtype.Complex128.Size)
+}
+
+// misfitShapes is the error for arrays that do not broadcast together.
+func misfitShapes(arrays []graph.Array) error {
+	var shapes, compact []string
+	for _, a := range arrays {
+		shapes, compact = append(shapes, a.Shape().String()), append(compact, a.Shape().Compact())
+	}
+	err := fmt.Errorf("shapes %s do not broadcast together", strings.Join(shapes, " and "))
+	return errs.Raising(err, "ValueError", "operands could not be broadcast together with shapes %s ", strings.Join(compact, " "))
 }
 
 // Broadcasting returns the view of np.broadcast_to.

@@ -3,8 +3,10 @@ package ops
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
@@ -61,7 +63,9 @@ func completeShape(a graph.Array, shape layout.Shape) (layout.Shape, error) {
 		full[unknown] = size / known
 	}
 	if full.Size() != size || unknown >= 0 && known == 0 {
-		return nil, fmt.Errorf("cannot arrange the %s of shape %v as %v", units.Count(size, "element", "elements"), a.Shape(), shape)
+		err := fmt.Errorf("cannot arrange the %s of shape %v as %v", units.Count(size, "element", "elements"), a.Shape(), shape)
+		asked := strings.NewReplacer("(-1,", "(", "-1", "newaxis").Replace(shape.Compact())
+		return nil, errs.Raising(err, "ValueError", "cannot reshape array of size %d into shape %s", size, asked)
 	}
 	return full, nil
 }

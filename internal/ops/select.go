@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -108,10 +109,22 @@ func (x Indices) read(arrays ...graph.Array) ([][]byte, error) {
 	return all, nil
 }
 
+// misfitMask is the error for a mask whose shape differs from that of the axes that it covers.
+func misfitMask(mask, covered layout.Shape, axis int) error {
+	const words = "boolean index did not match indexed array along axis %d; size of axis is %d but size of corresponding boolean axis is %d"
+	err := fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", mask, covered, axis)
+	for i := range min(len(mask), len(covered)) {
+		if mask[i] != covered[i] {
+			return errs.Raising(err, "IndexError", words, axis+i, covered[i], mask[i])
+		}
+	}
+	return err
+}
+
 func (x Indices) positions(axis int, covered layout.Shape) (graph.Array, error) {
 	switch kind := x.Array.DType().Kind; {
 	case x.isMask() && !slices.Equal(x.Array.Shape(), covered):
-		return nil, fmt.Errorf("the mask has shape %v, but the array has %v from axis %d", x.Array.Shape(), covered, axis)
+		return nil, misfitMask(x.Array.Shape(), covered, axis)
 	case x.isMask():
 		return Compress(graph.Count(covered.Size()), Indices{Array: Ravel(x.Array), Read: x.Read})
 	case kind != dtype.KindInt && kind != dtype.KindUint:
@@ -167,7 +180,7 @@ func (x Indices) check(index graph.Array, axis, length int) error {
 		if t.Kind == dtype.KindInt {
 			err = cmp.Or(err, checkIndex(int(t.Int(element)), axis, length))
 		} else if t.Uint(element) >= uint64(length) {
-			err = cmp.Or(err, fmt.Errorf("index %d is out of range for axis %d, which has length %d", t.Uint(element), axis, length))
+			err = cmp.Or(err, outOfBounds(t.Uint(element), axis, length))
 		}
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 )
@@ -79,7 +80,8 @@ func All(a graph.Array, axes []int) graph.Array { return reduce("minimum", Cast(
 // Extreme is a.min for "minimum" and a.max for "maximum".
 func Extreme(name string, a graph.Array, axes []int) (graph.Array, error) {
 	if length(a, axes) == 0 {
-		return nil, fmt.Errorf("there is no %s of nothing, and the array has shape %v", name, a.Shape())
+		err := fmt.Errorf("there is no %s of nothing, and the array has shape %v", name, a.Shape())
+		return nil, errs.Raising(err, "ValueError", "zero-size array to reduction operation %s which has no identity", name)
 	}
 	if t := a.DType().Native(); t == dtype.Float16 {
 		return Cast(reduce(name, Cast(a, dtype.Float32), axes), t), nil

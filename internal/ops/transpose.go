@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
@@ -73,8 +74,12 @@ func AllAxes(shape layout.Shape) []int { return otherAxes(len(shape), nil) }
 
 // resolveAxis checks an axis number, counting a negative one from the end.
 func resolveAxis(axis int, shape layout.Shape) (int, error) {
-	if axis < -len(shape) || axis >= len(shape) {
-		return 0, fmt.Errorf("axis %d is out of range for shape %v", axis, shape)
+	if -len(shape) <= axis && axis < len(shape) {
+		return (axis + len(shape)) % len(shape), nil
 	}
-	return (axis + len(shape)) % len(shape), nil
+	err := fmt.Errorf("axis %d is out of range for shape %v", axis, shape)
+	if len(shape) == 0 { // for which some of NumPy's functions take an axis even so
+		return 0, err
+	}
+	return 0, errs.Raising(err, "AxisError", "axis %d is out of bounds for array of dimension %d", axis, len(shape))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 )
@@ -15,7 +16,7 @@ func fitted(value graph.Array, t dtype.DType, shape layout.Shape) (graph.Array, 
 	}
 	v, err := Broadcasting(value.Shape(), shape)
 	if err != nil {
-		return nil, err
+		return nil, errs.Raising(err, "ValueError", "could not broadcast input array from shape %s into shape %s", value.Shape().Compact(), shape.Compact())
 	}
 	value, err = AsType(value, t)
 	if err != nil {

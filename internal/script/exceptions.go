@@ -83,6 +83,14 @@ func exceptionNamed(name string) Value {
 	return nil
 }
 
+// numpyExceptions are those of np.exceptions.
+func numpyExceptions() (all []entry) {
+	for name := range strings.FieldsSeq("AxisError ComplexWarning RankWarning VisibleDeprecationWarning") {
+		all = append(all, constant("exceptions."+name, exceptionKind(name)))
+	}
+	return all
+}
+
 func (k exceptionKind) isUnder(other exceptionKind) bool {
 	above, builtIn := superclasses()[k]
 	switch {
@@ -175,10 +183,25 @@ func (e *exception) summary(in *interpreter) string {
 
 // exceptionIn returns the exception that an error is, or nil for a refusal.
 func exceptionIn(err error) (e *exception) {
-	if errors.As(err, new(workError)) || !errors.As(err, &e) {
+	if errors.As(err, new(workError)) {
 		return nil
+	} else if errors.As(err, &e) {
+		return e
 	}
-	return e
+	return numpyException(err)
+}
+
+// numpyException returns the exception that an error is noted to be in NumPy, or nil.
+func numpyException(err error) *exception {
+	if noted := new(errs.Exception); errors.As(err, &noted) {
+		return &exception{kind: exceptionKind(noted.Class), args: tuple{noted.Words}, err: err}
+	}
+	return nil
+}
+
+// raiseAs is raise where Python's words, which a script may print, would tell a user less than gpuarr's own.
+func raiseAs(kind exceptionKind, words string, own error) {
+	checkAs(kind, errs.Raising(own, string(kind), "%s", words))
 }
 
 // raise fails with an exception. A script may print the message, so it should be in Python's words.
@@ -206,9 +229,12 @@ func mistyped(v Value, format string, args ...any) {
 
 // checkAs is check for an error that is an exception in Python.
 func checkAs(kind exceptionKind, err error) {
-	if err != nil {
-		panic(fault{&exception{kind: kind, args: tuple{err.Error()}, err: err}})
+	if err == nil {
+		return
+	} else if e := numpyException(err); e != nil && e.kind == kind {
+		panic(fault{e})
 	}
+	panic(fault{&exception{kind: kind, args: tuple{err.Error()}, err: err}})
 }
 
 // checkFile is check for an error from opening or making a file. Those that the script's own paths can cause are exceptions.

@@ -1,9 +1,12 @@
 package script
 
 import (
+	"fmt"
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
+	"gpuarr/internal/expr"
 )
 
 // augmentArray is "a op= value" for an array that is not a scalar.
@@ -42,6 +45,13 @@ func checkInPlace(op string, target, result *array) {
 		raise(valueError, "%s= gives shape %v, which does not fit in place in %v", op, result.shape(), target.shape())
 	}
 	if !dtype.SameKind(result.dtype(), target.dtype()) {
-		raiseWithHint("write a = a "+op+" b for a new array", typeError, "%s= gives %v, which cannot be stored in place in %v", op, result.dtype(), target.dtype())
+		const words = "Cannot cast ufunc '%s' output from %s to %s with casting rule 'same_kind'"
+		name := "matmul"
+		if op != "@" {
+			name = expr.Operator(op, 2).Name
+		}
+		err := fmt.Errorf("%s= gives %v, which cannot be stored in place in %v", op, result.dtype(), target.dtype())
+		err = errs.WithHint(err, "write a = a %s b for a new array", op)
+		raiseAs(typeError, fmt.Sprintf(words, name, dtypeText(result.dtype(), true), dtypeText(target.dtype(), true)), err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -106,7 +107,8 @@ func (in *interpreter) split(a *array, how Value, axis int, equal bool) Value {
 	} else if sections := in.int(how); sections < 1 {
 		fail("there must be at least one section")
 	} else if equal && line.Shape()[0]%sections != 0 {
-		failWithHint("np.array_split allows that", "axis %d of shape %v cannot be cut into %d equal parts", axis, a.shape(), sections)
+		err := fmt.Errorf("axis %d of shape %v cannot be cut into %d equal parts", axis, a.shape(), sections)
+		raiseAs(valueError, "array split does not result in an equal division", errs.WithHint(err, "np.array_split allows that"))
 	} else {
 		in.allocate(min(sections, ops.MaxPieces), arrayBytes+sourceBytes)
 		pieces = must(ops.SplitSections(line, sections, 0))
@@ -200,7 +202,8 @@ func stack(in *interpreter, args []Value) Value {
 	shape := arrays[0].shape()
 	for i, a := range arrays {
 		if !slices.Equal(a.shape(), shape) {
-			fail("array %d has shape %v but array 0 has %v; the shapes must match", i, a.shape(), shape)
+			err := fmt.Errorf("array %d has shape %v but array 0 has %v; the shapes must match", i, a.shape(), shape)
+			raiseAs(valueError, "all input arrays must have the same shape", err)
 		}
 	}
 	axis := in.axis(args[1], append(slices.Clip(shape), len(arrays)))

@@ -38,6 +38,7 @@ func numpyGroups() []group {
 		{"Bytes", byteFunctions},
 		{"Tables of text", textTableFunctions},
 		{"Mapped files", memmapFunctions},
+		{"Exceptions", numpyExceptions},
 		{"Hints", numpyHints},
 		{"Random", randomFunctions},
 	}

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"errors"
+
 	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/ops"
@@ -147,7 +149,7 @@ func checkWritable(a *array) {
 	case a.scalar || a.memory == immediate:
 		fail("%s cannot be changed", describe(a))
 	case a.readOnly:
-		raise(valueError, "the array is read-only, or may share its memory with one that is")
+		raiseAs(valueError, "assignment destination is read-only", errors.New("the array is read-only, or may share its memory with one that is"))
 	}
 	a.memory.checkKin()
 }

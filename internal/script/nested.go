@@ -3,6 +3,8 @@ package script
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -122,7 +124,10 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 	}
 	switch {
 	case !fits:
-		fail("its rows are not equally long")
+		const words = "setting an array element with a sequence. The requested array has an inhomogeneous shape after %d dimensions. " +
+			"The detected shape was %v + inhomogeneous part."
+		regular := n.shape[:min(depth, len(n.shape))]
+		raiseAs(valueError, fmt.Sprintf(words, len(regular), regular), errors.New("its rows are not equally long"))
 	case n.lazy && n.items > maxNestedArrays:
 		fail("the lists hold too many arrays for one; the limit is %d", maxNestedArrays)
 	case !promoting || t.Kind == 0 || t == n.t && t.IsNumeric() && !t.BigEndian:

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func productFunctions() []entry {
 			if len(in.array(a[0]).shape()) == 0 || len(in.array(a[1]).shape()) == 0 {
 				return in.np("dot", a...)
 			}
-			return in.np("tensordot", a[0], a[1], tuple{-1, -1})
+			return in.result(in.content(in.np("tensordot", a[0], a[1], tuple{-1, -1})))
 		}},
 		withOut(entry{"outer", "a b out?", 0, func(in *interpreter, a []Value) Value {
 			return in.binary("*", in.np("reshape", a[0], []int{in.array(a[0]).shape().Size(), 1}), in.np("ravel", a[1]))
@@ -126,7 +127,7 @@ func (in *interpreter) matrices(v Value) *array {
 func (in *interpreter) squareMatrices(v Value) *array {
 	a := in.matrices(v)
 	if shape := a.shape(); shape[len(shape)-1] != shape[len(shape)-2] {
-		raise(linAlgError, "it takes a square matrix or a stack of them, not shape %v", shape)
+		raiseAs(linAlgError, "Last 2 dimensions of the array must be square", fmt.Errorf("it takes a square matrix or a stack of them, not shape %v", shape))
 	}
 	return a
 }

@@ -63,7 +63,7 @@ func solverFunctions() []entry {
 	}
 }
 
-const singular = "the matrix is singular"
+const singular = "Singular matrix"
 
 // realMatrices returns a stack that a solver takes, and the dtype of its results.
 func (in *interpreter) realMatrices(v Value) (graph.Array, dtype.DType) {

@@ -2,6 +2,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 
@@ -53,7 +54,11 @@ func (in *interpreter) selector(v Value) ops.Selector {
 	case tuple, *list, *namedTuple, span, arrayLike:
 		return in.indices(v)
 	}
-	fail("a key holds integers, slices, ..., None, lists and arrays, not %s", describe(v))
+	err := fmt.Errorf("a key holds integers, slices, ..., None, lists and arrays, not %s", describe(v))
+	if _, isFloat := v.(float64); isFloat {
+		raiseAs(indexError, "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays are valid indices", err)
+	}
+	check(err)
 	return nil
 }
 

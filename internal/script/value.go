@@ -336,7 +336,7 @@ func (in *interpreter) truth(v Value) bool {
 			return v.offset != 0
 		}
 		if v.shape().Size() != 1 {
-			failWithHint("use .any() or .all(), and & | ~ between arrays", "%s is neither true nor false", describe(v))
+			raiseAmbiguous(v)
 		}
 		if v.dtype().IsString() {
 			return slices.ContainsFunc(in.read(v.content())[0], func(b byte) bool { return b != 0 })
@@ -353,6 +353,14 @@ func (in *interpreter) truth(v Value) bool {
 	}
 	z, isNumber := toComplex(v)
 	return !isNumber || z != 0
+}
+
+func raiseAmbiguous(a *array) {
+	words := "The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()"
+	if a.form.Size == 0 {
+		words = "The truth value of an empty array is ambiguous. Use `array.size > 0` to check that an array is not empty."
+	}
+	raiseAs(valueError, words, errs.WithHint(fmt.Errorf("%s is neither true nor false", describe(a)), "use .any() or .all(), and & | ~ between arrays"))
 }
 
 // dtype returns what a value stands for as a dtype; None stands for the given one.
