@@ -78,8 +78,8 @@ func (in *interpreter) findAttribute(v Value, name string) (found Value) {
 		return in.resolved(own.find(name))
 	case *array:
 		found = in.arrayAttribute(own, name)
-		if found == nil && own.scalar && (own.dtype().Kind == dtype.KindUnicode || name == "is_integer") {
-			return in.findAttribute(in.plainString(in.plain(own)), name)
+		if found == nil && own.scalar && (own.dtype().IsString() || name == "is_integer") {
+			return in.findAttribute(in.elements(own)[0], name)
 		}
 	case dtype.DType:
 		found = in.dtypeAttribute(own, name)
@@ -126,7 +126,7 @@ func (in *interpreter) raiseNoAttribute(v Value, name string) {
 
 // unsupportedAttributes are those of Python's own types that gpuarr lacks.
 var unsupportedAttributes = sync.OnceValue(func() []string {
-	return strings.Fields("from_bytes fromhex hex isidentifier isprintable to_bytes")
+	return strings.Fields("from_bytes fromhex hex isidentifier isprintable bit_count as_integer_ratio numerator denominator")
 })
 
 // surelyLacks reports whether Python would not find an attribute either, given that gpuarr does not.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"io/fs"
 	"slices"
 
@@ -89,6 +90,21 @@ func (f *binaryFile) append(in *interpreter, a graph.Array) {
 	f.offset += graph.Bytes(a)
 }
 
+// readLine is for the few lines of text that head some binary files.
+func (f *binaryFile) readLine(in *interpreter) Value {
+	start := f.offset
+	for most := 256; ; most *= 2 {
+		data := (&byteString{fromfile(in, []Value{f, dtype.Uint8, most, 0}).(*array)}).data()
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			f.offset = start + end + 1
+			return in.newBytes(data[:end+1])
+		} else if len(data) < most {
+			return in.newBytes(data)
+		}
+		f.offset = start
+	}
+}
+
 func (f *binaryFile) attribute(_ *interpreter, name string) Value {
 	return map[string]Value{"name": f.name, "closed": f.closed}[name]
 }
@@ -103,6 +119,7 @@ func (*binaryFile) methods() []entry {
 			}
 			return &byteString{fromfile(in, []Value{f, dtype.Uint8, a[0], 0}).(*array)}
 		}),
+		methodOf("readline", "", func(in *interpreter, f *binaryFile, _ []Value) Value { return f.readLine(in) }),
 		methodOf("write", "data", func(in *interpreter, f *binaryFile, a []Value) Value {
 			if isUnordered(a[0]) {
 				fail("the array may not be contiguous; use tofile")

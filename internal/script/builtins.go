@@ -35,6 +35,7 @@ func pythonFunctions() []entry {
 			return s
 		}},
 		{"dict", ".source~ **kwargs", 0, func(in *interpreter, a []Value) Value { return in.fillDict(&dict{}, a[0], a[1].(tuple)) }},
+		{"bytes", "source=0 encoding?", 0, makeBytes},
 		{"int.from_bytes", "bytes byteorder='big' * signed=False", 0, intFromBytes},
 		{"dict.fromkeys", "iterable value?", 0, func(in *interpreter, a []Value) Value {
 			return in.fillDict(&dict{}, in.zip(a[0], repeatForever(a[1])), nil)

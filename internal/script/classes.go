@@ -16,7 +16,7 @@ type opaqueClass string
 
 func (opaqueClass) typeName() string { return "type" }
 
-var builtinClasses = strings.Fields("bool complex dict float frozenset int list object range set slice str tuple type")
+var builtinClasses = strings.Fields("bool bytes complex dict float frozenset int list object range set slice str tuple type")
 
 // typeName returns the name of a value's class, as Python's messages give it.
 func typeName(v Value) string {
@@ -71,6 +71,8 @@ func arrayTypeName(a *array) string {
 		return "numpy.ndarray"
 	case t.Kind == dtype.KindUnicode:
 		return "numpy.str_"
+	case t.Kind == dtype.KindBytes:
+		return "numpy.bytes_"
 	default:
 		name, _, _ := strings.Cut(t.String(), "[")
 		return "numpy." + name
@@ -185,7 +187,7 @@ func (in *interpreter) isInstanceOfAny(v Value, classes tuple) bool {
 // classesOf returns the last part of the name of a value's class, and of those above it.
 func classesOf(v Value) []string {
 	name := lastPart(typeName(v))
-	above := map[string]string{"bool": "int", "float64": "float", "complex128": "complex", "str_": "str", "PosixPath": "Path"}[name]
+	above := map[string]string{"bool": "int", "float64": "float", "complex128": "complex", "str_": "str", "bytes_": "bytes", "PosixPath": "Path"}[name]
 	switch v.(type) {
 	case *array:
 		if name == "bool" {

@@ -53,6 +53,8 @@ func (c *compiler) general(n *syntax.Node) code {
 	switch n.Kind {
 	case syntax.Literal:
 		return always(n.Value)
+	case syntax.Bytes:
+		return func(in *interpreter) Value { return in.newBytes([]byte(n.Text)) }
 	case syntax.Name:
 		return c.name(n)
 	case syntax.Unary:

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/big"
@@ -173,16 +174,18 @@ func (in *interpreter) pythonValue(t dtype.DType, element []byte) Value {
 		return t.Float(element)
 	case t.Kind == dtype.KindUnicode:
 		return t.Text(element)
+	case t.Kind == dtype.KindBytes:
+		return in.newBytes(bytes.TrimRight(element, "\x00"))
 	case !t.IsRecord():
 		fail("gpuarr has no Python value for an element of %v", t)
 	}
 	var fields tuple
 	for _, f := range t.RecordFields() {
 		in.allocate(1, itemBytes+numberBytes)
-		if bytes := element[f.Offset:][:f.Size()]; len(f.Shape) > 0 {
-			fields = append(fields, in.newArray(graph.Literal(f.Type, f.Shape, slices.Clone(bytes))))
+		if data := element[f.Offset:][:f.Size()]; len(f.Shape) > 0 {
+			fields = append(fields, in.newArray(graph.Literal(f.Type, f.Shape, slices.Clone(data))))
 		} else {
-			fields = append(fields, in.pythonValue(f.Type, bytes))
+			fields = append(fields, in.pythonValue(f.Type, data))
 		}
 	}
 	return fields

@@ -76,7 +76,9 @@ func (in *interpreter) plainKey(v Value) Value {
 	case *path:
 		return v.text
 	case *array:
-		if v.scalar {
+		if v.scalar && v.dtype().Kind == dtype.KindBytes {
+			return in.elements(v)[0]
+		} else if v.scalar {
 			return in.plainString(in.plain(v))
 		}
 	}
@@ -88,11 +90,12 @@ func (in *interpreter) equalKeys(a, b Value) bool {
 	if equal, ok := quickCompare(opEqual, a, b); ok {
 		return equal || identical(a, b)
 	}
+	a, b = in.plainKey(a), in.plainKey(b)
 	if first, ok := a.(hashable); ok {
 		second, ok := b.(hashable)
 		return ok && first.hashKey() == second.hashKey()
 	}
-	return in.equal(in.plainKey(a), in.plainKey(b))
+	return in.equal(a, b)
 }
 
 // validHash avoids -1, which CPython keeps for errors.

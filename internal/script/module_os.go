@@ -48,14 +48,38 @@ func (in *interpreter) listFolder(name string) []string {
 	return names
 }
 
-func (in *interpreter) fileSize(name string) int {
+// fileStatus is os.stat_result, with a size and the time of the last change.
+type fileStatus struct {
+	name string
+	info fs.FileInfo
+}
+
+func (in *interpreter) statusOf(name string) *fileStatus {
 	info := in.stat(name)
 	if info == nil {
 		checkFile(errs.File(name, fs.ErrNotExist))
-	} else if info.Size() < 0 {
-		fail("the size of %s is not known until the script has ended", name)
 	}
-	return int(info.Size())
+	return &fileStatus{name, info}
+}
+
+func (*fileStatus) typeName() string { return "os.stat_result" }
+
+func (s *fileStatus) attribute(_ *interpreter, name string) Value {
+	switch {
+	case name == "st_size" && s.info.Size() < 0:
+		fail("the size of %s is not known until the script has ended", s.name)
+	case name == "st_size":
+		return int(s.info.Size())
+	case name == "st_mtime" && s.info.Sys() == nil:
+		fail("%s has no time of change until the script has ended", s.name)
+	case name == "st_mtime":
+		return float64(s.info.ModTime().Unix()) + float64(1e-9*float64(s.info.ModTime().Nanosecond()))
+	}
+	return nil
+}
+
+func (in *interpreter) fileSize(name string) int {
+	return in.statusOf(name).attribute(in, "st_size").(int)
 }
 
 // makeFolder is os.mkdir, or os.makedirs if it is to make the parents too.
@@ -84,6 +108,7 @@ func osModule() []entry {
 		{"listdir", "path='.'", 0, func(in *interpreter, a []Value) Value { return in.textList(in.listFolder(text(a[0]))) }},
 		{"mkdir", "path", 0, func(in *interpreter, a []Value) Value { return in.makeFolder(text(a[0]), false, false) }},
 		{"makedirs", "name * exist_ok=False", 0, func(in *interpreter, a []Value) Value { return in.makeFolder(text(a[0]), true, in.truth(a[1])) }},
+		{"stat", "path", 0, func(in *interpreter, a []Value) Value { return in.statusOf(text(a[0])) }},
 		{"walk", "top", 0, func(in *interpreter, a []Value) Value { return in.walkFolder(text(a[0])) }},
 	}
 }
@@ -155,6 +180,7 @@ func osPathModule() []entry {
 		ofText("exists", func(in *interpreter, p string) Value { return in.stat(p) != nil }),
 		ofText("isdir", func(in *interpreter, p string) Value { return in.isFolder(p) }),
 		ofText("isfile", func(in *interpreter, p string) Value { return in.isRegularFile(p) }),
+		ofText("getmtime", func(in *interpreter, p string) Value { return in.statusOf(p).attribute(in, "st_mtime") }),
 		ofText("getsize", func(in *interpreter, p string) Value { return in.fileSize(p) }),
 	}
 }

@@ -180,7 +180,16 @@ func pathSystemMethods() []entry {
 		simple("absolute", func(_ *interpreter, p string) Value { return newFilePath(joinPaths(workingFolder(), p)) }),
 		simple("resolve", func(_ *interpreter, p string) Value { return newFilePath(realPath(p)) }),
 		simple("expanduser", func(in *interpreter, p string) Value { return newFilePath(in.expandUser(p)) }),
-		simple("stat", func(in *interpreter, p string) Value { return fileStatus(in.fileSize(p)) }),
+		simple("stat", func(in *interpreter, p string) Value { return in.statusOf(p) }),
+		simple("read_bytes", func(in *interpreter, p string) Value {
+			return in.callValue(in.attribute(in.openBinary(p, false), "read"))
+		}),
+		methodOf("write_bytes", "data", func(in *interpreter, p filePath, a []Value) Value {
+			f := in.openBinary(string(p), true)
+			count := in.callValue(in.attribute(f, "write"), a[0])
+			f.exit(in)
+			return count
+		}),
 		methodOf("mkdir", "* parents=False exist_ok=False", func(in *interpreter, p filePath, a []Value) Value {
 			return in.makeFolder(string(p), in.truth(a[0]), in.truth(a[1]))
 		}),
@@ -201,13 +210,4 @@ func (in *interpreter) pathsIn(folder string, names []string) *iterator {
 		in.push(paths, newFilePath(joinPaths(folder, name)))
 	}
 	return in.iterator(paths)
-}
-
-// fileStatus is os.stat_result, with only a size.
-type fileStatus int
-
-func (fileStatus) typeName() string { return "os.stat_result" }
-
-func (s fileStatus) attribute(_ *interpreter, name string) Value {
-	return map[string]Value{"st_size": int(s)}[name]
 }

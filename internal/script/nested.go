@@ -85,10 +85,18 @@ func (in *interpreter) shapeOf(v Value) (shape layout.Shape) {
 		}
 		v = in.itemAt(v, 0)
 	}
-	if a, ok := in.loaded(v).(*array); ok {
+	if a, ok := in.itemOfNest(v).(*array); ok {
 		return append(shape, a.shape()...)
 	}
 	return shape
+}
+
+// itemOfNest returns the array that an item of a list passes for, and any other item as it is.
+func (in *interpreter) itemOfNest(v Value) Value {
+	if like, ok := v.(arrayLike); ok {
+		return like.asArray(in)
+	}
+	return in.loaded(v)
 }
 
 // scanNested checks that a value at some depth has the shape that it should. With promoting set, it works out the dtype as NumPy
@@ -96,7 +104,7 @@ func (in *interpreter) shapeOf(v Value) (shape layout.Shape) {
 func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool) {
 	var t dtype.DType
 	fits := depth == len(n.shape)
-	switch v := in.loaded(v).(type) {
+	switch v := in.itemOfNest(v).(type) {
 	case tuple, *list:
 		items, _ := sequence(v)
 		fits = depth < len(n.shape) && len(items) == n.shape[depth] && (len(items) > 0 || depth+1 == len(n.shape))

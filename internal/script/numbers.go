@@ -113,6 +113,8 @@ func (in *interpreter) toInteger(v Value) Value {
 		return wholePart(x)
 	case string, *path:
 		return in.parseInteger(text(x), 10)
+	case *byteString:
+		return in.parseInteger(string(x.data()), 10)
 	}
 	return raiseNotReal("int", v)
 }
@@ -169,7 +171,9 @@ func (in *interpreter) toReal(v Value) Value {
 		return x
 	}
 	s, isText := toText(v)
-	if !isText {
+	if b, isBytes := v.(*byteString); isBytes {
+		s = string(b.data())
+	} else if !isText {
 		return raiseNotReal("float", v)
 	}
 	digits := withoutUnderscores(s)
@@ -270,6 +274,7 @@ func (numberType) methods() []entry {
 			x := in.float(a[0])
 			return x == math.Trunc(x) && !math.IsInf(x, 0)
 		}},
+		{"to_bytes", "self length=1 byteorder='big' * signed=False", 0, intToBytes},
 		{"bit_length", "self", 0, func(_ *interpreter, a []Value) Value {
 			n, isWhole := toBig(a[0])
 			if !isWhole {

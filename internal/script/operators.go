@@ -39,7 +39,7 @@ func (in *interpreter) binary(op string, left, right Value) Value {
 		}
 		return in.callValue(tables().numpy["matmul"], left, right)
 	}
-	left, right = in.operands(op, in.likeArray(left), in.likeArray(right))
+	left, right = in.operands(op, in.likeArray(left, right), in.likeArray(right, left))
 	switch {
 	case op == "+" && isString(in.plainString(left)) && isString(in.plainString(right)):
 		return in.pythonBinary(op, in.plainString(left), in.plainString(right))
@@ -53,8 +53,11 @@ func (in *interpreter) binary(op string, left, right Value) Value {
 	return in.pythonBinary(op, left, right)
 }
 
-// likeArray returns the array that a value passes for, and any other value as it is.
-func (in *interpreter) likeArray(v Value) Value {
+// likeArray returns the array that an operand passes for, and any other value as it is. Bytes do so only beside an array.
+func (in *interpreter) likeArray(v, other Value) Value {
+	if _, isBytes := v.(*byteString); isBytes && !isArray(other) {
+		return v
+	}
 	if like, ok := v.(arrayLike); ok {
 		return like.asArray(in)
 	}

@@ -108,6 +108,7 @@ const (
 	Keyword                   // Text=Args[0], in a call
 	Spread                    // *Args[0]
 	SpreadDict                // **Args[0]
+	Bytes                     // a literal with the prefix b: Text is its bytes
 	Format                    // an f-string: Args are Literals and Fields
 	Field                     // {Args[0]!Text:Args[1]}
 	Named                     // Args[0] := Args[1]

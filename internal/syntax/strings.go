@@ -11,17 +11,25 @@ import (
 // strings reads literals that follow one another, which Python joins.
 func (p *parser) strings() *Node {
 	n := p.node(Format, token{Position: p.peek().Position})
+	binary := strings.ContainsAny(LeadingName(p.peek().text), "bB")
 	for p.peek().kind == tokenString {
 		t := p.next()
 		prefix := strings.ToLower(LeadingName(t.text))
-		if !slices.Contains([]string{"", "u", "r", "f", "fr", "rf"}, prefix) {
+		if strings.Contains(prefix, "b") != binary {
+			fail(t.Position, "bytes cannot be joined to a string")
+		}
+		if !slices.Contains([]string{"", "u", "r", "f", "fr", "rf", "b", "br", "rb"}, prefix) {
 			n.Args = append(n.Args, p.unsupported(Unsupported, t.Position, "a string with the prefix "+prefix))
 			continue
 		}
 		quote := quoteOf(t.text[len(prefix):])
 		start := len(prefix) + len(quote)
 		body := text{p, t.text[start : len(t.text)-len(quote)], t.after(t.text[:start]), strings.Contains(prefix, "r"), strings.Contains(prefix, "f")}
-		n.Args = append(n.Args, body.pieces(false)...)
+		if binary {
+			n.Args = append(n.Args, p.literal(t.Position, body.bytes()))
+		} else {
+			n.Args = append(n.Args, body.pieces(false)...)
+		}
 	}
 	var whole strings.Builder
 	for _, piece := range n.Args {
@@ -30,6 +38,10 @@ func (p *parser) strings() *Node {
 			return n
 		}
 		whole.WriteString(piece.Value.(string))
+	}
+	if binary {
+		n.Kind, n.Args, n.Text = Bytes, nil, whole.String()
+		return n
 	}
 	return p.literal(n.Position, whole.String())
 }
@@ -71,6 +83,24 @@ func (t *text) pieces(inField bool) (all []*Node) {
 	}
 	flush()
 	return all
+}
+
+// bytes reads to the end of a literal with the prefix b, in which \u, \U and \N are no escapes.
+func (t *text) bytes() string {
+	var data []byte
+	for t.rest != "" {
+		switch c := t.rest[0]; {
+		case c >= utf8.RuneSelf:
+			fail(t.at, "bytes can hold only ASCII characters; write others as \\xff")
+		case c == '\\' && !t.raw && strings.IndexAny(t.rest[1:], "uUN") != 0:
+			for _, code := range t.escape() {
+				data = append(data, byte(code))
+			}
+		default:
+			data = append(data, t.take(1)...)
+		}
+	}
+	return string(data)
 }
 
 // escape reads the escape sequence that comes next.
