@@ -8,7 +8,7 @@ import (
 	"gpuarr/internal/layout"
 )
 
-var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes strides T real imag flat flags")
+var arrayAttributes = strings.Fields("shape size ndim dtype itemsize nbytes strides T real imag flat flags base")
 
 func (in *interpreter) arrayAttribute(a *array, name string) Value {
 	switch name {
@@ -32,6 +32,8 @@ func (in *interpreter) arrayAttribute(a *array, name string) Value {
 		return in.complexPart(a, 0)
 	case "imag":
 		return in.complexPart(a, 1)
+	case "base":
+		return baseOf(a)
 	case "flags":
 		return &arrayFlags{a}
 	case "flat":

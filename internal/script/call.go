@@ -206,9 +206,13 @@ func (in *interpreter) callValue(callee Value, given ...Value) Value {
 func (in *interpreter) callBuiltin(f *function, args []Value, inPlace bool) (result Value) {
 	err := attempt(func() {
 		if inPlace {
-			result = f.body(in, f.withDefaults(args))
+			args = f.withDefaults(args)
 		} else {
-			result = f.body(in, f.bind(args))
+			args = f.bind(args)
+		}
+		result = f.body(in, args)
+		if f.kind&owning != 0 {
+			noteBase(f, args, result)
 		}
 	})
 	if err != nil && !errors.As(err, new(*traced)) {

@@ -23,6 +23,8 @@ func (f *arrayFlags) attribute(_ *interpreter, name string) Value {
 	switch name {
 	case "writeable":
 		return !f.of.readOnly && !f.of.scalar
+	case "owndata":
+		return isNone(baseOf(f.of))
 	case "c_contiguous", "contiguous":
 		knownStrides(f.of)
 		return f.of.form.Dense

@@ -29,6 +29,7 @@ func functionalFunctions() []entry {
 				return tuple{index, in.subscript(x, index)}, true
 			}}
 		}},
+		{"nditer", "op flags? op_flags? * order='K'", 0, newElementWalk},
 		{"fromiter", "iter dtype count=-1", 0, func(in *interpreter, a []Value) Value {
 			items, it, count := &list{}, in.iterator(a[0]), in.int(a[2])
 			in.hold(items)

@@ -23,6 +23,8 @@ const (
 	method entryKind = 1 << iota
 	// property marks an attribute. Its body is run when it is looked up, with no arguments in a module and else with the value alone.
 	property
+	// owning marks one of owningFunctions.
+	owning
 )
 
 func (e entry) function() *function {
@@ -87,6 +89,8 @@ func tables() *functionTables {
 		}
 		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind&method == 0 }), withOrders(entriesOf(methodGroups())))
 		addShortcuts(t.methods)
+		markOwning(t.numpy)
+		markOwning(t.methods)
 		t.builtins = table(entriesOf(builtinGroups()))
 		t.arguments = table(numberFunctions())
 	})

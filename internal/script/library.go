@@ -12,6 +12,7 @@ func numpyGroups() []group {
 		{"Elementwise", elementwiseFunctions},
 		{"Reductions", reductionFunctions},
 		{"Views and copies", layoutFunctions},
+		{"Shared memory", sharingFunctions},
 		{"Joining and cutting", joiningFunctions},
 		{"Rearranging", rearrangingFunctions},
 		{"Creation", creationFunctions},

@@ -18,6 +18,7 @@ type memory struct {
 	form   *eager.Form
 	buffer *eager.Buffer
 	expr   *eager.Expr
+	base   *array // that owns it in NumPy, if that is known
 
 	content graph.Array
 	// reshaped is the content in the shape that was last asked for, so that uses share it.

@@ -127,11 +127,16 @@ func (in *interpreter) inOrder(a *array, v Value) *array {
 		if a.memory.unordered || a.isBroadcast() {
 			refuseOrder()
 		}
-		axes, strides := ops.AllAxes(a.shape()), a.form.Strides
-		slices.SortStableFunc(axes, func(i, j int) int { return layout.Abs(strides[j]) - layout.Abs(strides[i]) })
-		return in.viewed(a, layout.Permutation(a.shape(), axes))
+		return in.viewed(a, layout.Permutation(a.shape(), axesInMemory(a)))
 	}
 	return a
+}
+
+// axesInMemory returns the axes from the longest stride to the shortest.
+func axesInMemory(a *array) []int {
+	axes, strides := ops.AllAxes(a.shape()), a.form.Strides
+	slices.SortStableFunc(axes, func(i, j int) int { return layout.Abs(strides[j]) - layout.Abs(strides[i]) })
+	return axes
 }
 
 // ravel may give a copy where a reshape is a view.

@@ -16,6 +16,9 @@ func rearrangingFunctions() []entry {
 		return entry{name, "*arys", 0, func(in *interpreter, a []Value) Value {
 			results := mapped(a[0].(tuple), func(v Value) Value {
 				x := in.asArray(v, none{})
+				if len(shaped(x.shape())) == len(x.shape()) {
+					return x
+				}
 				return in.reshaped(x, shaped(x.shape()))
 			})
 			if len(results) == 1 {
