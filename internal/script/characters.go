@@ -1,16 +1,24 @@
 package script
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/pretty"
 )
 
 // Numbers as strings, and np.char, which calls Python's own methods for each element.
 
 func characterFunctions() []entry {
 	all := []entry{
+		{"format_float_positional", "x precision? unique=True fractional=True trim='k' sign=False", 0, func(in *interpreter, a []Value) Value {
+			return in.formatFloat(pretty.FloatFormat{Significant: !in.truth(a[3])}, a[0], a[1], a[2], a[4], a[5])
+		}},
+		{"format_float_scientific", "x precision? unique=True trim='k' sign=False * exp_digits=2", 0, func(in *interpreter, a []Value) Value {
+			return in.formatFloat(pretty.FloatFormat{Scientific: true, ExponentDigits: min(in.natural(a[5]), 5)}, a[0], a[1], a[2], a[3], a[4])
+		}},
 		{"binary_repr", "num width?", 0, binaryRepr},
 		{"base_repr", "number base=2 padding=0", 0, func(in *interpreter, a []Value) Value {
 			n, base := in.int(a[0]), in.int(a[1])
@@ -45,6 +53,26 @@ func characterFunctions() []entry {
 		}
 	}
 	return all
+}
+
+// formatFloat spells a number, in a format that is completed by the arguments that both of NumPy's functions take.
+func (in *interpreter) formatFloat(f pretty.FloatFormat, v, precision, unique, trim, sign Value) string {
+	f.Precision, f.Unique, f.Trim = in.intOr(precision, -1), in.truth(unique), text(trim)
+	if in.truth(sign) {
+		f.Plus = "+"
+	}
+	switch {
+	case f.Precision > maxPrecision || f.Precision < 0 && (!f.Unique || !isNone(precision)) || f.Precision == 0 && f.Significant:
+		fail("that format needs a precision, of at most %d", maxPrecision)
+	case !slices.Contains([]string{"k", ".", "0", "-"}, f.Trim):
+		raise(typeError, "if supplied, trim must be 'k', '.', '0' or '-' found `%s`", f.Trim)
+	case f.Trim == "-" && f.Scientific && f.Precision >= 0:
+		fail("trim='-' is not supported with a precision, as NumPy then drops only some points")
+	case !isScalar(v) || in.array(v).dtype().Kind != dtype.KindFloat:
+		v = in.real(v)
+	}
+	x := in.content(v)
+	return f.Text(x.DType(), in.read(x)[0])
 }
 
 // eachString applies a function of np.char to some arguments, which broadcast together.

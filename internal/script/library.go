@@ -6,6 +6,9 @@ type group struct {
 	entries func() []entry
 }
 
+// seriesTitle is that of a group that the manual sums up by hand, as each of its functions has six names.
+const seriesTitle = "Series"
+
 // numpyGroups are NumPy's names. Of two entries with one name the later counts.
 func numpyGroups() []group {
 	return []group{
@@ -35,6 +38,7 @@ func numpyGroups() []group {
 		{"Signals", signalFunctions},
 		{"Dense solvers", solverFunctions},
 		{"Polynomials", polynomialFunctions},
+		{seriesTitle, seriesFunctions},
 		{"Files", fileFunctions},
 		{"Bytes", byteFunctions},
 		{"Tables of text", textTableFunctions},

@@ -48,6 +48,9 @@ func reference() string {
 	}
 	b.WriteString("\n| Kind | Functions |\n|---|---|\n")
 	for _, group := range slices.Concat(numpyGroups(), builtinGroups(), moduleGroups()) {
+		if group.title == seriesTitle {
+			continue
+		}
 		var items []string
 		for _, e := range group.entries() {
 			if e.kind&property != 0 {

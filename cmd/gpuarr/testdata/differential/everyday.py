@@ -27,6 +27,11 @@ HOLES = {
     "x": "0 1 2 -1".split(),
     "f": ["True", "False"],
     "p": "-+ ",
+    "w": ["[1, 2, 3]", "[0.5, 0, -1, 4]", "[2]", "[-1, 3, 0]"],
+    "B": "Polynomial Polynomial Chebyshev Legendre Hermite HermiteE Laguerre".split(),
+    "F": ["polynomial.poly", "$G"],
+    "G": "chebyshev.cheb legendre.leg hermite.herm hermite_e.herme laguerre.lag".split(),
+    "z": "k.0-",
     "o": "maxprec maxprec_equal fixed unique".split(),
 }
 NUMBER = re.compile(r"[-+]?(?:\d+\.\d*(?:e[-+]\d+)?|\d+e[-+]\d+)")
