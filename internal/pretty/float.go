@@ -50,27 +50,33 @@ func (f FloatFormat) Text(t dtype.DType, element []byte) string {
 
 // digits returns those of a finite number, and how many places after the point they fill with their trailing zeros.
 func (f FloatFormat) digits(x number) (d decimal, places int) {
-	shortest := x.shortest()
-	count := shortest.point + f.Precision // of the digits that fit
+	const allDigits = 800 // of any float64
+	all := x.shortest()
+	if !f.Unique {
+		all, places = x.rounded('e', allDigits), f.Precision
+	}
+	count := all.point + f.Precision // of the digits that fit
 	switch {
 	case f.Scientific:
 		count = f.Precision + 1
 	case f.Significant:
 		count = f.Precision
 	}
-	if f.Unique && (f.Precision < 0 || len(shortest.digits) <= count) {
-		return shortest, 0
+	d = all
+	if f.Precision >= 0 && len(all.digits) > count {
+		d = x.rounded('f', f.Precision)
+		if f.Scientific || f.Significant {
+			d = x.rounded('e', count-1)
+		}
 	}
-	d, places = x.rounded('f', f.Precision), f.Precision
-	if f.Scientific || f.Significant {
-		d = x.rounded('e', count-1)
+	if f.Significant && !f.Unique {
+		places -= max(d.point, 1)
 	}
-	if f.Significant {
+	// Digits that are cut short keep their last zeros, but those that are rounded up do not.
+	if isCut := d != all && (d.digits == "" || d.point == all.point && strings.HasPrefix(all.digits, d.digits)); isCut && f.Significant {
 		places = count - d.point
-	}
-	// The zeros that a carry leaves are not among the digits that NumPy makes.
-	if f.Unique && d.digits != "" && (d.point > shortest.point || !strings.HasPrefix(shortest.digits, d.digits)) {
-		return d, 0
+	} else if isCut {
+		places = f.Precision
 	}
 	return d, places
 }
