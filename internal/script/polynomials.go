@@ -110,7 +110,9 @@ func roots(in *interpreter, a []Value) Value {
 	if degree := p.form.Size - 1; degree > 0 {
 		top := in.binary("/", in.np("negative", in.index(p, slice{1, none{}, none{}})), in.index(p, 0))
 		found = in.np("linalg.eigvals", in.np("vstack", tuple{top, in.np("eye", degree-1, degree, keyword{"dtype", p.dtype()})}))
-		found = in.realIfPossible(found)
+		if !p.form.Type.IsComplex() {
+			found = in.realIfPossible(found)
+		}
 	}
 	return in.np("concatenate", tuple{found, in.np("zeros", whole.form.Size-p.form.Size, in.array(found).dtype())})
 }
@@ -198,6 +200,9 @@ func polyfit(in *interpreter, a []Value) Value {
 	}
 	if !in.truth(a[6]) {
 		return coefficients
+	}
+	if x.form.Type.IsComplex() || y.form.Type.IsComplex() {
+		fail("cov is not supported for complex numbers")
 	}
 	covariance := in.binary("/", in.np("linalg.inv", in.matmul(in.transposed(powers), powers)), in.np("outer", scale, scale))
 	if len(y.shape()) == 2 {

@@ -22,21 +22,21 @@ func solverFunctions() []entry {
 			if m := in.squareMatrices(a[0]); m.form.Type.IsComplex() {
 				return in.solveComplex(m, in.npArray("eye", m.shape()[len(m.shape())-1], keyword{"dtype", m.dtype()}))
 			}
-			x, t := in.realMatrices(in.squareMatrices(a[0]))
+			x, t := in.solvable(in.squareMatrices(a[0]))
 			return in.solved(solve.Inverse(x), t, singular)[0]
 		}},
 		{"linalg.det", "a", 0, func(in *interpreter, a []Value) Value {
-			x, t := in.realMatrices(in.squareMatrices(a[0]))
+			x, t := in.solvable(in.squareMatrices(a[0]))
 			return in.solved(solve.Determinant(x), t, "")[0]
 		}},
 		{"linalg.slogdet", "a", 0, func(in *interpreter, a []Value) Value {
-			x, t := in.realMatrices(in.squareMatrices(a[0]))
+			x, t := in.solvable(in.squareMatrices(a[0]))
 			return newNamedTuple("SlogdetResult", "sign logabsdet", in.solved(solve.Determinant(x), t, "")[1:]...)
 		}},
 		{"linalg.cholesky", "a * upper=False", 0, func(in *interpreter, a []Value) Value {
 			upper := in.truth(a[1])
-			x, t := in.realMatrices(in.transposedIf(upper, in.squareMatrices(a[0])))
-			return in.transposedIf(upper, in.solved(solve.Cholesky(x), t, "Matrix is not positive definite")[0])
+			x, t := in.solvable(in.adjointIf(upper, in.squareMatrices(a[0])))
+			return in.adjointIf(upper, in.solved(solve.Cholesky(x), t, "Matrix is not positive definite")[0])
 		}},
 		{"linalg.qr", "a mode='reduced'", 0, qr},
 		{"linalg.eigh", "a UPLO='L'", 0, func(in *interpreter, a []Value) Value {
@@ -65,30 +65,34 @@ func solverFunctions() []entry {
 
 const singular = "Singular matrix"
 
-// realMatrices returns a stack that a solver takes, and the dtype of its results.
-func (in *interpreter) realMatrices(v Value) (graph.Array, dtype.DType) {
+// solvable returns a stack that a solver takes, and the dtype of its results.
+func (in *interpreter) solvable(v Value) (graph.Array, dtype.DType) {
 	a := in.numeric(in.matrices(v))
 	return a, solvedType(a.DType())
 }
 
 func solvedType(t dtype.DType) dtype.DType {
 	switch t = t.Native(); {
-	case t.Kind == dtype.KindComplex:
-		fail("of the dense solvers, only solve and inv take matrices of %v", t)
 	case t == dtype.Float16:
 		raise(typeError, "array type float16 is unsupported in linalg")
-	case t == dtype.Float32:
+	case t == dtype.Float32 || t == dtype.Complex64 || t == dtype.Complex128:
 		return t
+	case t.Kind == dtype.KindComplex:
+		raise(typeError, "array type %v is unsupported in linalg", t)
 	}
 	return dtype.Float64
 }
 
-// solved returns a routine's results in some dtype. Unless failure is empty, it works them out now, to raise that if the routine failed.
+// solved returns a routine's results in some dtype, or the real ones in that of its parts. Unless failure is empty, it works them out now, to raise that if the routine failed.
 func (in *interpreter) solved(s solve.Solution, t dtype.DType, failure string) tuple {
 	in.checkSolverMemory(s.Memory)
 	var results tuple
 	for _, a := range s.Results {
-		results = append(results, in.result(ops.Cast(a, t)))
+		to := t.Component()
+		if a.DType().Kind == dtype.KindComplex {
+			to = t
+		}
+		results = append(results, in.result(ops.Cast(a, to)))
 	}
 	in.hold(results) // so that they are kept
 	if failure != "" && in.canFlush() && in.truth(in.newArray(s.Failed)) {
@@ -108,9 +112,12 @@ func (in *interpreter) checkSolverMemory(bytes int) {
 	}
 }
 
-func (in *interpreter) transposedIf(condition bool, v Value) Value {
+// adjoint returns the conjugate transposes of a stack of matrices.
+func (in *interpreter) adjoint(v Value) Value { return in.conjugated(in.transposed(v)) }
+
+func (in *interpreter) adjointIf(condition bool, v Value) Value {
 	if condition {
-		return in.transposed(v)
+		return in.adjoint(v)
 	}
 	return v
 }
@@ -120,7 +127,7 @@ func (in *interpreter) symmetricIf(condition bool, v Value) Value {
 	if !condition {
 		return v
 	}
-	return in.binary("+", in.np("tril", in.squareMatrices(v)), in.transposed(in.np("tril", v, -1)))
+	return in.binary("+", in.np("tril", in.squareMatrices(v)), in.adjoint(in.np("tril", v, -1)))
 }
 
 // solveComplex solves the real system of twice the size that has the same solution.
@@ -143,7 +150,7 @@ func solveSystem(in *interpreter, a []Value) Value {
 	if m, b := in.squareMatrices(a[0]), in.array(a[1]); m.form.Type.IsComplex() || b.form.Type.IsComplex() {
 		return in.solveComplex(m, b)
 	}
-	x, t := in.realMatrices(in.squareMatrices(a[0]))
+	x, t := in.solvable(in.squareMatrices(a[0]))
 	b, isVector := in.numeric(a[1]), len(in.array(a[1]).shape()) == 1
 	if isVector {
 		b = in.content(in.np("expand_dims", a[1], 1))
@@ -164,7 +171,7 @@ func solveSystem(in *interpreter, a []Value) Value {
 }
 
 func qr(in *interpreter, a []Value) Value {
-	x, t := in.realMatrices(a[0])
+	x, t := in.solvable(a[0])
 	m, n := x.Shape()[len(x.Shape())-2], x.Shape()[len(x.Shape())-1]
 	switch mode := in.str(a[1]); mode {
 	case "r":
@@ -185,13 +192,17 @@ func (in *interpreter) eigh(v, triangle Value, vectors bool) tuple {
 	if side != "L" && side != "U" {
 		raise(valueError, "UPLO argument must be 'L' or 'U'")
 	}
-	x, t := in.realMatrices(in.transposedIf(side == "U", in.squareMatrices(v)))
+	x, t := in.solvable(in.adjointIf(side == "U", in.squareMatrices(v)))
 	return in.solved(solve.Eigh(x, vectors), t, "Eigenvalues did not converge; the matrix may hold infinities or NaN")
 }
 
 func (in *interpreter) eig(v Value, vectors bool) (results tuple) {
-	x, t := in.realMatrices(in.squareMatrices(v))
-	for parts := range slices.Chunk(in.solved(solve.Eig(x, vectors), t, "Eigenvalues did not converge; the matrix may hold infinities or NaN"), 2) {
+	x, t := in.solvable(in.squareMatrices(v))
+	solved := in.solved(solve.Eig(x, vectors), t, "Eigenvalues did not converge; the matrix may hold infinities or NaN")
+	if t.Kind == dtype.KindComplex {
+		return solved
+	}
+	for parts := range slices.Chunk(solved, 2) {
 		join := func(x []expr.Value) expr.Value { return expr.Value{Re: x[0].Re, Im: x[1].Re} }
 		results = append(results, in.newArray(ops.Elementwise(join, in.content(parts[0]), in.content(parts[1]))))
 	}
@@ -201,7 +212,7 @@ func (in *interpreter) eig(v Value, vectors bool) (results tuple) {
 const svdFailure = "SVD did not converge; the matrix may hold infinities or NaN"
 
 func (in *interpreter) svd(v Value, full bool) (u, s, vt Value) {
-	x, t := in.realMatrices(v)
+	x, t := in.solvable(v)
 	if side := slices.Max(x.Shape()[len(x.Shape())-2:]); full {
 		check(layout.Shape{side, side}.Check(8))
 	}
@@ -211,7 +222,7 @@ func (in *interpreter) svd(v Value, full bool) (u, s, vt Value) {
 
 func (in *interpreter) singularValues(v Value) Value {
 	shape := in.matrices(v).shape()
-	x, t := in.realMatrices(in.transposedIf(shape[len(shape)-2] < shape[len(shape)-1], v))
+	x, t := in.solvable(in.adjointIf(shape[len(shape)-2] < shape[len(shape)-1], v))
 	x, memory := solve.Shortened(x)
 	in.checkSolverMemory(memory)
 	return in.solved(solve.SVD(x, false, false), t, svdFailure)[0]
@@ -230,7 +241,7 @@ func (in *interpreter) reciprocals(values, share Value) Value {
 
 // defaultCutoff is the rounding error of a matrix's singular values, relative to the largest.
 func defaultCutoff(shape layout.Shape, t dtype.DType) float64 {
-	return float64(slices.Max(shape[len(shape)-2:])) * map[dtype.DType]float64{dtype.Float32: 0x1p-23, dtype.Float64: 0x1p-52}[t]
+	return float64(slices.Max(shape[len(shape)-2:])) * map[dtype.DType]float64{dtype.Float32: 0x1p-23, dtype.Float64: 0x1p-52}[t.Component()]
 }
 
 func pinv(in *interpreter, a []Value) Value {
@@ -246,7 +257,7 @@ func pinv(in *interpreter, a []Value) Value {
 	case isNone(cutoff):
 		cutoff = 1e-15
 	}
-	return in.matmul(in.transposed(vt), in.binary("*", in.np("expand_dims", in.reciprocals(s, cutoff), -1), in.transposed(u)))
+	return in.matmul(in.adjoint(vt), in.binary("*", in.np("expand_dims", in.reciprocals(s, cutoff), -1), in.adjoint(u)))
 }
 
 // leastSquares returns what lstsq does. It first shortens a and b together, so there may be any number of equations.
@@ -260,7 +271,7 @@ func (in *interpreter) leastSquares(matrix, sides, cutoff Value) tuple {
 	if isVector {
 		b = must(ops.Reshape(b, layout.Shape{m, 1}))
 	}
-	x, b = ops.Cast(x, dtype.Float64), ops.Cast(b, dtype.Float64)
+	x, b = ops.Cast(x, expr.Promote(t, dtype.Float64)), ops.Cast(b, expr.Promote(t, dtype.Float64))
 	if columns := b.Shape()[1]; columns <= 4*n {
 		both, memory := solve.Shortened(graph.Splice(1, x, b))
 		in.checkSolverMemory(memory)
@@ -275,15 +286,15 @@ func (in *interpreter) leastSquares(matrix, sides, cutoff Value) tuple {
 	in.hold(tuple{left, right})
 	u, s, vt := in.svd(left, false)
 	rank := in.np("count_nonzero", in.significant(s, cutoff))
-	solution := in.matmul(in.transposed(vt), in.binary("*", in.np("expand_dims", in.reciprocals(s, cutoff), -1), in.matmul(in.transposed(u), right)))
+	solution := in.matmul(in.adjoint(vt), in.binary("*", in.np("expand_dims", in.reciprocals(s, cutoff), -1), in.matmul(in.adjoint(u), right)))
 	residuals := in.np("zeros", 0)
 	if m > n && in.int(rank) == n {
-		residuals = in.np("sum", in.np("square", in.binary("-", right, in.matmul(left, solution))), 0)
+		residuals = in.np("sum", in.np("square", in.np("abs", in.binary("-", right, in.matmul(left, solution)))), 0)
 	}
 	if isVector {
 		solution = in.npArray("squeeze", solution, -1)
 	}
-	return tuple{in.castTo(solution, t), in.castTo(residuals, t), in.result(ops.Cast(in.content(rank), dtype.Int32)), in.castTo(s, t)}
+	return tuple{in.castTo(solution, t), in.castTo(residuals, t.Component()), in.result(ops.Cast(in.content(rank), dtype.Int32)), in.castTo(s, t.Component())}
 }
 
 func matrixRank(in *interpreter, a []Value) Value {
@@ -306,9 +317,14 @@ func matrixRank(in *interpreter, a []Value) Value {
 func cond(in *interpreter, a []Value) Value {
 	size := func(v, order Value) Value { return in.np("linalg.matrix_norm", v, keyword{"ord", order}) }
 	if p, _ := toFloat(in.plain(a[1])); !isNone(a[1]) && math.Abs(p) != 2 {
-		x, t := in.realMatrices(in.squareMatrices(a[0]))
-		// The inverse of a singular matrix is left as zeros.
-		product := in.binary("*", size(a[0], a[1]), size(in.solved(solve.Inverse(x), t, "")[0], a[1]))
+		x, t := in.solvable(in.squareMatrices(a[0]))
+		var inverse Value
+		if t.Kind == dtype.KindComplex {
+			inverse = in.np("linalg.inv", a[0])
+		} else { // that of a singular matrix is left as zeros
+			inverse = in.solved(solve.Inverse(x), t, "")[0]
+		}
+		product := in.binary("*", size(a[0], a[1]), size(inverse, a[1]))
 		return in.result(in.content(in.np("where", in.binary("==", product, 0), math.Inf(1), product)))
 	}
 	values := in.singularValues(a[0])

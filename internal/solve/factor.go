@@ -10,7 +10,7 @@ import (
 	"gpuarr/internal/layout"
 )
 
-// LU, Cholesky and QR. Each function takes stacks of real matrices whose shapes the caller has checked.
+// LU, Cholesky and QR. Each function takes stacks of matrices whose shapes the caller has checked; Solve and Inverse take only real ones.
 
 var lapack64 gonum.Implementation
 
@@ -59,6 +59,9 @@ func Inverse(a graph.Array) Solution {
 
 // Determinant gives the determinant, its sign, and the logarithm of its magnitude.
 func Determinant(a graph.Array) Solution {
+	if isComplex(a) {
+		return complexDeterminant(a)
+	}
 	n, _ := sides(a)
 	return routine{"det", []layout.Shape{{}, {}, {}}, n * n, func(out, in []matrix) bool {
 		lu, pivots, regular := factorLU(in[0])
@@ -80,6 +83,9 @@ func Determinant(a graph.Array) Solution {
 
 // Cholesky gives the L of a = L Lᵀ, from the lower triangle. It fails for a matrix that is not positive definite.
 func Cholesky(a graph.Array) Solution {
+	if isComplex(a) {
+		return complexCholesky(a)
+	}
 	n, _ := sides(a)
 	return routine{"cholesky", []layout.Shape{{n, n}}, 0, func(out, in []matrix) bool {
 		for i := range n {
@@ -91,6 +97,9 @@ func Cholesky(a graph.Array) Solution {
 
 // QR gives the first rows of R and, if withQ is set, as many columns of Q. Those are at least as many as the shorter side has.
 func QR(a graph.Array, rows int, withQ bool) Solution {
+	if isComplex(a) {
+		return complexQR(a, rows, withQ)
+	}
 	m, n := sides(a)
 	r := routine{name: "qr", results: []layout.Shape{{rows, n}}, spare: m * n}
 	if withQ {

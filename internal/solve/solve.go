@@ -1,4 +1,4 @@
-// Package solve is the dense solvers: LAPACK's routines, from gonum, over stacks of real matrices.
+// Package solve is the dense solvers: LAPACK's routines, from gonum, over stacks of matrices.
 // They are the host's work on any device, are done in float64, and need each matrix to fit in memory.
 package solve
 
@@ -15,7 +15,7 @@ import (
 
 // Solution is what a routine makes of a stack of matrices.
 type Solution struct {
-	// Results are float64, and have the stack's leading axes.
+	// Results are float64 or complex128, and have the stack's leading axes.
 	Results []graph.Array
 	// Failed has no axes, and is true if the routine failed for any matrix.
 	Failed graph.Array

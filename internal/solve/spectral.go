@@ -19,6 +19,9 @@ func isFinite(data []float64) bool {
 
 // Eigh gives the eigenvalues of a symmetric matrix in rising order, from its lower triangle, and if asked its eigenvectors as columns.
 func Eigh(a graph.Array, vectors bool) Solution {
+	if isComplex(a) {
+		return complexEigh(a, vectors)
+	}
 	n, _ := sides(a)
 	r, job := routine{name: "eigh", results: []layout.Shape{{n}}, spare: n * n}, lapack.EVNone
 	if vectors {
@@ -43,8 +46,11 @@ func Eigh(a graph.Array, vectors bool) Solution {
 	return r.on(a)
 }
 
-// Eig gives the eigenvalues and if asked the right eigenvectors, as columns. Each is a real part and then an imaginary one.
+// Eig gives the eigenvalues and if asked the right eigenvectors, as columns. For a real matrix, each is a real part and then an imaginary one.
 func Eig(a graph.Array, vectors bool) Solution {
+	if isComplex(a) {
+		return complexEig(a, vectors)
+	}
 	n, _ := sides(a)
 	r, job := routine{name: "eig", results: []layout.Shape{{n}, {n}}, spare: n * n}, lapack.RightEVNone
 	if vectors {
@@ -77,6 +83,9 @@ func Eig(a graph.Array, vectors bool) Solution {
 
 // SVD gives the singular values in falling order and, if asked, U and Vᵀ: whole if full is set, and else one vector for each value.
 func SVD(a graph.Array, vectors, full bool) Solution {
+	if isComplex(a) {
+		return complexSVD(a, vectors, full)
+	}
 	m, n := sides(a)
 	k := min(m, n)
 	r, job := routine{name: "svd", results: []layout.Shape{{k}}, spare: 2 * m * n}, lapack.SVDNone

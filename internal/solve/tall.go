@@ -4,17 +4,18 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/ops"
 )
 
-// Shortened returns float64 matrices with the Gram matrices of a, and so its singular values, but not many more rows than columns.
+// Shortened returns float64 or complex128 matrices with the Gram matrices of a, and so its singular values, but not many more rows than columns.
 // It replaces each block of rows by the R of its QR factorisation, and so on, which takes any number of rows in little memory.
 func Shortened(a graph.Array) (short graph.Array, memory int) {
 	const blockElements = 1 << 15
 	m, n := sides(a)
 	block := max(4*n, blockElements/max(n, 1))
-	a = graph.Share(ops.Cast(a, dtype.Float64))
+	a = graph.Share(ops.Cast(a, expr.Promote(a.DType().Native(), dtype.Float64)))
 	if m < 2*block || n == 0 {
 		return a, 0
 	}

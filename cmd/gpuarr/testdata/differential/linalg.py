@@ -5,6 +5,7 @@ from cases import check_cases, check_edges, exactly, within
 from harness import TYPES
 
 REAL = [np.dtype(code) for code in ("f8", "f4", "i2")]
+COMPLEX = [np.dtype("c16"), np.dtype("c8")]
 EINSUMS = """ij,jk ij,kj->ki ii ii->i iij,j->ij ij->  ij->j bij,bjk->bik ...ij,...j->...i i,j,k->kij ij,jk,kl->il bi,bj,bk->ijk
     ijk,kji-> i...,i...->... ab,ab->a Ba,aA ijj,kik->i ,ij->ji ij,ij,j->i""".split()
 LENGTHS = [1, 2, 3, 4, 6, 16, 35, 49, 61, 67, 100, 122, 134, 243, 256, 1009, 2018, 4096]
@@ -111,7 +112,7 @@ def statistic(c):
 
 
 def solver(c):
-    n, stack, dtype = c.pick(1, 2, 5, 40, 150), c.pick((), (), (3,), (2, 1)), c.pick(*REAL)
+    n, stack, dtype = c.pick(1, 2, 5, 40, 150), c.pick((), (), (3,), (2, 1)), c.pick(*REAL, *COMPLEX)
     m = c.pick(n + 3, n + 3, n // 2 + 1, 30000 if n < 9 else 2 * n)
     noise = c.normal(*stack, n, n, dtype=dtype)
     square = c.given((noise + np.diag(30 * np.sqrt(n) + 10 * np.arange(n))).astype(dtype))
@@ -125,11 +126,11 @@ def solver(c):
         f"cholesky({square}, upper={bool(some)})",
         f"qr({oblong}, '{c.pick('reduced', 'complete') if m < 999 else 'reduced'}')[{some}]",
         f"eigvalsh({square}, '{c.pick('L', 'U')}')",
-        f"eigh({square}).eigenvectors ** 2",
+        f"norm(np.linalg.eigh({square}).eigenvectors[..., None], axis=-1)",
         f"eigvals({square}).sum(-1) + 0 * np.linalg.eigvals({square})[..., 0]",
         f"svdvals({oblong})",
         f"svd({oblong}, full_matrices=False).S",
-        f"svd({square})[{2 * some}] ** 2",
+        f"norm(np.linalg.svd({square})[{2 * some}][..., None], axis=-1)",
         f"pinv({oblong})",
         f"lstsq({first}, {sides})[{c.pick(0, 0, 1, 2, 3)}]",
         f"matrix_rank({oblong})",
@@ -139,6 +140,21 @@ def solver(c):
     return "np.linalg." + text, within(100 * (n + np.sqrt(m)))
 
 
+def decomposition(c):
+    """The factors of a complex matrix, multiplied out again."""
+    n, m, stack = c.pick(1, 2, 3, 7, 60), c.pick(1, 4, 5, 90), c.pick((), (2,))
+    a = c.normal(*stack, n, n, dtype=COMPLEX[0])
+    a = c.pick(a, a, np.triu(a), np.tril(a, 1), a * (abs(a) > 1.5) + np.diag(np.arange(n)), np.roll(np.eye(n), 1, 0) + 0 * a)
+    square, oblong = c.given(a), c.given(c.normal(*stack, m, n, dtype=COMPLEX[0]))
+    text = c.pick(
+        f"(lambda w, v: {square} @ v - v * w[..., None, :] + np.linalg.norm(v, axis=-2)[..., None])(*np.linalg.eig({square}))",
+        f"(lambda w, v: v * w[..., None, :] @ v.conj().mT + 1)(*np.linalg.eigh({square}, '{c.pick('L', 'U')}'))",
+        f"(lambda u, s, vh: u * s[..., None, :] @ vh)(*np.linalg.svd({oblong}, False))",
+        f"(lambda u, s, vh: np.trace(u @ u.conj().mT, 0, -1, -2) + (vh @ vh.conj().mT).sum())(*np.linalg.svd({oblong}))",
+    )
+    return text, within(100 * (n + m))
+
+
 def polynomial(c):
     count = c.pick(9, 40000)
     x, y = c.given(c.rng.uniform(-1, 1, count)), c.given(c.rng.normal(size=(count, *c.pick((), (2,)))))
@@ -146,7 +162,7 @@ def polynomial(c):
     return f"np.polyfit({x}, {y}, {c.pick(0, 1, 3)}{ending}", within(5000)
 
 
-KINDS = [matrix_product] * 3 + [transform] * 4 + [solver] * 3 + [other_product] * 2
+KINDS = [matrix_product] * 3 + [transform] * 4 + [solver] * 3 + [other_product] * 2 + [decomposition] * 2
 KINDS += [long_product, rounded_product, einsum, convolution, transform_of_axes, statistic, polynomial]
 
 # Each of these is true in NumPy.
@@ -164,6 +180,8 @@ np.fft.fft(np.ones((0, 4))).shape == (0, 4) and np.fft.irfft(np.ones(3, 'f2')).d
 np.linalg.det(np.ones((3, 3))) == 0 and np.linalg.slogdet(np.zeros((2, 2))).logabsdet == -np.inf
 np.linalg.det(np.ones((0, 0))) == 1 and np.linalg.inv(np.ones((0, 2, 2))).shape == (0, 2, 2)
 abs(np.linalg.eig([[0, -1], [1, 0]]).eigenvectors * 2**0.5 - [[1, 1], [-1j, 1j]]).max() < 1e-15
+abs(np.linalg.eigh([[0, -1j], [1j, 0]]).eigenvectors * 2**0.5 - [[-1, -1], [1j, -1j]]).max() < 1e-15
+np.linalg.det(np.ones((2, 2), complex)) == 0 and np.linalg.svd(np.ones((0, 2), complex)).Vh.tolist() == [[1, 0], [0, 1]]
 np.linalg.lstsq(np.ones((3, 2)), [1, 2, 3])[1].shape == (0,) and np.linalg.cond(np.ones((2, 2)), 1) == np.inf
 np.einsum(np.eye(2), [0, 1], np.ones((3, 2)), [..., 1], [0, ...]).shape == (2, 3)""".splitlines()
 REFUSALS = {
@@ -179,6 +197,7 @@ REFUSALS = {
     "np.linalg.inv([np.eye(2), np.ones((2, 2))])": "np.linalg.LinAlgError",
     "np.linalg.solve(np.ones((2, 3)), np.ones(2))": "np.linalg.LinAlgError",
     "np.linalg.cholesky(-np.eye(2))": "np.linalg.LinAlgError",
+    "np.linalg.cholesky([[1, 0], [2j, 1]])": "np.linalg.LinAlgError",
     "np.linalg.svd([[np.nan, 1], [1, 1]])": "np.linalg.LinAlgError",
     "np.linalg.eig([[np.inf]])": "np.linalg.LinAlgError",
 }
