@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack"
 
 	"gpuarr/internal/graph"
@@ -64,9 +65,19 @@ func Eig(a graph.Array, vectors bool) Solution {
 		if vectors {
 			v = out[2]
 		}
+		// Of the two real eigenvalues of a matrix such as [[2, 1], [1, 2]], gonum puts the smaller first, and LAPACK the larger,
+		// unless the diagonal differs by a negative zero.
+		mirrored := n == 2 && math.Float64bits(h.data[0]-h.data[3]) == 0 && h.data[1]*h.data[2] > 0
+		if mirrored {
+			floats.Scale(-1, h.data)
+		}
 		withWork(func(work []float64, length int) {
 			unconverged = lapack64.Dgeev(lapack.LeftEVNone, job, n, h.data, h.stride(), out[0].data, imaginary, nil, 1, v.data, v.stride(), work, length)
 		})
+		if mirrored {
+			out[0].data[0], out[0].data[1] = 0-out[0].data[0], 0-out[0].data[1]
+			floats.Scale(-1, v.data)
+		}
 		// LAPACK gives the vectors of a conjugate pair as the two parts of the first.
 		for i := range v.rows {
 			re, im := v.row(i), out[3].row(i)
@@ -107,6 +118,8 @@ func SVD(a graph.Array, vectors, full bool) Solution {
 			return true
 		case !isFinite(in[0].data):
 			return false
+		case vectors && (k == 1 || max(m, n) < k*11/6):
+			return directSVD(in[0].clone(), out[0].data, u, vt)
 		}
 		b := in[0].clone()
 		withWork(func(work []float64, length int) {
@@ -115,4 +128,30 @@ func SVD(a graph.Array, vectors, full bool) Solution {
 		return ok
 	}
 	return r.on(a)
+}
+
+// directSVD makes a bidiagonal at once. Dgesvd would first shorten some matrices that NumPy's routine does not, and so give other signs.
+func directSVD(a matrix, values []float64, u, vt matrix) (ok bool) {
+	m, n, k := a.rows, a.columns, len(values)
+	links, left, right := make([]float64, k), make([]float64, k), make([]float64, k)
+	withWork(func(work []float64, length int) { lapack64.Dgebrd(m, n, a.data, n, values, links, left, right, work, length) })
+	lapack64.Dlacpy(blas.Lower, m, k, a.data, n, u.data, u.stride())
+	lapack64.Dlacpy(blas.Upper, k, n, a.data, n, vt.data, n)
+	withWork(func(work []float64, length int) {
+		lapack64.Dorgbr(lapack.GenerateQ, m, u.columns, n, u.data, u.stride(), left, work, length)
+	})
+	withWork(func(work []float64, length int) {
+		lapack64.Dorgbr(lapack.GeneratePT, vt.rows, n, m, vt.data, n, right, work, length)
+	})
+	if k == 1 && values[0] < 0 { // the sign goes to U, where otherwise it goes to Vᵀ
+		values[0] = -values[0]
+		for i := range m {
+			u.row(i)[0] *= -1
+		}
+	}
+	side := blas.Upper
+	if m < n {
+		side = blas.Lower
+	}
+	return lapack64.Dbdsqr(side, k, n, m, 0, values, links, vt.data, n, u.data, u.stride(), nil, 1, make([]float64, 4*k))
 }
