@@ -132,7 +132,7 @@ var unsupportedAttributes = sync.OnceValue(func() []string {
 // surelyLacks reports whether Python would not find an attribute either, given that gpuarr does not.
 func surelyLacks(v Value, name string) bool {
 	_, exhaustive := v.(interface{ listsAllAttributes() })
-	if isArray(v) {
+	if isArray(v) && !slices.Contains(unsupportedAttributes(), name) {
 		return !strings.HasPrefix(name, "__") && attempt(func() { refuseUnsupported(name, name, "ndarray") }) == nil
 	}
 	return !strings.HasPrefix(name, "__") && (exhaustive || isComplete(v) && !slices.Contains(unsupportedAttributes(), name))

@@ -12,6 +12,7 @@ func pythonFunctions() []entry {
 	return slices.Concat(numberBuiltins(), iteratingBuiltins(), objectBuiltins(), []entry{
 		{"print", "*objects sep? end? flush? file?", 0, printLine},
 		{"open", openParams, 0, func(in *interpreter, a []Value) Value { return in.openFile(text(a[0]), a[1:]) }},
+		{"input", "prompt=''", 0, input},
 		{"exit", "status?", 0, exit},
 		{"quit", "status?", 0, exit},
 		{"str", "object=''", 0, func(in *interpreter, a []Value) Value { return in.str(a[0]) }},
@@ -244,6 +245,13 @@ func objectBuiltins() []entry {
 		{"type", "object", 0, func(in *interpreter, a []Value) Value { return in.classOf(a[0]) }},
 		{"object", "", 0, func(*interpreter, []Value) Value { return &namespace{class: "object"} }},
 		{"isinstance", "obj class", 0, func(in *interpreter, a []Value) Value { return in.isInstance(a[0], a[1]) }},
+		{"issubclass", "cls class", 0, func(in *interpreter, a []Value) Value {
+			if _, isScalarType := a[0].(scalarType); !isScalarType {
+				fail("only one of NumPy's scalar types can be asked about, not %s", describe(a[0]))
+			}
+			return in.isInstance(in.callValue(a[0], 0), a[1])
+		}},
+		constant("Ellipsis", ellipsis{}),
 		{"callable", "obj", 0, func(_ *interpreter, a []Value) Value { return isCallable(a[0]) }},
 		{"hasattr", "obj name", 0, func(in *interpreter, a []Value) Value { return in.hasAttribute(a[0], in.strictText(a[1])) }},
 		{"getattr", "obj name default~", 0, func(in *interpreter, a []Value) Value {

@@ -49,7 +49,8 @@ func characterFunctions() []entry {
 		{"add", "x1 x2", ""},
 	} {
 		for name := range strings.FieldsSeq(f.names) {
-			all = append(all, entry{"char." + name, f.params, 0, func(in *interpreter, a []Value) Value { return in.eachString(name, f.result, a) }})
+			body := func(in *interpreter, a []Value) Value { return in.eachString(name, f.result, a) }
+			all = append(all, entry{"char." + name, f.params, 0, body}, entry{"strings." + name, f.params, 0, body})
 		}
 	}
 	return all

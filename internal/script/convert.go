@@ -46,6 +46,8 @@ func (in *interpreter) convert(v Value, to dtype.DType) graph.Array {
 	a, isArray := in.loaded(v).(*array)
 	s, isText := v.(string)
 	switch given := to != (dtype.DType{}); {
+	case isNone(v) && to.Kind == dtype.KindFloat:
+		return number(dtype.NaN, to)
 	case to.IsRecord() && !isArray:
 		return in.recordsFrom(v, to)
 	case isText && given:

@@ -14,7 +14,7 @@ func creationFunctions() []entry {
 	var all []entry
 	// An empty array is zeros, so that a result never depends on chance.
 	for _, name := range []string{"zeros", "empty", "ones"} {
-		fill := map[string]Value{"ones": true}[name]
+		fill := map[string]Value{"ones": 1}[name]
 		all = append(all,
 			entry{name, "shape dtype?", 0, func(in *interpreter, a []Value) Value {
 				return in.newArray(in.full(in.ints(a[0]), fill, in.dtype(a[1], cmp.Or(in.element, dtype.Float64))))
@@ -39,6 +39,9 @@ func creationFunctions() []entry {
 
 // full returns an array of one value. A nil value stands for zero bytes, which any dtype can hold, and a zero dtype for the value's.
 func (in *interpreter) full(shape layout.Shape, fill Value, t dtype.DType) graph.Array {
+	if t.IsString() && t.Size == 0 { // which has room for one character, whatever the value
+		t = t.CompletedFrom(dtype.DType{Kind: dtype.KindBytes, Size: 1})
+	}
 	if fill == nil {
 		return must(graph.Zeros(shape, t))
 	}

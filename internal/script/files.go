@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -302,6 +303,22 @@ func (in *interpreter) member(a *archive, name string) Value {
 	return in.input(must(in.host.Inputs().Open(a.path + ":" + name)))
 }
 
+// writtenBytes returns what this script has put in a file, as text or as raw bytes. It is nil if the script has not written that.
+func (in *interpreter) writtenBytes(name string) graph.Array {
+	if file := in.saved[fileKey(name)]; file != nil && file.how == engine.AsRaw {
+		return must(ops.Reinterpret(ops.Ravel(file.members[0].Array), dtype.Uint8))
+	} else if file != nil {
+		fail("%s has been saved with a header; use load", name)
+	}
+	if document, _ := in.needHost().Outputs().Document(name); document != nil {
+		in.allocate(in.fileSize(name), 2)
+		file := in.openBytes(name)
+		defer file.Close()
+		return in.newBytes(must(io.ReadAll(file))).of.content()
+	}
+	return nil
+}
+
 func fromfile(in *interpreter, args []Value) Value {
 	if f, isOpen := args[0].(*binaryFile); isOpen {
 		f.checkReady(false)
@@ -319,15 +336,12 @@ func fromfile(in *interpreter, args []Value) Value {
 	if offset < 0 || t.Size == 0 {
 		fail("the offset cannot be negative, nor the elements empty")
 	}
-	file := in.saved[fileKey(name)]
-	if file == nil {
+	bytes := in.writtenBytes(name)
+	if bytes == nil {
 		raw := store.Raw{Header: npy.Header{DType: t, Shape: layout.Shape{count}}, Offset: offset, Prefix: count >= 0}
 		return in.input(must(in.needHost().Inputs().OpenRaw(name, raw)))
 	}
-	if file.how != engine.AsRaw {
-		fail("%s has been saved with a header; use load", name)
-	}
-	bytes, end := must(ops.Reinterpret(ops.Ravel(file.members[0].Array), dtype.Uint8)), ops.Slice{Start: &offset}
+	end := ops.Slice{Start: &offset}
 	if count >= 0 {
 		check(layout.Shape{count}.Check(t.Size))
 		end.Stop = new(offset + count*t.Size)

@@ -45,11 +45,11 @@ func functionalFunctions() []entry {
 			return in.np("array", items, a[1])
 		}},
 		{"apply_along_axis", "func1d axis arr *args **kwargs", 0, applyAlongAxis},
-		{"vectorize", "pyfunc otypes? doc? * cache?", 0, func(_ *interpreter, a []Value) Value {
-			return &function{name: "vectorized", signature: parseSignature("*args"), captured: tuple(a), body: func(in *interpreter, args []Value) Value {
-				return in.callForEach(a[0], args[0].(tuple), a[1])
-			}}
+		{"vectorize", "pyfunc otypes? doc? excluded? cache?", 0, func(in *interpreter, a []Value) Value {
+			v := &vectorized{a[0], a[1], in.items(orElse(a[3], tuple{}))}
+			return &function{name: "vectorized", signature: anyArguments, captured: v, body: v.call}
 		}},
+		{"iterable", "y", 0, func(_ *interpreter, a []Value) Value { return isIterable(a[0]) }},
 	}
 }
 
@@ -95,35 +95,74 @@ func applyAlongAxis(in *interpreter, args []Value) Value {
 	return in.np("moveaxis", joined, from, to)
 }
 
-// callForEach calls a function with each element of some arrays. The result has the one dtype in types, or that of its first element.
-func (in *interpreter) callForEach(f Value, args tuple, types Value) Value {
-	arrays, shape := in.np("broadcast_arrays", args...).(tuple), in.jointShape(args...)
-	var t dtype.DType
+// vectorized is np.vectorize of a function. The arguments that are excluded, by place or by name, are passed whole.
+type vectorized struct {
+	f, types Value
+	excluded tuple
+}
+
+func (v *vectorized) parts() []Value { return []Value{v.f, v.types, v.excluded} }
+
+// call calls the function with each element of the arguments. Each of its results has a dtype from types, or else that of its first element.
+func (v *vectorized) call(in *interpreter, a []Value) Value {
+	given := slices.Concat(a[0].(tuple), a[1].(tuple))
+	var places []int
+	var operands tuple
+	for i, arg := range given {
+		var key Value = i
+		if k, isNamed := arg.(keyword); isNamed {
+			key, arg = k.name, k.value
+		}
+		if !in.contains(v.excluded, key) {
+			places, operands = append(places, i), append(operands, arg)
+		}
+	}
+	callWith := func(elements tuple) tuple {
+		args := slices.Clone(given)
+		for k, i := range places {
+			args[i] = elements[k]
+			if named, isNamed := given[i].(keyword); isNamed {
+				args[i] = keyword{named.name, elements[k]}
+			}
+		}
+		return asTuple(in.callValue(v.f, args...))
+	}
+	arrays, shape := in.keep(in.np("broadcast_arrays", operands...)).(tuple), in.jointShape(operands...)
+	var types tuple
 	switch {
-	case !isNone(types) && in.length(types) == 1:
-		t = in.dtype(in.itemAt(types, 0), dtype.Float64)
-	case !isNone(types):
-		fail("a function with several results cannot be vectorized")
+	case !isNone(v.types):
+		types = in.items(v.types)
 	case shape.Size() == 0:
 		raise(valueError, "cannot call `vectorize` on size 0 inputs unless `otypes` is set")
 	default:
 		// As in NumPy, the function is called once more for that.
 		origin := integers(make([]int, len(shape)))
-		sample := in.array(in.callValue(f, mapped(arrays, func(a Value) Value { return in.subscript(a, origin) })...))
-		if len(sample.shape()) > 0 {
-			fail("a function with several results cannot be vectorized")
-		}
-		t = sample.dtype()
+		sample := callWith(mapped(arrays, func(a Value) Value { return in.subscript(a, origin) }))
+		types = mapped(sample, func(result Value) Value { return in.array(result).dtype() })
 	}
-	if t.IsString() {
-		t.Size = 0
-	}
-	columns, results := mapped(arrays, func(a Value) Value { return tuple(in.elements(in.array(a))) }), &list{}
+	columns := mapped(arrays, func(a Value) Value { return tuple(in.elements(in.array(a))) })
+	results := mapped(types, func(Value) Value { return &list{} })
 	in.hold(tuple{results, columns})
 	held := len(in.held)
 	for row := range in.zip(columns...).all {
-		in.extend(results, in.callValue(f, row.(tuple)...))
+		for i, result := range in.unpack(callWith(row.(tuple)), len(types), -1) {
+			in.extend(results[i].(*list), result)
+		}
 		in.release(held)
 	}
-	return in.reshaped(in.npArray("array", results, t), shape)
+	for i := range results {
+		t := in.dtype(types[i], dtype.Float64)
+		if t.IsString() {
+			t.Size = 0
+		}
+		column := in.npArray("array", results[i], t)
+		if len(column.shape()) > 1 {
+			fail("a function that gives arrays cannot be vectorized")
+		}
+		results[i] = in.reshaped(column, shape)
+	}
+	if len(results) == 1 {
+		return results[0]
+	}
+	return results
 }

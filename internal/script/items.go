@@ -4,6 +4,9 @@ package script
 func (in *interpreter) subscript(v, index Value) Value {
 	switch v := in.loaded(v).(type) {
 	case *array:
+		if v.scalar && v.dtype().IsString() {
+			return in.subscript(in.elements(v)[0], index)
+		}
 		return in.index(v, index)
 	case indexable:
 		return v.item(in, index)

@@ -61,7 +61,7 @@ func isIterable(v Value) bool {
 	case *iterator, iterable, string, *path, *archive:
 		return true
 	case *array:
-		return len(v.shape()) > 0
+		return len(v.shape()) > 0 || v.dtype().IsRecord() || v.scalar && v.dtype().IsString()
 	}
 	_, isSized := v.(sized)
 	return isSized || isSequence(v)
@@ -84,8 +84,13 @@ func (in *interpreter) length(v Value) int {
 	case *archive:
 		return len(v.names)
 	case *array:
-		if len(v.shape()) > 0 {
+		switch {
+		case len(v.shape()) > 0:
 			return v.shape()[0]
+		case v.dtype().IsRecord():
+			return len(v.dtype().RecordFields())
+		case v.scalar && v.dtype().IsString():
+			return in.length(in.elements(v)[0])
 		}
 	}
 	items, ok := sequence(v)

@@ -60,10 +60,7 @@ func joiningFunctions() []entry {
 		splitting("hsplit", 1, 1),
 		splitting("vsplit", 0, 2),
 		splitting("dsplit", 2, 3),
-		{"take", "a indices axis?", method, func(in *interpreter, a []Value) Value {
-			x, axis := in.alongAxis(a[0], a[2])
-			return in.result(must(ops.Take(x, in.indices(a[1]), axis)))
-		}},
+		{"take", "a indices axis? * mode='raise'", method, take},
 		{"repeat", "a repeats axis?", method, func(in *interpreter, a []Value) Value {
 			x, axis := in.alongAxis(a[0], a[2])
 			return in.newArray(must(ops.Repeat(x, in.indices(a[1]), axis)))
@@ -95,6 +92,19 @@ func (in *interpreter) alongAxis(v, axis Value) (graph.Array, int) {
 		a = ops.Ravel(a)
 	}
 	return a, in.axis(axis, a.Shape())
+}
+
+func take(in *interpreter, a []Value) Value {
+	x, axis := in.alongAxis(a[0], a[2])
+	switch mode, length := text(a[3]), x.Shape()[axis]; {
+	case mode == "wrap" && length > 0:
+		a[1] = in.binary("%", in.npArray("asarray", a[1], dtype.Int64), length)
+	case mode == "clip":
+		a[1] = in.np("clip", in.npArray("asarray", a[1], dtype.Int64), 0, length-1)
+	case mode != "raise" && mode != "wrap":
+		raise(valueError, "clipmode must be one of 'clip', 'raise', or 'wrap' (got '%s')", mode)
+	}
+	return in.result(must(ops.Take(x, in.indices(a[1]), axis)))
 }
 
 // split returns views. They are found by cutting an array that stands for the one axis.
@@ -230,9 +240,14 @@ func (in *interpreter) asArrays(items []Value) []*array {
 // commonType returns the dtype of a join: the chosen one, or with that nil the promoted one.
 func commonType(arrays []*array, chosen *dtype.DType) dtype.DType {
 	var samples []ops.Named
+	firstText := slices.IndexFunc(arrays, func(a *array) bool { return a.dtype().IsString() })
 	for i, a := range arrays {
-		if !slices.ContainsFunc(samples, func(s ops.Named) bool { return s.DType() == a.dtype() }) {
-			samples = append(samples, ops.Named{Array: graph.Dense(nil, a.dtype(), a.shape()), Name: fmt.Sprint("array ", i)})
+		t := a.dtype()
+		if firstText >= 0 && t.IsNumeric() { // numbers among strings are spelled
+			t = dtype.DType{Kind: arrays[firstText].dtype().Kind}.CompletedFrom(t)
+		}
+		if !slices.ContainsFunc(samples, func(s ops.Named) bool { return s.DType() == t }) {
+			samples = append(samples, ops.Named{Array: graph.Dense(nil, t, a.shape()), Name: fmt.Sprint("array ", i)})
 		}
 	}
 	return must(ops.CommonType(samples, chosen))
@@ -256,6 +271,9 @@ func (in *interpreter) join(count int, part func(i int) graph.Array, axis int, t
 	held := len(in.held)
 	for i := range count {
 		a := part(i)
+		if t.IsString() && a.DType().IsNumeric() {
+			a = must(ops.AsType(a, t))
+		}
 		in.hold(a)
 		parts = append(parts, ops.Named{Array: a, Name: fmt.Sprint("array ", i)})
 		pieces, bytes = pieces+piecesOf(a), bytes+graph.Bytes(a)

@@ -26,6 +26,7 @@ func numpyGroups() []group {
 		{"Closeness", closenessFunctions},
 		{"Dtypes", typeFunctions},
 		{"Dates", dateFunctions},
+		{"Business days", businessDayFunctions},
 		{"Strings", characterFunctions},
 		{"Iterating", functionalFunctions},
 		{"Settings", settingsFunctions},

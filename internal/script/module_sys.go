@@ -1,9 +1,13 @@
 package script
 
 import (
+	"bufio"
 	"cmp"
+	"io"
 	"math"
+	"os"
 	"runtime"
+	"strings"
 )
 
 // process is what the modules sys and os keep for a run.
@@ -11,6 +15,7 @@ type process struct {
 	given      []string // on the command line
 	argv, path *list
 	environ    *dict
+	stdin      *textFile
 }
 
 func (p *process) parts() (all []Value) {
@@ -69,6 +74,7 @@ func sysModule() []entry {
 			return none{}
 		}},
 		{"getrecursionlimit", "", 0, func(in *interpreter, _ []Value) Value { return cmp.Or(in.recursionLimit, defaultRecursionLimit) }},
+		{"stdin", "", property, func(in *interpreter, _ []Value) Value { return in.standardInput() }},
 		constant("stdout", standardOutput{}),
 		constant("stderr", standardError{}),
 		constant("maxsize", math.MaxInt64),
@@ -79,6 +85,26 @@ func sysModule() []entry {
 		constant("float_info.max", math.MaxFloat64),
 		constant("float_info.min", 0x1p-1022),
 	}
+}
+
+// standardInput is sys.stdin.
+func (in *interpreter) standardInput() *textFile {
+	p := stateOf[process](in)
+	if !in.isScript {
+		fail("only a script can read standard input as text")
+	} else if p.stdin == nil {
+		p.stdin = &textFile{name: "<stdin>", mode: "r", keepsEnds: true, reader: bufio.NewReader(os.Stdin), source: io.NopCloser(os.Stdin)}
+	}
+	return p.stdin
+}
+
+func input(in *interpreter, args []Value) Value {
+	in.python("print", args[0], keyword{"end", ""}, keyword{"flush", true})
+	line := in.standardInput().readUntil(in, -1, true)
+	if line == "" {
+		raise("EOFError", "EOF when reading a line")
+	}
+	return strings.TrimSuffix(line, "\n")
 }
 
 // standardOutput is sys.stdout, and standardError sys.stderr.

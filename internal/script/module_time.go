@@ -44,11 +44,30 @@ func timeModule() []entry {
 	)
 }
 
-// timeitModule is the clock that scripts take from timeit.
+// timeitModule times functions, but no code in a string.
 func timeitModule() []entry {
-	return []entry{{"default_timer", "", 0, func(in *interpreter, _ []Value) Value {
-		return in.callValue(module("time").find("perf_counter"))
-	}}}
+	now := func(in *interpreter, _ []Value) Value { return in.callValue(module("time").find("perf_counter")) }
+	measure := func(in *interpreter, f, number Value) Value {
+		if !isCallable(f) {
+			failWithHint("give a lambda", "only a function can be timed, not %s", describe(f))
+		}
+		start := now(in, nil)
+		for range in.each(in.python("range", number)) {
+			in.callValue(f)
+		}
+		return in.binary("-", now(in, nil), start)
+	}
+	return []entry{
+		{"default_timer", "", 0, now},
+		{"timeit", "stmt * number=1000000", 0, func(in *interpreter, a []Value) Value { return measure(in, a[0], a[1]) }},
+		{"repeat", "stmt * repeat=5 number=1000000", 0, func(in *interpreter, a []Value) Value {
+			times := &list{}
+			for range in.int(a[1]) {
+				in.push(times, measure(in, a[0], a[2]))
+			}
+			return times
+		}},
+	}
 }
 
 // clockTime is time.struct_time.

@@ -122,6 +122,10 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 		fits, t = slices.Equal(v.shape(), n.shape[depth:]), v.dtype()
 		n.lazy = n.lazy || !v.memory.isKnown() || !v.scalar && in.host != nil
 		n.items = max(n.items, n.shape[:min(depth, len(n.shape))].Size())
+	case none:
+		if promoting { // else it may become NaN
+			defaultType(v)
+		}
 	case string:
 		t = dtype.DType{Kind: dtype.KindUnicode, Size: 4 * max(utf8.RuneCountInString(v), 1)}
 	default:

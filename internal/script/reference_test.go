@@ -53,7 +53,9 @@ func reference() string {
 		}
 		var items []string
 		for _, e := range group.entries() {
-			if e.kind&property != 0 {
+			if strings.HasPrefix(e.name, "strings.") { // these are np.char's
+				continue
+			} else if e.kind&property != 0 {
 				items = append(items, spellings(e.name, ""))
 			} else if expr.Named(e.name) == nil || group.title != "Elementwise" {
 				items = append(items, spellings(e.name, parseSignature(e.params).String()))

@@ -3,6 +3,7 @@ package script
 import (
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"gpuarr/internal/dtype"
@@ -29,6 +30,7 @@ func settingsFunctions() []entry {
 			in.printSettings().update(in, a)
 			return none{}
 		}},
+		{"get_printoptions", "", 0, func(in *interpreter, _ []Value) Value { return in.printSettings().asDict(in) }},
 		{"printoptions", printParams, 0, func(_ *interpreter, a []Value) Value { return &printContext{args: a} }},
 		{"array2string", "a max_line_width? precision? suppress_small? separator? prefix='' * formatter? threshold? edgeitems? sign? floatmode? suffix=''", 0, arrayToString},
 		inForm("array_str", pretty.Options.Array),
@@ -83,6 +85,13 @@ func (s *printSettings) update(in *interpreter, args []Value) {
 	if !isNone(args[7]) {
 		s.formatters = args[7]
 	}
+}
+
+// asDict returns the settings by the names of printParams.
+func (s *printSettings) asDict(in *interpreter) *dict {
+	values := tuple{s.Precision, s.Threshold, s.EdgeItems, s.LineWidth, s.Suppress, s.NaN, s.Inf, valueOr(s.formatters, none{}), s.Sign, s.FloatMode}
+	names := in.textList(strings.Fields(strings.ReplaceAll(printParams, "?", "")))
+	return in.fillDict(&dict{}, in.zip(names, values), nil)
 }
 
 // formatterFor returns the script's function for elements of a dtype, or nil.

@@ -31,7 +31,7 @@ func signalFunctions() []entry {
 		{"fft.ifftshift", "x axes?", 0, func(in *interpreter, a []Value) Value { return in.shiftSpectrum(a[0], a[1], -1) }},
 		{"convolve", "a v mode='full'", 0, func(in *interpreter, a []Value) Value { return in.correlate(a, true) }},
 		{"correlate", "a v mode='valid'", 0, func(in *interpreter, a []Value) Value { return in.correlate(a, false) }},
-		{"lib.stride_tricks.sliding_window_view", "x window_shape axis?", 0, slidingWindowView},
+		{"lib.stride_tricks.sliding_window_view", "x window_shape axis? * writeable=False", 0, slidingWindowView},
 	}
 	for i, name := range []string{"fft.fft", "fft.ifft", "fft.rfft", "fft.irfft"} {
 		kind := fourier.Kind{Inverse: i%2 == 1, Real: i >= 2}
@@ -154,6 +154,9 @@ func (in *interpreter) correlate(args []Value, reversed bool) Value {
 }
 
 func slidingWindowView(in *interpreter, a []Value) Value {
+	if in.truth(a[3]) {
+		fail("windows that can be written are not supported")
+	}
 	x := in.array(a[0])
 	axes := ops.AllAxes(x.shape())
 	if !isNone(a[2]) {

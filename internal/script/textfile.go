@@ -2,6 +2,7 @@ package script
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -14,7 +15,10 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"gpuarr/internal/dtype"
+	"gpuarr/internal/engine"
 	"gpuarr/internal/errs"
+	"gpuarr/internal/graph"
 	"gpuarr/internal/store"
 )
 
@@ -28,10 +32,16 @@ func (in *interpreter) openFile(name string, args []Value) Value {
 		return in.openText(name, mode, args[2], args[3])
 	case "w+":
 		return in.openText(name, "w", args[2], args[3])
+	case "ab", "ba":
+		f := in.openBinary(name, true)
+		if in.isRegularFile(name) {
+			f.append(in, in.content(in.np("fromfile", name, dtype.Uint8)))
+		}
+		return f
 	case "rb", "wb", "br", "bw":
 		return in.openBinary(name, strings.Contains(mode, "w"))
 	}
-	fail("the mode %q is not supported; r, w, a, x, rb and wb are", text(args[0]))
+	fail("the mode %q is not supported; r, w, a, x, rb, wb and ab are", text(args[0]))
 	return nil
 }
 
@@ -111,6 +121,10 @@ func (in *interpreter) openBytes(name string) (file io.ReadCloser) {
 	switch {
 	case document != nil:
 		file, err = document.Open()
+	case in.saved[fileKey(name)] != nil && in.saved[fileKey(name)].how == engine.AsRaw:
+		written := in.writtenBytes(name)
+		in.allocate(graph.Bytes(written), 1)
+		file = io.NopCloser(bytes.NewReader(in.read(written)[0]))
 	case isOutput:
 		fail("%s holds arrays that this script has saved, so it cannot be read as text", name)
 	default:

@@ -42,6 +42,8 @@ func elementwiseFunctions() []entry {
 			}
 			return angle
 		}},
+		{"emath.sqrt", "x", 0, func(in *interpreter, a []Value) Value { return in.np("sqrt", in.complexIfNegative(a[0])) }},
+		{"emath.log", "x", 0, func(in *interpreter, a []Value) Value { return in.np("log", in.complexIfNegative(a[0])) }},
 		{"real", "val", 0, func(in *interpreter, a []Value) Value { return in.attribute(in.arrayOrNumber(a[0]), "real") }},
 		{"imag", "val", 0, func(in *interpreter, a []Value) Value { return in.attribute(in.arrayOrNumber(a[0]), "imag") }},
 	}
@@ -51,6 +53,18 @@ func elementwiseFunctions() []entry {
 		}
 	}
 	return append(all, derivedFunctions()...)
+}
+
+// complexIfNegative returns an array as complex numbers if any of it is below zero.
+func (in *interpreter) complexIfNegative(v Value) Value {
+	x := in.keep(in.array(v)).(*array)
+	switch t := x.dtype().Native(); {
+	case t.Kind == dtype.KindComplex || !in.anyOf(in.binary("<", x, 0)):
+		return x
+	case t == dtype.Float32 || isInteger(t) && t.Size <= 2:
+		return in.castTo(x, dtype.Complex64)
+	}
+	return in.castTo(x, dtype.Complex128)
 }
 
 // ufuncEntry makes a function that takes the arguments that all of NumPy's elementwise ones do.
