@@ -8,6 +8,7 @@ import (
 
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
+	"gpuarr/internal/libm"
 )
 
 // LU, Cholesky and QR. Each function takes stacks of matrices whose shapes the caller has checked; Solve and Inverse take only real ones.
@@ -71,12 +72,12 @@ func Determinant(a graph.Array) Solution {
 			if (pivot != i) != (x < 0) {
 				sign = -sign
 			}
-			log += math.Log(math.Abs(x))
+			log += libm.Log(math.Abs(x))
 		}
 		if !regular {
 			sign, log = 0, math.Inf(-1)
 		}
-		out[0].data[0], out[1].data[0], out[2].data[0] = sign*math.Exp(log), sign, log
+		out[0].data[0], out[1].data[0], out[2].data[0] = sign*libm.Exp(log), sign, log
 		return true
 	}}.on(a)
 }

@@ -134,7 +134,9 @@ func SVD(a graph.Array, vectors, full bool) Solution {
 func directSVD(a matrix, values []float64, u, vt matrix) (ok bool) {
 	m, n, k := a.rows, a.columns, len(values)
 	links, left, right := make([]float64, k), make([]float64, k), make([]float64, k)
-	withWork(func(work []float64, length int) { lapack64.Dgebrd(m, n, a.data, n, values, links, left, right, work, length) })
+	withWork(func(work []float64, length int) {
+		lapack64.Dgebrd(m, n, a.data, n, values, links, left, right, work, length)
+	})
 	lapack64.Dlacpy(blas.Lower, m, k, a.data, n, u.data, u.stride())
 	lapack64.Dlacpy(blas.Upper, k, n, a.data, n, vt.data, n)
 	withWork(func(work []float64, length int) {

@@ -65,7 +65,7 @@ func TestWhatIsOutsideTheSubsetIsRefusedByName(t *testing.T) {
 		"try: a":                         "1:1 try needs except or finally",
 		"a + 1 = 2":                      "1:3 this cannot be assigned to",
 		"if a: break":                    "1:7 break is outside any loop",
-		"x = t'1'": "1:5 a string with the prefix t",
+		"x = t'1'":                       "1:5 a string with the prefix t",
 		`load("C:\Users\a.npy")`:         `1:9 this \U escape`,
 		`a = 'b\ud800'`:                  `1:7 this \u escape`,
 		`a = '\x4'`:                      `1:6 this \x escape`,
