@@ -34,7 +34,7 @@ func TestAgainstNumPy(t *testing.T) {
 		"linalg":     {95, 2},
 		"order":      {250, 2},
 		"corners":    {1500, 0},
-		"everyday":   {700, 3},
+		"everyday":   {800, 3},
 		"python":     {100, 0},
 		"programs":   {100, 0},
 		"language":   {6, 0},

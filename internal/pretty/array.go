@@ -98,7 +98,12 @@ func (o Options) Nested(t dtype.DType, shape layout.Shape, shown []byte, frame F
 
 // Repr is repr(a), for elements as Array takes them.
 func (o Options) Repr(t dtype.DType, shape layout.Shape, shown []byte) string {
-	const prefix = "array("
+	return o.ReprAs("array", t, shape, shown)
+}
+
+// ReprAs is Repr for some class of arrays.
+func (o Options) ReprAs(class string, t dtype.DType, shape layout.Shape, shown []byte) string {
+	prefix := class + "("
 	text := prefix + o.Nested(t, shape, shown, Frame{", ", len(prefix), len(")")})
 	var extras []string
 	if shape.Size() == 0 && len(shape) > 1 || o.Summarised(shape) {

@@ -210,7 +210,7 @@ func (in *interpreter) callBuiltin(f *function, args []Value, inPlace bool) (res
 		} else {
 			args = f.bind(args)
 		}
-		result = f.body(in, args)
+		result = in.runBuiltin(f, args)
 		if f.kind&owning != 0 {
 			noteBase(f, args, result)
 		}

@@ -114,7 +114,7 @@ func className(v Value) (string, bool) {
 	case scalarType:
 		return "numpy." + v.String(), true
 	case *function:
-		if v.name == "ndarray" || v.name == "dtype" {
+		if v.name == "ndarray" || v.name == "dtype" || v.name == "matrix" {
 			return "numpy." + v.name, v.closure == nil
 		}
 		return v.name, v.closure == nil && slices.Contains(builtinClasses, v.name)
@@ -193,6 +193,8 @@ func classesOf(v Value) []string {
 		if name == "bool" {
 			return []string{"object"}
 		}
+	case wrapper:
+		above = "ndarray"
 	case *namedTuple:
 		above = "tuple"
 	case *dict:

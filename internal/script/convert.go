@@ -194,8 +194,10 @@ func (in *interpreter) pythonValue(t dtype.DType, element []byte) Value {
 }
 
 // toList is a.tolist().
-func (in *interpreter) toList(a *array) Value {
-	items, shape := in.elements(a), a.shape()
+func (in *interpreter) toList(a *array) Value { return in.nestedLists(in.elements(a), a.shape()) }
+
+// nestedLists arranges some items, which are in C order.
+func (in *interpreter) nestedLists(items []Value, shape layout.Shape) Value {
 	for axis, n := range slices.Backward(shape) {
 		in.allocate(checkLength(shape[:axis].Size()), itemBytes+listBytes)
 		rows := make([]Value, shape[:axis].Size())

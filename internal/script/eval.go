@@ -24,6 +24,9 @@ type interpreter struct {
 	// missed is set by typed code that has met something that it was not compiled for.
 	missed bool
 
+	// hasWrappers is set once the script has made one.
+	hasWrappers bool
+
 	isScript bool
 	mayPrint bool
 

@@ -25,6 +25,8 @@ const (
 	property
 	// owning marks one of owningFunctions.
 	owning
+	// ofNumPy marks the functions and methods that a wrapper takes over.
+	ofNumPy
 )
 
 func (e entry) function() *function {
@@ -89,8 +91,15 @@ func tables() *functionTables {
 		}
 		t.methods = table(slices.DeleteFunc(numpy, func(e entry) bool { return e.kind&method == 0 }), withOrders(entriesOf(methodGroups())))
 		addShortcuts(t.methods)
-		markOwning(t.numpy)
-		markOwning(t.methods)
+		for _, functions := range []map[string]*function{t.numpy, t.methods} {
+			markOwning(functions)
+			addObjectDType(functions)
+			for name, f := range functions {
+				if !strings.HasPrefix(name, "ma.") {
+					f.kind |= ofNumPy
+				}
+			}
+		}
 		t.builtins = table(entriesOf(builtinGroups()))
 		t.arguments = table(numberFunctions())
 	})

@@ -11,6 +11,9 @@ import (
 
 // augmentArray is "a op= value" for an array that is not a scalar.
 func (in *interpreter) augmentArray(a *array, op string, value Value) {
+	if w, ok := value.(wrapper); ok {
+		value = w.plain(in)
+	}
 	result := in.array(in.binary(op, a, value))
 	if !fitsExactly(result, a) {
 		checkInPlace(op, a, result)

@@ -151,8 +151,8 @@ func pad(in *interpreter, args []Value) Value {
 	if !isNone(args[2]) {
 		mode = text(args[2])
 	}
-	if !slices.Contains(ops.PadModes, mode) {
-		fail("the mode %q is unknown, or not supported; there are %s", mode, strings.Join(ops.PadModes, ", "))
+	if modes := slices.Concat(ops.PadModes, keys(padStatistics)); !slices.Contains(modes, mode) {
+		fail("the mode %q is unknown, or not supported; there are %s", mode, strings.Join(modes, ", "))
 	}
 	if mode == "constant" && a.DType().IsString() {
 		fail("padding strings with a constant is not supported")
@@ -165,12 +165,29 @@ func pad(in *interpreter, args []Value) Value {
 		values = broadcast(in.content(args[3]), pairs)
 	}
 	for axis := range pairs[0] {
+		if statistic := padStatistics[mode]; statistic != "" {
+			a = in.padWithStatistic(a, axis, widths[2*axis], widths[2*axis+1], statistic)
+			continue
+		}
 		side := func(which int) graph.Array {
 			return in.assigned(in.result(values.View(layout.View{Start: []int{axis, which}})), a.DType())
 		}
 		a = must(ops.Pad(a, axis, [2]int(widths[2*axis:]), mode, [2]graph.Array{side(0), side(1)}))
 	}
 	return in.like(a, args[0])
+}
+
+// padStatistics are the functions that some modes of pad stand for.
+var padStatistics = map[string]string{"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
+
+func (in *interpreter) padWithStatistic(content graph.Array, axis, before, after int, statistic string) graph.Array {
+	a := in.newArray(content)
+	border := in.npArray(statistic, a, axis, keyword{"keepdims", true})
+	if isInteger(a.dtype()) {
+		border = in.npArray("round", border)
+	}
+	border = in.asArray(border, a.dtype())
+	return in.content(in.np("concatenate", tuple{in.np("repeat", border, before, axis), a, in.np("repeat", border, after, axis)}, axis))
 }
 
 func concatenate(in *interpreter, args []Value) Value {

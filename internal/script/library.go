@@ -40,6 +40,8 @@ func numpyGroups() []group {
 		{"Dense solvers", solverFunctions},
 		{"Polynomials", polynomialFunctions},
 		{seriesTitle, seriesFunctions},
+		{"Matrices", matrixClassFunctions},
+		{"Masked arrays", maskedArrayFunctions},
 		{"Files", fileFunctions},
 		{"Bytes", byteFunctions},
 		{"Tables of text", textTableFunctions},

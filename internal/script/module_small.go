@@ -22,7 +22,7 @@ func copyModule() []entry {
 	return []entry{
 		{"copy", "x", 0, func(in *interpreter, a []Value) Value {
 			switch v := in.loaded(a[0]).(type) {
-			case *list, *dict, *set, *deque, *array:
+			case *list, *dict, *set, *deque, *array, wrapper:
 				return in.callValue(in.attribute(v, "copy"))
 			case *namespace:
 				return &namespace{v.class, *v.fields.copy(in)}
@@ -49,7 +49,9 @@ func (in *interpreter) deepCopy(v Value, made map[Value]Value, depth int) Value 
 		}
 		v = in.callValue(module("copy").find("copy"), own)
 		made[own], items = v, partsOf(v)
-	case *function:
+	case *matrix, *maskedArray:
+		return in.callValue(in.attribute(own, "copy"))
+	case *function, *byteString:
 	case container:
 		fail("%s cannot be copied", describe(v))
 	}

@@ -91,6 +91,8 @@ func (in *interpreter) abs(v Value) Value {
 	}
 	if n, whole := toBig(v); whole {
 		return fromBig(new(big.Int).Abs(n))
+	} else if _, isWrapper := v.(wrapper); isWrapper {
+		return in.callValue(tables().numpy["abs"], v)
 	} else if !isArray(in.loaded(v)) {
 		mistyped(v, "bad operand type for abs(): '%s'", typeName(v))
 	}

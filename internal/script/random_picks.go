@@ -66,6 +66,10 @@ func shuffle(in *interpreter, s *random.Stream, args []Value) Value {
 
 // choice takes a, size, replace, p, axis and shuffle.
 func choice(in *interpreter, s *random.Stream, args []Value) Value {
+	if isOfObjects(args[0]) {
+		o := in.objectsFrom(args[0], layout.MaxAxes)
+		return o.selected(in, in.array(choice(in, s, slices.Concat(tuple{o.places}, args[1:]))))
+	}
 	items, count := in.population(args[0], args[4])
 	shape, replaces := in.sizeShape(args[1]), in.truth(args[2])
 	checkAs(valueError, shape.Check(8))

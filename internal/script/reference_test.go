@@ -55,7 +55,8 @@ func reference() string {
 		for _, e := range group.entries() {
 			if strings.HasPrefix(e.name, "strings.") { // these are np.char's
 				continue
-			} else if e.kind&property != 0 {
+			}
+			if e.kind&property != 0 {
 				items = append(items, spellings(e.name, ""))
 			} else if expr.Named(e.name) == nil || group.title != "Elementwise" {
 				items = append(items, spellings(e.name, parseSignature(e.params).String()))

@@ -93,7 +93,7 @@ func (in *interpreter) widened(v Value) Value {
 func (f *basis) evaluate(in *interpreter, p []float64, points Value) Value {
 	x := in.widened(points)
 	in.hold(x)
-	var later Value = 0.0
+	later := Value(0.0)
 	sum := in.binary("+", p[len(p)-1], in.binary("*", x, 0))
 	for k := len(p) - 2; k >= 0; k-- {
 		a, b, _ := f.recurrence(float64(k))

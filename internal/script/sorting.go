@@ -23,6 +23,16 @@ func sortingFunctions() []entry {
 		{"argsort", sortParams, method, func(in *interpreter, a []Value) Value { return in.sortByKind(a, true) }},
 		{"partition", partitionParams, 0, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[2], a[1], a[4], false) }},
 		{"argpartition", partitionParams, method, func(in *interpreter, a []Value) Value { return in.sortArray(a[0], a[2], a[1], a[4], true) }},
+		{"sort_complex", "a", 0, func(in *interpreter, a []Value) Value {
+			sorted := in.npArray("sort", a[0])
+			switch t := sorted.dtype(); {
+			case t.Kind == dtype.KindComplex:
+				return sorted
+			case isInteger(t) && t.Size <= 2:
+				return in.castTo(sorted, dtype.Complex64)
+			}
+			return in.castTo(sorted, dtype.Complex128)
+		}},
 		{"lexsort", "keys axis=-1", 0, lexsort},
 		{"searchsorted", "a v side='left' sorter?", method, searchsorted},
 		{"digitize", "x bins right=False", 0, digitize},

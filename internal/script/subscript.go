@@ -51,6 +51,8 @@ func (in *interpreter) selector(v Value) ops.Selector {
 			return ops.At(in.int(v))
 		}
 		return in.indices(v)
+	case wrapper:
+		return in.selector(v.plain(in))
 	case tuple, *list, *namedTuple, span, arrayLike:
 		return in.indices(v)
 	}
@@ -138,7 +140,7 @@ func checkIndexing(err error) {
 
 // elementOrView returns the scalar for a view with no axes, unless it is a record, which is a view even so.
 func (in *interpreter) elementOrView(view *array) *array {
-	if len(view.shape()) > 0 || view.dtype().IsRecord() {
+	if len(view.shape()) > 0 || view.dtype().IsRecord() || view.memory == immediate {
 		return view
 	}
 	if view.form.Type.Code != 0 {
@@ -205,6 +207,9 @@ func (in *interpreter) scatter(a *array, key []ops.Selector, value graph.Array) 
 
 // assigned converts what is stored in an array.
 func (in *interpreter) assigned(value Value, to dtype.DType) graph.Array {
+	if w, ok := value.(wrapper); ok {
+		value = w.plain(in)
+	}
 	return in.convert(in.rangeChecked(value, to), to)
 }
 

@@ -108,6 +108,8 @@ func describe(v Value) string {
 			return "a " + v.dtype().String()
 		}
 		return fmt.Sprintf("an array of %v %v", v.dtype(), v.shape())
+	case *objects:
+		return "an array of objects"
 	case localArray:
 		return "local memory"
 	case kernel.Sampler:
@@ -377,7 +379,7 @@ func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 			return must(dtype.Parse(v.name))
 		}
 		if v.name == "object" {
-			failWithHint("a list can hold arrays of different shapes", "arrays of Python objects are not supported")
+			failWithHint("array, empty and full can make an array of objects", "dtype=object is not supported here")
 		}
 	case *list, *dict:
 		return in.recordType(v, 0)
