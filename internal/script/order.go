@@ -96,7 +96,11 @@ func (in *interpreter) contiguous(a *array) *array {
 
 // fortran is np.asfortranarray(a).
 func (in *interpreter) fortran(a *array) *array {
-	return in.transpose(in.contiguous(in.transpose(a)))
+	flipped := in.transpose(a)
+	if len(a.shape()) > 0 && flipped.isContiguous() {
+		return a
+	}
+	return in.transpose(in.contiguous(flipped))
 }
 
 // copied returns a copy in C order.

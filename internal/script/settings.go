@@ -13,7 +13,7 @@ import (
 
 // NumPy's settings: how arrays are printed, and what becomes of floating-point errors.
 
-const printParams = "precision? threshold? edgeitems? linewidth? suppress? nanstr? infstr? formatter? sign? floatmode?"
+const printParams = "precision? threshold? edgeitems? linewidth? suppress? nanstr? infstr? formatter? sign? floatmode? * legacy? override_repr?"
 
 // maxPrecision is past the last digit of any float64.
 const maxPrecision = 1100
@@ -74,6 +74,8 @@ func (s *printSettings) update(in *interpreter, args []Value) {
 	o.NaN, o.Inf = text(orElse(args[5], o.NaN)), text(orElse(args[6], o.Inf))
 	o.Sign, o.FloatMode = text(orElse(args[8], o.Sign)), text(orElse(args[9], o.FloatMode))
 	switch {
+	case in.truth(args[10]) || !isNone(args[11]):
+		fail("the printing of older releases and override_repr are not supported")
 	case o.Precision < 0 || o.Precision > maxPrecision || o.EdgeItems < 1:
 		fail("the precision must be from 0 to %d, and edgeitems at least 1", maxPrecision)
 	case !slices.Contains([]string{"-", "+", " "}, o.Sign):
@@ -87,11 +89,11 @@ func (s *printSettings) update(in *interpreter, args []Value) {
 	}
 }
 
-// asDict returns the settings by the names of printParams.
+// asDict is np.get_printoptions().
 func (s *printSettings) asDict(in *interpreter) *dict {
-	values := tuple{s.Precision, s.Threshold, s.EdgeItems, s.LineWidth, s.Suppress, s.NaN, s.Inf, valueOr(s.formatters, none{}), s.Sign, s.FloatMode}
-	names := in.textList(strings.Fields(strings.ReplaceAll(printParams, "?", "")))
-	return in.fillDict(&dict{}, in.zip(names, values), nil)
+	names := strings.Fields("edgeitems threshold floatmode precision suppress linewidth nanstr infstr sign formatter legacy override_repr")
+	values := tuple{s.EdgeItems, s.Threshold, s.FloatMode, s.Precision, s.Suppress, s.LineWidth, s.NaN, s.Inf, s.Sign, valueOr(s.formatters, none{}), false, none{}}
+	return in.fillDict(&dict{}, in.zip(in.textList(names), values), nil)
 }
 
 // formatterFor returns the script's function for elements of a dtype, or nil.
