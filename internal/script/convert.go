@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/big"
@@ -45,6 +46,8 @@ func (in *interpreter) convert(v Value, to dtype.DType) graph.Array {
 	a, isArray := in.loaded(v).(*array)
 	s, isText := v.(string)
 	switch given := to != (dtype.DType{}); {
+	case isNone(v) && to.Kind == dtype.KindFloat:
+		return number(dtype.NaN, to)
 	case to.IsRecord() && !isArray:
 		return in.recordsFrom(v, to)
 	case isText && given:
@@ -173,24 +176,28 @@ func (in *interpreter) pythonValue(t dtype.DType, element []byte) Value {
 		return t.Float(element)
 	case t.Kind == dtype.KindUnicode:
 		return t.Text(element)
+	case t.Kind == dtype.KindBytes:
+		return in.newBytes(bytes.TrimRight(element, "\x00"))
 	case !t.IsRecord():
 		fail("gpuarr has no Python value for an element of %v", t)
 	}
 	var fields tuple
 	for _, f := range t.RecordFields() {
 		in.allocate(1, itemBytes+numberBytes)
-		if bytes := element[f.Offset:][:f.Size()]; len(f.Shape) > 0 {
-			fields = append(fields, in.newArray(graph.Literal(f.Type, f.Shape, slices.Clone(bytes))))
+		if data := element[f.Offset:][:f.Size()]; len(f.Shape) > 0 {
+			fields = append(fields, in.newArray(graph.Literal(f.Type, f.Shape, slices.Clone(data))))
 		} else {
-			fields = append(fields, in.pythonValue(f.Type, bytes))
+			fields = append(fields, in.pythonValue(f.Type, data))
 		}
 	}
 	return fields
 }
 
 // toList is a.tolist().
-func (in *interpreter) toList(a *array) Value {
-	items, shape := in.elements(a), a.shape()
+func (in *interpreter) toList(a *array) Value { return in.nestedLists(in.elements(a), a.shape()) }
+
+// nestedLists arranges some items, which are in C order.
+func (in *interpreter) nestedLists(items []Value, shape layout.Shape) Value {
 	for axis, n := range slices.Backward(shape) {
 		in.allocate(checkLength(shape[:axis].Size()), itemBytes+listBytes)
 		rows := make([]Value, shape[:axis].Size())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/errs"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
@@ -59,10 +60,7 @@ func joiningFunctions() []entry {
 		splitting("hsplit", 1, 1),
 		splitting("vsplit", 0, 2),
 		splitting("dsplit", 2, 3),
-		{"take", "a indices axis?", method, func(in *interpreter, a []Value) Value {
-			x, axis := in.alongAxis(a[0], a[2])
-			return in.result(must(ops.Take(x, in.indices(a[1]), axis)))
-		}},
+		{"take", "a indices axis? * mode='raise'", method, take},
 		{"repeat", "a repeats axis?", method, func(in *interpreter, a []Value) Value {
 			x, axis := in.alongAxis(a[0], a[2])
 			return in.newArray(must(ops.Repeat(x, in.indices(a[1]), axis)))
@@ -96,6 +94,19 @@ func (in *interpreter) alongAxis(v, axis Value) (graph.Array, int) {
 	return a, in.axis(axis, a.Shape())
 }
 
+func take(in *interpreter, a []Value) Value {
+	x, axis := in.alongAxis(a[0], a[2])
+	switch mode, length := text(a[3]), x.Shape()[axis]; {
+	case mode == "wrap" && length > 0:
+		a[1] = in.binary("%", in.npArray("asarray", a[1], dtype.Int64), length)
+	case mode == "clip":
+		a[1] = in.np("clip", in.npArray("asarray", a[1], dtype.Int64), 0, length-1)
+	case mode != "raise" && mode != "wrap":
+		raise(valueError, "clipmode must be one of 'clip', 'raise', or 'wrap' (got '%s')", mode)
+	}
+	return in.result(must(ops.Take(x, in.indices(a[1]), axis)))
+}
+
 // split returns views. They are found by cutting an array that stands for the one axis.
 func (in *interpreter) split(a *array, how Value, axis int, equal bool) Value {
 	axis = in.axis(integer(axis), a.shape())
@@ -106,7 +117,8 @@ func (in *interpreter) split(a *array, how Value, axis int, equal bool) Value {
 	} else if sections := in.int(how); sections < 1 {
 		fail("there must be at least one section")
 	} else if equal && line.Shape()[0]%sections != 0 {
-		failWithHint("np.array_split allows that", "axis %d of shape %v cannot be cut into %d equal parts", axis, a.shape(), sections)
+		err := fmt.Errorf("axis %d of shape %v cannot be cut into %d equal parts", axis, a.shape(), sections)
+		raiseAs(valueError, "array split does not result in an equal division", errs.WithHint(err, "np.array_split allows that"))
 	} else {
 		in.allocate(min(sections, ops.MaxPieces), arrayBytes+sourceBytes)
 		pieces = must(ops.SplitSections(line, sections, 0))
@@ -139,8 +151,8 @@ func pad(in *interpreter, args []Value) Value {
 	if !isNone(args[2]) {
 		mode = text(args[2])
 	}
-	if !slices.Contains(ops.PadModes, mode) {
-		fail("the mode %q is unknown, or not supported; there are %s", mode, strings.Join(ops.PadModes, ", "))
+	if modes := slices.Concat(ops.PadModes, keys(padStatistics)); !slices.Contains(modes, mode) {
+		fail("the mode %q is unknown, or not supported; there are %s", mode, strings.Join(modes, ", "))
 	}
 	if mode == "constant" && a.DType().IsString() {
 		fail("padding strings with a constant is not supported")
@@ -153,12 +165,29 @@ func pad(in *interpreter, args []Value) Value {
 		values = broadcast(in.content(args[3]), pairs)
 	}
 	for axis := range pairs[0] {
+		if statistic := padStatistics[mode]; statistic != "" {
+			a = in.padWithStatistic(a, axis, widths[2*axis], widths[2*axis+1], statistic)
+			continue
+		}
 		side := func(which int) graph.Array {
 			return in.assigned(in.result(values.View(layout.View{Start: []int{axis, which}})), a.DType())
 		}
 		a = must(ops.Pad(a, axis, [2]int(widths[2*axis:]), mode, [2]graph.Array{side(0), side(1)}))
 	}
 	return in.like(a, args[0])
+}
+
+// padStatistics are the functions that some modes of pad stand for.
+var padStatistics = map[string]string{"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
+
+func (in *interpreter) padWithStatistic(content graph.Array, axis, before, after int, statistic string) graph.Array {
+	a := in.newArray(content)
+	border := in.npArray(statistic, a, axis, keyword{"keepdims", true})
+	if isInteger(a.dtype()) {
+		border = in.npArray("round", border)
+	}
+	border = in.asArray(border, a.dtype())
+	return in.content(in.np("concatenate", tuple{in.np("repeat", border, before, axis), a, in.np("repeat", border, after, axis)}, axis))
 }
 
 func concatenate(in *interpreter, args []Value) Value {
@@ -200,7 +229,8 @@ func stack(in *interpreter, args []Value) Value {
 	shape := arrays[0].shape()
 	for i, a := range arrays {
 		if !slices.Equal(a.shape(), shape) {
-			fail("array %d has shape %v but array 0 has %v; the shapes must match", i, a.shape(), shape)
+			err := fmt.Errorf("array %d has shape %v but array 0 has %v; the shapes must match", i, a.shape(), shape)
+			raiseAs(valueError, "all input arrays must have the same shape", err)
 		}
 	}
 	axis := in.axis(args[1], append(slices.Clip(shape), len(arrays)))
@@ -227,9 +257,14 @@ func (in *interpreter) asArrays(items []Value) []*array {
 // commonType returns the dtype of a join: the chosen one, or with that nil the promoted one.
 func commonType(arrays []*array, chosen *dtype.DType) dtype.DType {
 	var samples []ops.Named
+	firstText := slices.IndexFunc(arrays, func(a *array) bool { return a.dtype().IsString() })
 	for i, a := range arrays {
-		if !slices.ContainsFunc(samples, func(s ops.Named) bool { return s.DType() == a.dtype() }) {
-			samples = append(samples, ops.Named{Array: graph.Dense(nil, a.dtype(), a.shape()), Name: fmt.Sprint("array ", i)})
+		t := a.dtype()
+		if firstText >= 0 && t.IsNumeric() { // numbers among strings are spelled
+			t = dtype.DType{Kind: arrays[firstText].dtype().Kind}.CompletedFrom(t)
+		}
+		if !slices.ContainsFunc(samples, func(s ops.Named) bool { return s.DType() == t }) {
+			samples = append(samples, ops.Named{Array: graph.Dense(nil, t, a.shape()), Name: fmt.Sprint("array ", i)})
 		}
 	}
 	return must(ops.CommonType(samples, chosen))
@@ -253,6 +288,9 @@ func (in *interpreter) join(count int, part func(i int) graph.Array, axis int, t
 	held := len(in.held)
 	for i := range count {
 		a := part(i)
+		if t.IsString() && a.DType().IsNumeric() {
+			a = must(ops.AsType(a, t))
+		}
 		in.hold(a)
 		parts = append(parts, ops.Named{Array: a, Name: fmt.Sprint("array ", i)})
 		pieces, bytes = pieces+piecesOf(a), bytes+graph.Bytes(a)

@@ -6,12 +6,16 @@ type group struct {
 	entries func() []entry
 }
 
+// seriesTitle is that of a group that the manual sums up by hand, as each of its functions has six names.
+const seriesTitle = "Series"
+
 // numpyGroups are NumPy's names. Of two entries with one name the later counts.
 func numpyGroups() []group {
 	return []group{
 		{"Elementwise", elementwiseFunctions},
 		{"Reductions", reductionFunctions},
 		{"Views and copies", layoutFunctions},
+		{"Shared memory", sharingFunctions},
 		{"Joining and cutting", joiningFunctions},
 		{"Rearranging", rearrangingFunctions},
 		{"Creation", creationFunctions},
@@ -22,6 +26,7 @@ func numpyGroups() []group {
 		{"Closeness", closenessFunctions},
 		{"Dtypes", typeFunctions},
 		{"Dates", dateFunctions},
+		{"Business days", businessDayFunctions},
 		{"Strings", characterFunctions},
 		{"Iterating", functionalFunctions},
 		{"Settings", settingsFunctions},
@@ -34,10 +39,14 @@ func numpyGroups() []group {
 		{"Signals", signalFunctions},
 		{"Dense solvers", solverFunctions},
 		{"Polynomials", polynomialFunctions},
+		{seriesTitle, seriesFunctions},
+		{"Matrices", matrixClassFunctions},
+		{"Masked arrays", maskedArrayFunctions},
 		{"Files", fileFunctions},
 		{"Bytes", byteFunctions},
 		{"Tables of text", textTableFunctions},
 		{"Mapped files", memmapFunctions},
+		{"Exceptions", numpyExceptions},
 		{"Hints", numpyHints},
 		{"Random", randomFunctions},
 	}

@@ -3,6 +3,8 @@ package script
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -83,10 +85,18 @@ func (in *interpreter) shapeOf(v Value) (shape layout.Shape) {
 		}
 		v = in.itemAt(v, 0)
 	}
-	if a, ok := in.loaded(v).(*array); ok {
+	if a, ok := in.itemOfNest(v).(*array); ok {
 		return append(shape, a.shape()...)
 	}
 	return shape
+}
+
+// itemOfNest returns the array that an item of a list passes for, and any other item as it is.
+func (in *interpreter) itemOfNest(v Value) Value {
+	if like, ok := v.(arrayLike); ok {
+		return like.asArray(in)
+	}
+	return in.loaded(v)
 }
 
 // scanNested checks that a value at some depth has the shape that it should. With promoting set, it works out the dtype as NumPy
@@ -94,7 +104,7 @@ func (in *interpreter) shapeOf(v Value) (shape layout.Shape) {
 func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool) {
 	var t dtype.DType
 	fits := depth == len(n.shape)
-	switch v := in.loaded(v).(type) {
+	switch v := in.itemOfNest(v).(type) {
 	case tuple, *list:
 		items, _ := sequence(v)
 		fits = depth < len(n.shape) && len(items) == n.shape[depth] && (len(items) > 0 || depth+1 == len(n.shape))
@@ -112,6 +122,10 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 		fits, t = slices.Equal(v.shape(), n.shape[depth:]), v.dtype()
 		n.lazy = n.lazy || !v.memory.isKnown() || !v.scalar && in.host != nil
 		n.items = max(n.items, n.shape[:min(depth, len(n.shape))].Size())
+	case none:
+		if promoting { // else it may become NaN
+			defaultType(v)
+		}
 	case string:
 		t = dtype.DType{Kind: dtype.KindUnicode, Size: 4 * max(utf8.RuneCountInString(v), 1)}
 	default:
@@ -122,7 +136,10 @@ func (in *interpreter) scanNested(n *nesting, v Value, depth int, promoting bool
 	}
 	switch {
 	case !fits:
-		fail("its rows are not equally long")
+		const words = "setting an array element with a sequence. The requested array has an inhomogeneous shape after %d dimensions. " +
+			"The detected shape was %v + inhomogeneous part."
+		regular := n.shape[:min(depth, len(n.shape))]
+		raiseAs(valueError, fmt.Sprintf(words, len(regular), regular), errors.New("its rows are not equally long"))
 	case n.lazy && n.items > maxNestedArrays:
 		fail("the lists hold too many arrays for one; the limit is %d", maxNestedArrays)
 	case !promoting || t.Kind == 0 || t == n.t && t.IsNumeric() && !t.BigEndian:

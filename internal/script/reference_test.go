@@ -48,8 +48,14 @@ func reference() string {
 	}
 	b.WriteString("\n| Kind | Functions |\n|---|---|\n")
 	for _, group := range slices.Concat(numpyGroups(), builtinGroups(), moduleGroups()) {
+		if group.title == seriesTitle {
+			continue
+		}
 		var items []string
 		for _, e := range group.entries() {
+			if strings.HasPrefix(e.name, "strings.") { // these are np.char's
+				continue
+			}
 			if e.kind&property != 0 {
 				items = append(items, spellings(e.name, ""))
 			} else if expr.Named(e.name) == nil || group.title != "Elementwise" {

@@ -3,6 +3,7 @@ package script
 import (
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"gpuarr/internal/dtype"
@@ -12,7 +13,7 @@ import (
 
 // NumPy's settings: how arrays are printed, and what becomes of floating-point errors.
 
-const printParams = "precision? threshold? edgeitems? linewidth? suppress? nanstr? infstr? formatter? sign? floatmode?"
+const printParams = "precision? threshold? edgeitems? linewidth? suppress? nanstr? infstr? formatter? sign? floatmode? * legacy? override_repr?"
 
 // maxPrecision is past the last digit of any float64.
 const maxPrecision = 1100
@@ -29,6 +30,7 @@ func settingsFunctions() []entry {
 			in.printSettings().update(in, a)
 			return none{}
 		}},
+		{"get_printoptions", "", 0, func(in *interpreter, _ []Value) Value { return in.printSettings().asDict(in) }},
 		{"printoptions", printParams, 0, func(_ *interpreter, a []Value) Value { return &printContext{args: a} }},
 		{"array2string", "a max_line_width? precision? suppress_small? separator? prefix='' * formatter? threshold? edgeitems? sign? floatmode? suffix=''", 0, arrayToString},
 		inForm("array_str", pretty.Options.Array),
@@ -72,6 +74,8 @@ func (s *printSettings) update(in *interpreter, args []Value) {
 	o.NaN, o.Inf = text(orElse(args[5], o.NaN)), text(orElse(args[6], o.Inf))
 	o.Sign, o.FloatMode = text(orElse(args[8], o.Sign)), text(orElse(args[9], o.FloatMode))
 	switch {
+	case in.truth(args[10]) || !isNone(args[11]):
+		fail("the printing of older releases and override_repr are not supported")
 	case o.Precision < 0 || o.Precision > maxPrecision || o.EdgeItems < 1:
 		fail("the precision must be from 0 to %d, and edgeitems at least 1", maxPrecision)
 	case !slices.Contains([]string{"-", "+", " "}, o.Sign):
@@ -83,6 +87,13 @@ func (s *printSettings) update(in *interpreter, args []Value) {
 	if !isNone(args[7]) {
 		s.formatters = args[7]
 	}
+}
+
+// asDict is np.get_printoptions().
+func (s *printSettings) asDict(in *interpreter) *dict {
+	names := strings.Fields("edgeitems threshold floatmode precision suppress linewidth nanstr infstr sign formatter legacy override_repr")
+	values := tuple{s.EdgeItems, s.Threshold, s.FloatMode, s.Precision, s.Suppress, s.LineWidth, s.NaN, s.Inf, s.Sign, valueOr(s.formatters, none{}), false, none{}}
+	return in.fillDict(&dict{}, in.zip(in.textList(names), values), nil)
 }
 
 // formatterFor returns the script's function for elements of a dtype, or nil.

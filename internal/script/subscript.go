@@ -2,6 +2,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 
@@ -50,10 +51,16 @@ func (in *interpreter) selector(v Value) ops.Selector {
 			return ops.At(in.int(v))
 		}
 		return in.indices(v)
+	case wrapper:
+		return in.selector(v.plain(in))
 	case tuple, *list, *namedTuple, span, arrayLike:
 		return in.indices(v)
 	}
-	fail("a key holds integers, slices, ..., None, lists and arrays, not %s", describe(v))
+	err := fmt.Errorf("a key holds integers, slices, ..., None, lists and arrays, not %s", describe(v))
+	if _, isFloat := v.(float64); isFloat {
+		raiseAs(indexError, "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays are valid indices", err)
+	}
+	check(err)
 	return nil
 }
 
@@ -133,7 +140,7 @@ func checkIndexing(err error) {
 
 // elementOrView returns the scalar for a view with no axes, unless it is a record, which is a view even so.
 func (in *interpreter) elementOrView(view *array) *array {
-	if len(view.shape()) > 0 || view.dtype().IsRecord() {
+	if len(view.shape()) > 0 || view.dtype().IsRecord() || view.memory == immediate {
 		return view
 	}
 	if view.form.Type.Code != 0 {
@@ -200,6 +207,9 @@ func (in *interpreter) scatter(a *array, key []ops.Selector, value graph.Array) 
 
 // assigned converts what is stored in an array.
 func (in *interpreter) assigned(value Value, to dtype.DType) graph.Array {
+	if w, ok := value.(wrapper); ok {
+		value = w.plain(in)
+	}
 	return in.convert(in.rangeChecked(value, to), to)
 }
 

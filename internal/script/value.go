@@ -108,6 +108,8 @@ func describe(v Value) string {
 			return "a " + v.dtype().String()
 		}
 		return fmt.Sprintf("an array of %v %v", v.dtype(), v.shape())
+	case *objects:
+		return "an array of objects"
 	case localArray:
 		return "local memory"
 	case kernel.Sampler:
@@ -336,7 +338,7 @@ func (in *interpreter) truth(v Value) bool {
 			return v.offset != 0
 		}
 		if v.shape().Size() != 1 {
-			failWithHint("use .any() or .all(), and & | ~ between arrays", "%s is neither true nor false", describe(v))
+			raiseAmbiguous(v)
 		}
 		if v.dtype().IsString() {
 			return slices.ContainsFunc(in.read(v.content())[0], func(b byte) bool { return b != 0 })
@@ -355,6 +357,14 @@ func (in *interpreter) truth(v Value) bool {
 	return !isNumber || z != 0
 }
 
+func raiseAmbiguous(a *array) {
+	words := "The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()"
+	if a.form.Size == 0 {
+		words = "The truth value of an empty array is ambiguous. Use `array.size > 0` to check that an array is not empty."
+	}
+	raiseAs(valueError, words, errs.WithHint(fmt.Errorf("%s is neither true nor false", describe(a)), "use .any() or .all(), and & | ~ between arrays"))
+}
+
 // dtype returns what a value stands for as a dtype; None stands for the given one.
 func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 	switch v := v.(type) {
@@ -369,7 +379,7 @@ func (in *interpreter) dtype(v Value, omitted dtype.DType) dtype.DType {
 			return must(dtype.Parse(v.name))
 		}
 		if v.name == "object" {
-			failWithHint("a list can hold arrays of different shapes", "arrays of Python objects are not supported")
+			failWithHint("array, empty and full can make an array of objects", "dtype=object is not supported here")
 		}
 	case *list, *dict:
 		return in.recordType(v, 0)
