@@ -40,6 +40,7 @@ func TestAgainstNumPy(t *testing.T) {
 		"language":   {6, 0},
 		"statements": {60, 0},
 		"inner":      {80, 0},
+		"columns":    {40, 0},
 	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {

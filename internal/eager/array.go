@@ -134,13 +134,14 @@ func (f *Form) At(offset int) layout.Layout {
 
 // Buffer is memory that holds elements.
 type Buffer struct {
+	// Data is nil while some elements are only in the cache of columns. See Sync.
 	Data []byte
 	// Writes counts the changes. An Expr must be computed before its operands change, and this catches one that was not.
 	Writes uint32
 	// Loan is Data as lazy arrays read it, or nil if none does. Data must not change while one of those is live.
 	Loan *graph.Constant
 
-	panels *[keptPanels]panel
+	columns *columnCache
 }
 
 // Bytes returns memory of undefined content, which the collector frees.

@@ -16,6 +16,8 @@ type Engine struct {
 	MaxTemporary int
 	// MaxPooled is the most that it keeps of what is recycled.
 	MaxPooled int
+	// Reserve takes some bytes for a cache, if there are that many.
+	Reserve func(bytes int) bool
 
 	pool      pool
 	machine   machine
@@ -87,7 +89,12 @@ func (e *Engine) Fill(dst, src *Array) { e.assign(dst, src, dst.Shape, apart) }
 
 // Assign sets the elements of an array in a Buffer to those of another of its type, which broadcasts to its shape. As in NumPy, it is as if
 // all were read before any is written. It reports false, and changes nothing, if that would need too large a temporary.
-func (e *Engine) Assign(dst, src *Array) bool {
+func (e *Engine) Assign(target, src *Array) bool {
+	dst := target
+	offset, inCache := e.cached(target, true)
+	if inCache {
+		dst = new(target.inCache(offset))
+	}
 	// One block is computed whole before it is stored.
 	oneBlock := dst.Size <= block && len(dst.Shape) <= 1 && src.Expr != nil && src.Expr.kernel.cost > 0
 	switch overlap := e.separate(dst, src, oneBlock); {
@@ -102,7 +109,7 @@ func (e *Engine) Assign(dst, src *Array) bool {
 	default:
 		e.assign(dst, src, dst.Shape, overlap)
 	}
-	dst.Buffer.Writes++
+	target.wrote(inCache)
 	return true
 }
 
@@ -158,6 +165,13 @@ func overlapOf(dst, src *Array) overlap {
 		}
 	}
 	return crossed
+}
+
+// interleave reports whether runs of a width never meet, if those of two arrays repeat with a period and start some distance apart.
+func interleave(distance, period, width int) bool {
+	period = layout.Abs(period)
+	gap := layout.Abs(distance) % period
+	return gap >= width && gap <= period-width
 }
 
 // A copy of this many elements is worth the CPU backend's search for the best routine.

@@ -126,17 +126,21 @@ func (e *Engine) room(number int) []byte {
 
 // elements returns those of a view that is broadcast to a shape, in C order. Each view that is in use at once has a slot of its own.
 func (e *Engine) elements(a *Array, shape *Form, slot int) []byte {
-	switch whole := a.Size == shape.Size; {
-	case whole && a.Dense:
+	if a.Size == shape.Size && a.Dense {
+		a.Buffer.Sync()
 		return a.Buffer.Data[a.Offset:][:a.Bytes()]
-	case whole && isColumn(a) && slot < keptPanels:
-		return a.Buffer.column(a)
+	}
+	if a.Size == shape.Size && a.Strides[0] > 0 {
+		if offset, ok := e.cached(a, false); ok {
+			return a.Buffer.columns.transposed.Data[offset:][:a.Bytes()]
+		}
 	}
 	return gather(a, shape, e.room(slot+1))
 }
 
 // gather is elements, with some room to put them in.
 func gather(a *Array, shape *Form, room []byte) []byte {
+	a.Buffer.Sync()
 	if a.Dense && a.Size == shape.Size {
 		copy(room, a.Buffer.Data[a.Offset:][:a.Bytes()])
 	} else {
@@ -145,17 +149,20 @@ func gather(a *Array, shape *Form, room []byte) []byte {
 	return room
 }
 
-// Put stores elements that are in C order in a view. They lie elsewhere.
-func (a *Array) Put(elements []byte) {
-	if a.Dense {
+// Replace stores elements that are in C order in a view. They lie elsewhere.
+func (e *Engine) Replace(a *Array, elements []byte) {
+	offset, inCache := e.cached(a, true)
+	switch {
+	case inCache && a.Strides[0] > 0:
+		copy(a.Buffer.columns.transposed.Data[offset:][:a.Bytes()], elements)
+	case inCache:
+		exchange(new(a.inCache(offset)), a.Shape, elements, true)
+	case a.Dense:
 		copy(a.Buffer.Data[a.Offset:][:a.Bytes()], elements)
-	} else {
+	default:
 		exchange(a, a.Shape, elements, true)
 	}
-	if isColumn(a) {
-		a.Buffer.keepPanels(a, elements)
-	}
-	a.Buffer.Writes++
+	a.wrote(inCache)
 }
 
 // exchange copies a view that is broadcast to a shape into memory that is dense, or else stores that in the view.

@@ -52,9 +52,13 @@ func (p *pool) take(size int) []byte {
 
 // Recycle takes the memory of a buffer that is no longer used. A use that was missed then fails, instead of seeing other elements.
 func (e *Engine) Recycle(b *Buffer) {
+	data := b.Data
+	if data == nil && b.columns != nil {
+		data = b.columns.data
+	}
 	p := &e.pool
-	p.free, p.bytes = append(p.free, b.Data), p.bytes+cap(b.Data)
-	b.Data = nil
+	p.free, p.bytes = append(p.free, data), p.bytes+cap(data)
+	b.Data, b.columns = nil, nil
 	for p.bytes > e.MaxPooled || len(p.free) > mostPooled {
 		p.bytes -= cap(p.free[0])
 		p.free = slices.Delete(p.free, 0, 1)

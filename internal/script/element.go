@@ -215,9 +215,14 @@ func (in *interpreter) plainView(a *array, index Value) *array {
 	return s.view(in, a, axis)
 }
 
-// isReadable reports whether an element can be read straight from an array's buffer, as an immediate.
+// isReadable reports whether an element can be read straight from an array's buffer, as an immediate. It brings the buffer up to date.
 func (a *array) isReadable() bool {
-	return a.memory.buffer != nil && a.memory.kin == nil && a.form.Type.IsWord()
+	b := a.memory.buffer
+	if b == nil {
+		return false
+	}
+	b.Sync()
+	return a.memory.kin == nil && a.form.Type.IsWord()
 }
 
 // setElement is a[index] = value for one element of a resident memory, if nothing stands in the way.
@@ -233,8 +238,7 @@ func (in *interpreter) setElementAt(a *array, offset int, value Value) bool {
 	}
 	bits, ok := wordOf(value, a.form.Type)
 	if ok {
-		eager.Store(b.Data, offset, a.form.Type.Size, bits)
-		b.Writes++
+		b.Store(offset, a.form.Type.Size, bits)
 	}
 	return ok
 }

@@ -164,6 +164,5 @@ func (u *maskedUpdate) run(in *interpreter) bool {
 // isSparse reports whether a mask is known to pick so few elements that it is quicker to visit just those.
 func isSparse(mask *array) bool {
 	const share = 16
-	b := mask.memory.buffer
-	return b != nil && mask.form.Dense && eager.CountTrue(b.Data[mask.offset:][:mask.form.Size]) < mask.form.Size/share
+	return mask.isReadable() && mask.form.Dense && eager.CountTrue(mask.memory.buffer.Data[mask.offset:][:mask.form.Size]) < mask.form.Size/share
 }

@@ -119,7 +119,7 @@ func (a *array) content() (content graph.Array) {
 	}
 	switch {
 	case m.buffer != nil:
-		content = in.lend(&eager.Array{Form: a.form, Buffer: m.buffer, Offset: a.offset})
+		content = in.lendView(a)
 	case a.form == m.form:
 		content = m.elements()
 	default:

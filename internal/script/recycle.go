@@ -82,6 +82,6 @@ func (in *interpreter) sweepLent(lent []*memory, steps int) {
 }
 
 func (in *interpreter) recycle(m *memory) {
-	in.resident -= len(m.buffer.Data)
+	in.resident -= m.buffer.Size()
 	in.engine.Recycle(m.buffer)
 }

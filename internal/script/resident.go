@@ -57,6 +57,9 @@ func (in *interpreter) askLimits() {
 		limits := must(in.host.Eager())
 		in.engine, in.small, in.large, in.discrete = limits.Engine, limits.Small, limits.Large, limits.Discrete
 	}
+	if in.engine != nil && in.engine.Reserve == nil {
+		in.engine.Reserve = in.roomFor
+	}
 }
 
 // noteUse records that an array has been read or written the lazy way.
@@ -182,11 +185,11 @@ func (in *interpreter) isNear(a *array) bool {
 	return len(a.form.Shape) <= eager.MaxAxes && (a.memory.content == nil || in.isLocal(a.memory))
 }
 
-// near returns an array as package eager takes it, if isNear holds and there is room.
+// near returns an array as package eager takes it, if isNear holds and there is room. It is only for reading.
 func (in *interpreter) near(a *array) (eager.Array, bool) {
 	m := a.memory
 	if m.buffer != nil && m.kin == nil && len(a.form.Shape) <= eager.MaxAxes {
-		return a.inPlace(), true
+		return in.engine.Readable(a.inPlace()), true
 	}
 	if m == immediate {
 		return eager.Array{Form: a.form, Offset: a.offset}, true
@@ -197,23 +200,32 @@ func (in *interpreter) near(a *array) (eager.Array, bool) {
 	return in.stored(a)
 }
 
-// inPlace returns an array whose memory is resident.
+// inPlace returns an array whose memory is resident. Its buffer may not be up to date.
 func (a *array) inPlace() eager.Array {
 	return eager.Array{Form: a.form, Buffer: a.memory.buffer, Offset: a.offset}
 }
 
-// stored is near for an array that must lie in a buffer. It is no immediate.
+// stored is near for an array that must lie in its own buffer, which is up to date. It is no immediate.
 func (in *interpreter) stored(a *array) (eager.Array, bool) {
+	if !in.makeResident(a) {
+		return eager.Array{}, false
+	}
+	a.memory.buffer.Sync()
+	return a.inPlace(), true
+}
+
+// makeResident gives an array's memory a buffer, if isNear holds and there is room.
+func (in *interpreter) makeResident(a *array) bool {
 	m := a.memory
 	m.checkKin()
 	if in.engine == nil || m == immediate || !in.isNear(a) {
-		return eager.Array{}, false
+		return false
 	}
 	in.settleMemory(m)
 	if m.buffer == nil && in.isLocal(m) {
 		in.fetch(m)
 	}
-	return a.inPlace(), m.buffer != nil
+	return m.buffer != nil
 }
 
 // Up to this many bytes, a copy costs less than finding out whether one is needed.
@@ -221,10 +233,12 @@ const cheapCopy = 32 * units.KiB
 
 // lend returns an array that is no expression as a lazy one. A small part of a buffer is copied, so that the buffer stays free to change.
 func (in *interpreter) lend(a *eager.Array) graph.Array {
+	if a.Buffer == nil {
+		return scalarLiteral(a.Type, uint64(a.Offset))
+	}
+	a.Buffer.Sync()
 	t := a.Type.DType
 	switch {
-	case a.Buffer == nil:
-		return scalarLiteral(a.Type, uint64(a.Offset))
 	case a.Bytes() == 0:
 		return graph.Dense(nil, t, a.Shape)
 	case len(a.Shape) > eager.MaxAxes:
@@ -236,6 +250,15 @@ func (in *interpreter) lend(a *eager.Array) graph.Array {
 		a.Buffer.Loan = &graph.Constant{Data: a.Buffer.Data}
 	}
 	return &graph.Source{Data: a.Buffer.Loan, Type: t, Layout: a.Layout()}
+}
+
+// lendView is lend for an array whose memory is resident. A column that is cached is copied, whatever its length.
+func (in *interpreter) lendView(a *array) graph.Array {
+	own := in.engine.Readable(a.inPlace())
+	if own.Buffer != a.memory.buffer && in.roomFor(own.Bytes()) {
+		return graph.Literal(a.dtype(), a.shape(), in.engine.Copy(&own).Buffer.Data)
+	}
+	return in.lend(new(a.inPlace()))
 }
 
 // isStridedLine reports whether a form has one long axis, with gaps. A plan that broadcasts it would gather it again for each row.
@@ -333,10 +356,10 @@ func (in *interpreter) assignAtOnce(a *array, value Value) bool {
 	if !ok || !broadcastsTo(&source, a.form.Shape) {
 		return false
 	}
-	target, ok := in.stored(a)
-	if !ok {
+	if !in.makeResident(a) {
 		return false
 	}
+	target := a.inPlace()
 	in.consume(value)
 	if !in.readyToChange(m) || !in.engine.Assign(&target, &source) {
 		in.settleValue(value)

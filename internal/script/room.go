@@ -54,6 +54,9 @@ func (in *interpreter) findRoom(bytes int) bool {
 	if least+in.resident/8 <= in.granted {
 		return true
 	}
+	for _, m := range live.residents {
+		m.buffer.DropCache()
+	}
 	in.refusals, in.crowded, in.stirred = 16+steps/16, own > in.granted/2 && bytes < in.granted/4, true
 	return false
 }
@@ -62,8 +65,8 @@ func (in *interpreter) findRoom(bytes int) bool {
 func countBuffers(live liveSet) (own, lent int) {
 	current := map[*graph.Constant]bool{}
 	for _, m := range live.residents {
-		if len(m.buffer.Data) > maxTiny {
-			own += len(m.buffer.Data)
+		if size := m.buffer.Size(); size > maxTiny {
+			own += size
 		}
 		if m.buffer.Loan != nil {
 			current[m.buffer.Loan] = true
@@ -96,6 +99,7 @@ func (in *interpreter) evict() {
 	slices.SortStableFunc(residents, func(a, b *memory) int { return cmp.Compare(rank(a), rank(b)) })
 	kept := 0
 	residents = slices.DeleteFunc(residents, func(m *memory) bool {
+		m.buffer.DropCache()
 		size := len(m.buffer.Data)
 		stays := size <= maxTiny || kept+size <= in.granted/4
 		if stays && size > maxTiny {

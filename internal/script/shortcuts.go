@@ -371,7 +371,7 @@ func (in *interpreter) castAtOnce(args shortArgs) *array {
 
 // isShortVector reports whether an array is so few float64s in a buffer that a plain loop beats setting up a machine.
 func isShortVector(a *array) bool {
-	return a.isReadable() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= eager.MaxFormula
+	return a.memory.buffer != nil && a.memory.kin == nil && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= eager.MaxFormula
 }
 
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })

@@ -2,7 +2,6 @@ package script
 
 import (
 	"gpuarr/internal/dtype"
-	"gpuarr/internal/eager"
 	"gpuarr/internal/syntax"
 )
 
@@ -81,8 +80,7 @@ func (s *specialiser) storeElement(v *subview, value *term) func(*interpreter) f
 	return func(in *interpreter) flow {
 		word := bits(in)
 		if a, offset := v.element(in); in.mayStore(a) {
-			eager.Store(a.memory.buffer.Data, offset, v.t.Size, word)
-			a.memory.buffer.Writes++
+			a.memory.buffer.Store(offset, v.t.Size, word)
 		}
 		return flowNext
 	}
@@ -96,7 +94,7 @@ func (s *specialiser) storeView(v *subview, value *term) func(*interpreter) flow
 			return flowNext
 		}
 		if elements := f.evaluateFor(in, target.Form); elements != nil {
-			target.Put(elements)
+			in.engine.Replace(&target.Array, elements)
 		}
 		target.Buffer = nil
 		return flowNext

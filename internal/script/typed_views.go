@@ -82,7 +82,8 @@ func (s *specialiser) part(v *subview, key *syntax.Node) *term {
 // load returns the bits of a view that has no axes.
 func (v *subview) load(in *interpreter) uint64 {
 	if a, offset := v.element(in); a != nil {
-		return eager.Load(a.memory.buffer.Data, offset, v.t.Size)
+		data, at := a.memory.buffer.Element(offset, v.t.Size)
+		return eager.Load(data, at, v.t.Size)
 	}
 	return 0
 }
@@ -205,6 +206,7 @@ func (s *specialiser) take(v *subview, indices *term) *term {
 			in.missed = true
 			return
 		}
+		source.Buffer.Sync()
 		for i, index := range list {
 			at, ok := position(index, source.Size)
 			if !ok {

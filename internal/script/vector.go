@@ -92,7 +92,7 @@ func loadFew(elements *[few]float64, v Value) int {
 		return 0
 	}
 	a, ok := v.(*array)
-	if !ok || a.form.Size == 0 || a.form.Size > few || !isShortVector(a) {
+	if !ok || a.form.Size == 0 || a.form.Size > few || !isShortVector(a) || !a.isReadable() {
 		return -1
 	}
 	for i := range a.form.Size {
