@@ -20,6 +20,8 @@ const (
 	workspaceBytes    = 4 * units.MiB
 )
 
+var oneTile = graph.Room{Workers: 1, Share: workspaceBytes / 2, Largest: func() int { return workspaceBytes / 2 }}
+
 // errNeedsPlan is why a graph is left to the planner.
 var errNeedsPlan = errors.New("the work needs a plan")
 
@@ -28,7 +30,7 @@ var errNeedsPlan = errors.New("the work needs a plan")
 func (e *Engine) Compute(dst *Array, a graph.Array) bool {
 	c := &computation{Engine: e, room: e.MaxTemporary}
 	if _, isSource := a.(*graph.Source); !isSource || hasContent(a) {
-		c.fusion = graph.FuseWithin(graph.Room{Workers: 1, Share: workspaceBytes / 2, Largest: func() int { return workspaceBytes / 2 }}, []graph.Array{a}, nil, nil)
+		c.fusion = graph.FuseWithin(oneTile, []graph.Array{a}, nil, nil)
 		a = c.fusion.Roots[0]
 		if !c.suits(a) {
 			return false
@@ -48,6 +50,8 @@ type computation struct {
 	fusion *graph.Fusion
 	temps  map[graph.Storage]*Buffer // nil for one that has been looked at but not filled
 	room   int                       // that is left for those
+	// recording takes note of each step, if it is set.
+	recording *Recording
 }
 
 // suits reports whether all the primitives behind an array that is fused are small.
@@ -95,10 +99,14 @@ func (c *computation) fill(dst *Array, a graph.Array) error {
 			break
 		}
 		src, err := c.value(a)
-		if err == nil {
-			c.Fill(dst, &src)
+		if err != nil {
+			return err
 		}
-		return err
+		c.Fill(dst, &src)
+		if c.recording != nil {
+			c.recording.noteFill(*dst, src)
+		}
+		return nil
 	case *graph.Concat:
 		for i, part := range node.Parts {
 			length := part.Shape()[node.Axis]
@@ -154,6 +162,8 @@ func (c *computation) buffer(s *graph.Source) (b *Buffer, start int, err error) 
 	switch data := s.Data.(type) {
 	case *graph.Constant:
 		return &Buffer{Data: data.Data}, 0, nil
+	case operand:
+		return data.buffer, 0, nil
 	case *graph.Temp:
 		b, err = c.temp(data)
 		return b, 0, err
@@ -198,27 +208,40 @@ func (c *computation) temp(temp *graph.Temp) (*Buffer, error) {
 	if err == nil && temp.Host != nil {
 		b, err = c.allocate(temp.Host.Size, Zeros)
 		if err == nil && elements.Size > 0 {
-			err = temp.Host.Start(func(p []byte, offset int) error {
-				copy(b.Data[offset:], p)
-				return nil
-			})(elements.Buffer.Data, 0)
+			err = c.do(func() error {
+				clear(b.Data)
+				return temp.Host.Start(func(p []byte, offset int) error {
+					copy(b.Data[offset:], p)
+					return nil
+				})(elements.Buffer.Data, 0)
+			}, b, elements.Buffer)
 		}
 	}
 	c.temps[temp] = b
 	return b, err
 }
 
+// do takes a step that fills one buffer from others.
+func (c *computation) do(step func() error, dst *Buffer, sources ...*Buffer) error {
+	if c.recording != nil {
+		c.recording.note(step, dst, sources...)
+	}
+	return step()
+}
+
 // asTile has a node compute itself, as one tile.
 func (c *computation) asTile(dst *Array, a graph.Array) error {
 	places := map[graph.Storage]*tile.Place{}
+	var sources []*Buffer
 	for s := range graph.Sources(a) {
 		place := new(tile.Place)
 		switch data := s.Data.(type) {
-		case *graph.Constant, *graph.Temp:
+		case *graph.Constant, *graph.Temp, operand:
 			b, _, err := c.buffer(s)
 			if err != nil {
 				return err
 			}
+			sources = append(sources, b)
 			place.Buffer = backend.Host(b.Data)
 			place.Read = (&graph.Constant{Data: b.Data}).ReadAt
 		case graph.Generator:
@@ -232,10 +255,13 @@ func (c *computation) asTile(dst *Array, a graph.Array) error {
 		inMemory := places[s.Data].Buffer != nil
 		return tile.Location{Layout: s.Layout, Addressable: inMemory, Resident: inMemory}
 	}
-	c.workspace.Reset(workspaceBytes)
 	evaluator := tile.Evaluator{
 		Settings: tile.Settings{Locate: locate, Share: workspaceBytes / 2}, Device: c.device, Workspace: &c.workspace,
 		PlaceOf: func(s graph.Storage) *tile.Place { return places[s] },
 	}
-	return evaluator.Fill(backend.View{Buffer: backend.Host(dst.Buffer.Data), Layout: dst.Layout()}, a.View(layout.Whole(a.Shape())))
+	target, whole := viewOf(*dst), a.View(layout.Whole(a.Shape()))
+	return c.do(func() error {
+		c.workspace.Reset(workspaceBytes)
+		return evaluator.Fill(target, whole)
+	}, dst.Buffer, sources...)
 }

@@ -14,11 +14,12 @@ type callSite struct {
 	args  []code
 	// byPosition is set if no argument has a name or a star.
 	byPosition bool
+	replays    site
 }
 
 func (c *compiler) call(n *syntax.Node) code {
 	callee := n.Args[0]
-	site := &callSite{at: callee.Position, nodes: slices.Clone(n.Args[1:]), byPosition: true}
+	site := &callSite{at: callee.Position, nodes: slices.Clone(n.Args[1:]), byPosition: true, replays: site{wait: warmRuns}}
 	// As in Python, f(a=1, *b) evaluates b first.
 	slices.SortStableFunc(site.nodes, func(a, b *syntax.Node) int { return hasName(a) - hasName(b) })
 	for _, arg := range site.nodes {
@@ -109,7 +110,7 @@ func (site *callSite) callBuiltin(in *interpreter, f *function, receiver Value) 
 		first = 1
 	}
 	if !site.byPosition || first+len(site.args) > f.positional {
-		return in.callBuiltin(f, site.evaluate(in, receiver), false)
+		return in.callOrReplay(&site.replays, f, site.evaluate(in, receiver), false)
 	}
 	args := make([]Value, len(f.params))
 	if receiver != nil {
@@ -119,7 +120,7 @@ func (site *callSite) callBuiltin(in *interpreter, f *function, receiver Value) 
 		args[first+i] = in.keep(arg(in))
 	}
 	in.at = site.at
-	return in.callBuiltin(f, args, true)
+	return in.callOrReplay(&site.replays, f, args, true)
 }
 
 // evaluate returns the arguments, after a receiver unless that is nil.

@@ -39,6 +39,10 @@ type residence struct {
 	sawLarge bool
 	overdue  []*memory
 
+	replays replays
+	// recording is set in an interpreter that records a call.
+	recording *eager.Recording
+
 	room
 	recycler
 	// unreported is what has been done at once since the host was last told.
@@ -404,6 +408,11 @@ func broadcastsTo(a *eager.Array, shape []int) bool {
 
 // computeLocally returns the elements of a small array if that takes no plan, and else nil.
 func (in *interpreter) computeLocally(a graph.Array) []byte {
+	if in.recording != nil {
+		if elements, ok := in.recording.Guard(a); ok {
+			return elements[0]
+		}
+	}
 	if in.engine == nil || len(a.Shape()) > eager.MaxAxes || !graph.IsLocal(a, in.small) {
 		return nil
 	}

@@ -383,6 +383,7 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	if in.engine == nil || a == nil || b == nil || len(a.shape()) == 0 || len(b.shape()) == 0 || max(len(a.shape()), len(b.shape())) > 2 {
 		return nil
 	}
+	in.replays.unplanned++
 	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
 		x, y := a.inPlace(), b.inPlace()
 		return in.scalar(eager.Float64, math.Float64bits(in.engine.Dot(&x, &y)))
@@ -464,6 +465,7 @@ func (in *interpreter) normAtOnce(args shortArgs) *array {
 	}
 	if isShortVector(a) && isNone(args[1]) && args[2] != true {
 		x := a.inPlace()
+		in.replays.unplanned++
 		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.engine.Dot(&x, &x))))
 	}
 	squares := in.operateAtOnce(opMultiply, a, a)
