@@ -41,6 +41,7 @@ func TestAgainstNumPy(t *testing.T) {
 		"statements": {60, 0},
 		"inner":      {80, 0},
 		"columns":    {40, 0},
+		"replays":    {74, 0},
 	} {
 		t.Run(section, func(t *testing.T) {
 			onDevices(t, "cpu opencl cuda", func(l *lab) {

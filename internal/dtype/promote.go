@@ -32,6 +32,9 @@ func safe(from, to DType) bool {
 // All types are considered at once because promotion is not associative: int8,
 // uint8 and float16 give float16, though the first two alone give int16.
 func Promote(types ...DType) (DType, bool) {
+	if len(types) > 0 && types[0].IsNumeric() && !slices.ContainsFunc(types, func(t DType) bool { return t != types[0] }) {
+		return types[0].Native(), true
+	}
 	for _, t := range Numeric {
 		if !slices.ContainsFunc(types, func(from DType) bool { return !safe(from, t) }) {
 			return t, true

@@ -26,6 +26,7 @@ type Engine struct {
 	workspace tile.Workspace
 	spare     Buffer // for a temporary
 	single    Buffer // for one element
+	reducers  map[int]*Reducer
 	// These are for formulas.
 	rooms, operands [][]byte
 	hands           []*hand // for AddAt
@@ -35,7 +36,7 @@ type Engine struct {
 func New(threads, maxTemporary int) *Engine {
 	return &Engine{
 		MaxTemporary: maxTemporary, crew: crew{threads: min(threads, runtime.GOMAXPROCS(0))},
-		device: cpu.New(backend.Options{Threads: threads}), single: Buffer{Data: make([]byte, 16)},
+		device: cpu.New(backend.Options{Threads: threads}), single: Buffer{Data: make([]byte, 16)}, reducers: map[int]*Reducer{},
 	}
 }
 
@@ -239,6 +240,12 @@ func (a *Array) BytesRead() (total int) {
 		total += bytes
 	}
 	return total
+}
+
+// buffers returns those that an array reads.
+func (a *Array) buffers() (all []*Buffer) {
+	a.eachLeaf(func(leaf *Array) { all = append(all, leaf.Buffer) })
+	return all
 }
 
 func (a *Array) eachLeaf(visit func(*Array)) {

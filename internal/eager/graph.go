@@ -2,6 +2,7 @@ package eager
 
 import (
 	"errors"
+	"slices"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/expr"
@@ -17,7 +18,9 @@ import (
 const (
 	// A primitive runs here as one tile on one thread, if it reads and writes no more than this. A plan shares out larger ones.
 	maxPrimitiveBytes = 512 * units.KiB
-	workspaceBytes    = 4 * units.MiB
+	// A machine computes an input of up to this size for it, as a tile takes longer to start.
+	maxApart       = 16 * units.KiB
+	workspaceBytes = 4 * units.MiB
 )
 
 var oneTile = graph.Room{Workers: 1, Share: workspaceBytes / 2, Largest: func() int { return workspaceBytes / 2 }}
@@ -38,6 +41,12 @@ func (e *Engine) Compute(dst *Array, a graph.Array) bool {
 	}
 	return c.fill(dst, a) == nil
 }
+
+// operand is a Buffer as the Storage of a graph. Nothing can look into it while the graph is built.
+type operand struct{ buffer *Buffer }
+
+func (operand) Name() string { return "an operand" }
+func (o operand) Size() int  { return len(o.buffer.Data) }
 
 func hasContent(a graph.Array) bool {
 	_, isTemp := a.(*graph.Source).Data.(*graph.Temp)
@@ -102,11 +111,11 @@ func (c *computation) fill(dst *Array, a graph.Array) error {
 		if err != nil {
 			return err
 		}
-		c.Fill(dst, &src)
-		if c.recording != nil {
-			c.recording.noteFill(*dst, src)
-		}
-		return nil
+		to := *dst
+		return c.do(func() error {
+			c.Fill(&to, &src)
+			return nil
+		}, dst.Buffer, src.buffers()...)
 	case *graph.Concat:
 		for i, part := range node.Parts {
 			length := part.Shape()[node.Axis]
@@ -116,8 +125,65 @@ func (c *computation) fill(dst *Array, a graph.Array) error {
 			}
 		}
 		return nil
+	case *graph.Op:
+		if done, err := c.fold(dst, node); done || err != nil {
+			return err
+		}
+		inputs := slices.Clone(node.Inputs)
+		for i, input := range inputs {
+			if _, isMap := input.(*graph.Map); !isMap || graph.Bytes(input) > maxApart || len(input.Shape()) > MaxAxes {
+				continue
+			}
+			elements, err := c.stored(input)
+			if err != nil {
+				return err
+			}
+			inputs[i] = graph.Dense(operand{elements.Buffer}, input.DType(), input.Shape())
+		}
+		a = node.WithOperands(inputs)
 	}
 	return c.asTile(dst, a)
+}
+
+// fold computes the last level of a reduction, and those below it along the same axis, if there is a Reducer for it.
+func (c *computation) fold(dst *Array, level *graph.Op) (done bool, err error) {
+	if !ops.IsFold(level) || !dst.Dense || len(dst.Shape) > MaxAxes {
+		return false, nil
+	}
+	axis, reduction := ops.FoldOf(level)
+	r, input := c.reducerNamed(reduction.Name, dst.Type), level.Inputs[0]
+	if r == nil || dst.Shape[axis] != 1 {
+		return false, nil
+	}
+	if below := c.levelIn(input); below != nil {
+		if own, same := ops.FoldOf(below); own == axis && same == reduction {
+			input = below.Inputs[0]
+		}
+	}
+	src, err := c.value(input)
+	if err != nil {
+		return false, err
+	}
+	to := *dst
+	return true, c.do(func() error {
+		if !c.Reduce(r, &to, &src, axis, axis+1) {
+			return errNeedsPlan
+		}
+		return nil
+	}, dst.Buffer, src.buffers()...)
+}
+
+// levelIn returns the level of a reduction of which an array is all the results, or nil.
+func (c *computation) levelIn(a graph.Array) *graph.Op {
+	s, _ := a.(*graph.Source)
+	if s == nil || !s.Layout.IsDense() || graph.HostFillOf(s.Data) != nil {
+		return nil
+	}
+	level, _ := c.fusion.Content(s.Data).(*graph.Op)
+	if level == nil || !ops.IsFold(level) || !slices.Equal(level.Shape(), s.Shape()) || level.DType() != s.DType() {
+		return nil
+	}
+	return level
 }
 
 // value returns an array that is fused as one of this package's.
@@ -221,10 +287,10 @@ func (c *computation) temp(temp *graph.Temp) (*Buffer, error) {
 	return b, err
 }
 
-// do takes a step that fills one buffer from others.
+// do takes a step that fills one buffer from others. A recording keeps it, unless it would give the same again.
 func (c *computation) do(step func() error, dst *Buffer, sources ...*Buffer) error {
-	if c.recording != nil {
-		c.recording.note(step, dst, sources...)
+	if r := c.recording; r != nil && slices.ContainsFunc(sources, func(b *Buffer) bool { return r.varying[b] }) {
+		r.steps, r.varying[dst] = append(r.steps, step), true
 	}
 	return step()
 }

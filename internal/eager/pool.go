@@ -57,7 +57,9 @@ func (e *Engine) Recycle(b *Buffer) {
 		data = b.columns.data
 	}
 	p := &e.pool
-	p.free, p.bytes = append(p.free, data), p.bytes+cap(data)
+	if cap(data) >= MinRecycled {
+		p.free, p.bytes = append(p.free, data), p.bytes+cap(data)
+	}
 	b.Data, b.columns = nil, nil
 	for p.bytes > e.MaxPooled || len(p.free) > mostPooled {
 		p.bytes -= cap(p.free[0])

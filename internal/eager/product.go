@@ -16,7 +16,7 @@ func Multiplies(t *Type, rows, depth, columns int) bool {
 	const thin = 128
 	work := rows * depth * columns
 	if t.IsComplex() {
-		return work <= 1<<14
+		return work <= 1<<14 || columns > 1 && max(rows*depth, rows*columns, depth*columns) <= 1<<14
 	}
 	return (t == Float32 || t == Float64) && (work <= 1<<25 || min(rows, depth, columns) <= thin)
 }
@@ -26,6 +26,10 @@ func (e *Engine) Multiply(dst, a, b *Array) {
 	rows, columns := dst.Shape[0], dst.Shape[1]
 	work := dst.Size * a.Shape[1]
 	switch {
+	case dst.Type == Complex128 && work > 4*tinyProduct && columns > 1:
+		multiplyParts[float64](e, dst, a, b, Float64)
+	case dst.Type.IsComplex() && work > 4*tinyProduct && columns > 1:
+		multiplyParts[float32](e, dst, a, b, Float32)
 	case dst.Type == Complex128:
 		multiplyPlainly[complex128](dst, a, b)
 	case dst.Type.IsComplex():
@@ -83,6 +87,28 @@ func (e *Engine) multiplyDeep(dst, a, b Array) {
 	}
 	e.Fill(&dst, new(product(0)))
 	e.Recycle(products.Buffer)
+}
+
+// multiplyParts makes a complex product as a plan does, into a dense result. That is one real product:
+// the real parts of a above its imaginary ones, times b with its parts side by side.
+func multiplyParts[T float32 | float64](e *Engine, dst, a, b *Array, part *Type) {
+	rows, depth, columns := a.Shape[0], a.Shape[1], b.Shape[1]
+	stacked := e.Copy(&Array{Form: new(MakeForm(part, layout.Shape{2, rows, depth}, []int{part.Size, a.Strides[0], a.Strides[1]})), Buffer: a.Buffer, Offset: a.Offset})
+	stacked.Form = DenseForm(part, layout.Shape{2 * rows, depth})
+	beside := *b
+	if !b.Dense {
+		beside = e.Copy(b)
+	}
+	beside.Form = DenseForm(part, layout.Shape{depth, 2 * columns})
+	both := Array{Form: DenseForm(part, layout.Shape{2 * rows, 2 * columns}), Buffer: e.NewBuffer(2 * dst.Bytes())}
+	e.Multiply(&both, &stacked, &beside)
+	z := expr.Elements[T](dst.Buffer.Data[dst.Offset:][:dst.Bytes()])
+	x, y := expr.Elements[T](both.Buffer.Data), expr.Elements[T](both.Buffer.Data[dst.Bytes():])
+	for i := 0; i < len(z); i += 2 {
+		z[i], z[i+1] = x[i]-y[i+1], x[i+1]+y[i]
+	}
+	e.Recycle(stacked.Buffer)
+	e.Recycle(both.Buffer)
 }
 
 // addParts adds each later run of some length to the first.

@@ -21,12 +21,6 @@ type Recording struct {
 // MaxRecorded is the most bytes that the buffers of a Recording take.
 const MaxRecorded = 512 * units.KiB
 
-// operand is the Storage of one of a recording's. Nothing can look into it while a graph is built.
-type operand struct{ buffer *Buffer }
-
-func (operand) Name() string { return "an operand" }
-func (o operand) Size() int  { return len(o.buffer.Data) }
-
 // Record starts a recording.
 func (e *Engine) Record() *Recording {
 	r := &Recording{varying: map[*Buffer]bool{}}
@@ -94,21 +88,4 @@ func (r *Recording) Replay(operands []Array) bool {
 		}
 	}
 	return true
-}
-
-// note adds a step that fills one buffer from others, unless it would give the same again.
-func (r *Recording) note(step func() error, dst *Buffer, sources ...*Buffer) {
-	if slices.ContainsFunc(sources, func(b *Buffer) bool { return r.varying[b] }) {
-		r.steps, r.varying[dst] = append(r.steps, step), true
-	}
-}
-
-// noteFill is note for a call of Fill.
-func (r *Recording) noteFill(dst, src Array) {
-	var sources []*Buffer
-	src.eachLeaf(func(leaf *Array) { sources = append(sources, leaf.Buffer) })
-	r.note(func() error {
-		r.Fill(&dst, &src)
-		return nil
-	}, dst.Buffer, sources...)
 }

@@ -23,12 +23,31 @@ type fold struct {
 // Reducer combines the elements of arrays of one type.
 type Reducer struct{ fold }
 
-// NewReducer returns one for Add, of float64, complex128 or 64-bit integers; for Minimum or Maximum, of real
+// Reducer returns one for Add, of float64, complex128 or 64-bit integers; for Minimum or Maximum, of real
 // numbers other than float16; or for And or Or, of booleans that are 0 or 1.
-func NewReducer(op expr.Op, t *Type) *Reducer {
+func (e *Engine) Reducer(op expr.Op, t *Type) *Reducer {
+	key := int(op)*Codes + t.Code
+	if r := e.reducers[key]; r != nil {
+		return r
+	}
 	code := []expr.Instruction{{Op: expr.Load, Type: t.Part}, {Op: expr.Load, Type: t.Part}, {Op: op, Type: t.Part, Args: [3]int{0, 1}}}
 	routine := jit.Best().Compile([]byte{2, byte(op), byte(t.Part)}, code, []int{2})
-	return &Reducer{fold{op, t.Part, t.Part.Size(), routine, expr.PortableLoop(op, t.Part, t.Part)}}
+	e.reducers[key] = &Reducer{fold{op, t.Part, t.Part.Size(), routine, expr.PortableLoop(op, t.Part, t.Part)}}
+	return e.reducers[key]
+}
+
+// reducerNamed returns the Reducer for the name of an expr.Reduction, or nil if there is none.
+func (e *Engine) reducerNamed(name string, t *Type) *Reducer {
+	isOrdered := t.IsWord() && t != Bool && t.Part != expr.F16
+	switch {
+	case name == "add" && t.Part.Size() == 8:
+		return e.Reducer(expr.Add, t)
+	case name == "minimum" && isOrdered:
+		return e.Reducer(expr.Minimum, t)
+	case name == "maximum" && isOrdered:
+		return e.Reducer(expr.Maximum, t)
+	}
+	return nil
 }
 
 // Reduce combines the elements of src along the axes from first up to end, in C order. It is not empty. dst has its

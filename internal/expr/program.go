@@ -51,10 +51,24 @@ const maxCastLength = 12
 func Compile(v Value, inputs []dtype.DType) (p *Program, used []int) {
 	p, used = compile(v, inputs, nil)
 	if len(used) == 1 && len(p.Instructions) <= maxCastLength {
-		cast, _ := compile(Input(0, p.Inputs[0]).Cast(p.Output), p.Inputs, nil)
-		p.IsCast = cast.Key == p.Key
+		p.IsCast = Casting(p.Inputs[0], p.Output).Key == p.Key
 	}
 	return p, used
+}
+
+// castings holds what Casting has compiled, by the kinds and sizes of the two dtypes.
+var castings sync.Map
+
+// Casting returns the program of astype between two native numeric dtypes. It must not be changed.
+func Casting(from, to dtype.DType) *Program {
+	key := [4]byte{byte(from.Kind), byte(from.Size), byte(to.Kind), byte(to.Size)}
+	if p, ok := castings.Load(key); ok {
+		return p.(*Program)
+	}
+	p, _ := compile(Input(0, from).Cast(to), []dtype.DType{from}, nil)
+	p.IsCast = true
+	castings.Store(key, p)
+	return p
 }
 
 // registers are those of a program that is being compiled. A loop compiles one for each operation of each turn, so the maps are used again.
@@ -77,7 +91,7 @@ func (r *registers) release() {
 
 // compile keeps the inputs that used already lists, in that order, whether or not they are needed.
 func compile(v Value, inputs []dtype.DType, used []int) (*Program, []int) {
-	p := &Program{Output: v.DType()}
+	p := &Program{Output: v.DType(), Instructions: make([]Instruction, 0, 8)}
 	known := registerPool.Get().(*registers)
 	defer known.release()
 	byTerm, byContent := known.byTerm, known.byContent

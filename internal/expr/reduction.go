@@ -15,7 +15,7 @@ type Reduction struct {
 	Identity []byte
 }
 
-// NewReduction returns the reduction by add, multiply, minimum or maximum, of a native numeric dtype other than float16.
+// NewReduction returns the reduction by add, multiply, minimum, maximum or a logaddexp, of a native numeric dtype other than float16.
 func NewReduction(name string, t dtype.DType) *Reduction {
 	r := NewOperator(name, t)
 	identity := fromParts(t, func(part int, typ Type) *Term {

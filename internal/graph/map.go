@@ -35,6 +35,9 @@ func AsMap(a Array) *Map {
 	if m, ok := a.(*Map); ok {
 		return m
 	}
+	if _, isUniform := Uniform(a); !isUniform {
+		return &Map{Program: expr.Casting(a.DType(), a.DType()), Inputs: []Array{a}, shape: a.Shape()}
+	}
 	return NewMap(a.Shape(), []Array{a}, func(x []expr.Value) expr.Value { return x[0] })
 }
 

@@ -65,7 +65,8 @@ func (c *Compiler) Compile(key []byte, code []expr.Instruction, results []int) *
 
 // Of returns the routine of a program.
 func (c *Compiler) Of(p *expr.Program) *Routine {
-	key := append([]byte{0}, p.Key...)
+	var room [256]byte
+	key := append(append(room[:0], 0), p.Key...)
 	if r := c.Find(key); r != nil {
 		return r
 	}

@@ -5,8 +5,12 @@ import "slices"
 // Merge gives layouts of one shape as few axes as it can, but at least one, keeping the elements' order.
 // It drops axes of length one, and joins neighbouring axes that one stride can walk in every layout.
 func Merge(layouts []Layout) []Layout {
-	var shape Shape
-	merged := make([]Layout, len(layouts))
+	axes := len(layouts[0].Shape)
+	room := make([]int, axes*(1+len(layouts)))
+	shape, merged := Shape(room[:0:axes]), make([]Layout, len(layouts))
+	for i := range merged {
+		merged[i].Strides = room[axes*(1+i):][:0:axes]
+	}
 	for axis, n := range layouts[0].Shape {
 		if n == 1 {
 			continue
@@ -25,8 +29,8 @@ func Merge(layouts []Layout) []Layout {
 		}
 	}
 	for i, l := range layouts {
-		merged[i] = Layout{shape, merged[i].Strides, l.Offset, l.Width}
-		if shape == nil {
+		merged[i] = Layout{slices.Clip(shape), slices.Clip(merged[i].Strides), l.Offset, l.Width}
+		if len(shape) == 0 {
 			merged[i] = Dense(Shape{1}, l.Width).Shifted(l.Offset)
 		}
 	}

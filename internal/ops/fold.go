@@ -32,6 +32,12 @@ func IsFold(a graph.Array) bool {
 	return ok
 }
 
+// FoldOf returns the axis and the reduction of a level.
+func FoldOf(level *graph.Op) (axis int, r *expr.Reduction) {
+	f := level.Primitive.(fold)
+	return f.axis, f.reduction
+}
+
 func (f fold) Needs(piece layout.View, inputs []graph.Array) []graph.Need {
 	start, shape := slices.Clone(piece.Start), piece.Shape()
 	start[f.axis] *= backend.MaxFold

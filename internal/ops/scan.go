@@ -46,6 +46,9 @@ func Accumulate(name string, a graph.Array, axis int, t dtype.DType) graph.Array
 
 // Fold is ufunc.reduce along an axis that is not empty, which is left with length one. It takes the arguments of Accumulate.
 func Fold(name string, a graph.Array, axis int, t dtype.DType) graph.Array {
+	if (name == "logaddexp" || name == "logaddexp2") && (t == dtype.Float32 || t == dtype.Float64) {
+		return reduce(name, Cast(a, t), []int{axis}) // a tree takes whole vectors, where a scan waits for each element
+	}
 	s := scanBy(name, t)
 	return s.Total(axis, Cast(Cast(a, t), s.total()))
 }

@@ -175,6 +175,9 @@ func (in *interpreter) withForm(a *array, form *eager.Form, offset int) *array {
 
 // reshaped is a.reshape(shape).
 func (in *interpreter) reshaped(a *array, shape layout.Shape) *array {
+	if view := in.reshapeAtOnce(a, shape); view != nil {
+		return view
+	}
 	shape = must(ops.Reshape(graph.Dense(nil, a.dtype(), a.shape()), shape)).Shape()
 	if v, ok := layout.Regrouping(a.shape(), shape); ok {
 		return in.viewed(a, v)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/dtype"
+	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
@@ -156,7 +157,14 @@ func (in *interpreter) elements(a *array) []Value {
 	t, items := content.DType(), make([]Value, content.Shape().Size())
 	data := in.read(content)[0]
 	for i := range items {
-		items[i] = in.pythonValue(t, data[i*t.Size:][:t.Size])
+		switch element := data[i*t.Size:][:t.Size]; a.form.Type {
+		case eager.Float64:
+			items[i] = in.box(0.0, binary.LittleEndian.Uint64(element))
+		case eager.Int64:
+			items[i] = in.boxInt(int(binary.LittleEndian.Uint64(element)))
+		default:
+			items[i] = in.pythonValue(t, element)
+		}
 	}
 	return items
 }

@@ -100,7 +100,6 @@ type rules struct {
 	functions map[*expr.Function]*ruleTable
 	wheres    map[[3]int]*rule
 	powers    map[powerKey]*eager.Kernel
-	reducers  map[int]*eager.Reducer
 }
 
 // operandTypes returns the type of each operand, with nil for a Python number that takes another's, and the dtypes to promote.

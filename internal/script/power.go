@@ -60,7 +60,7 @@ func (in *interpreter) powerAtOnce(base, exponent Value, form powerForm) *array 
 		return nil
 	}
 	if a, ok := exponent.(*array); ok && a.memory != immediate {
-		if a.form.Size == 1 || isInteger(r.works.DType) {
+		if a.form.Size == 1 || isInteger(r.works.DType) && !in.isNatural(a) {
 			return nil // its value decides
 		}
 		return in.applyKernel(r.kernel, r.types[:], base, exponent)
@@ -73,6 +73,15 @@ func (in *interpreter) powerAtOnce(base, exponent Value, form powerForm) *array 
 	default:
 		return in.applyKernel(k, r.types[:], base)
 	}
+}
+
+// isNatural reports whether an array of integers or booleans is small and near, and has nothing below zero.
+func (in *interpreter) isNatural(a *array) bool {
+	if in.fewArray(a, eager.MaxFormula) == nil {
+		return false
+	}
+	least := in.extremeAtOnce(shortArgs{a, none{}, none{}}, expr.Minimum, expr.And)
+	return least != nil && in.truth(in.binary(">=", least, 0))
 }
 
 // powerKernel returns that for a known exponent, or nil. Unless it is the rule's own, it takes just the base.

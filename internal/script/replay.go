@@ -6,6 +6,7 @@ import (
 
 	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
+	"gpuarr/internal/layout"
 	"gpuarr/internal/plan"
 	"gpuarr/internal/units"
 )
@@ -26,7 +27,7 @@ type replays struct {
 }
 
 type replay struct {
-	*signature
+	*signature // which tells functions of one name apart
 	// gave is the outline of the last result, until the call is recorded. It is empty if that cannot be done.
 	gave      string
 	recording *eager.Recording
@@ -40,41 +41,44 @@ type recordedArray struct {
 	scalar, unordered bool
 }
 
-// The bytes of all recordings together.
-const maxReplays = 4 * units.MiB
+// The bytes of all that is known of calls, and of one entry without its texts.
+const maxReplays, entryBytes = 4 * units.MiB, 256
 
 // callOrReplay is callBuiltin, from a place in the script. The site counts only those calls that build a graph.
 func (in *interpreter) callOrReplay(s *site, f *function, args []Value, inPlace bool) Value {
-	made := in.made
 	if s.wait > 0 {
+		made := in.made
 		result := in.callBuiltin(f, args, inPlace)
 		s.wait, s.credit = s.wait-int32(bit(in.made != made)), firstCredit
 		return result
 	}
 	o := &in.replays.outline
+	defer o.release()
 	o.start(f.name)
-	if in.engine == nil || !o.add(tuple(args), true) || !isNumPys(f) {
-		s.miss()
-		return in.callBuiltin(f, args, inPlace)
-	}
+	isPlain := in.engine != nil && o.add(tuple(args), true)
 	r := in.replays.known[string(o.text)]
-	if r != nil && r.signature == f.signature {
+	if isPlain && r != nil && r.signature == f.signature {
 		if result := in.replayed(r, f, args, inPlace); result != nil {
 			s.credit = min(s.credit+1, fullCredit)
 			return result
 		}
 	}
 	s.miss()
-	if r != nil {
-		return in.callBuiltin(f, args, inPlace)
+	if isPlain && r == nil && isNumPys(f) {
+		return in.firstCall(f, args, inPlace)
 	}
-	key, given, unplanned := string(o.text), slices.Clone(o.arrays), in.replays.unplanned
-	result := in.callBuiltin(f, args, inPlace)
-	r = &replay{signature: f.signature}
+	return in.callBuiltin(f, args, inPlace)
+}
+
+// firstCall makes the call that was last outlined, and notes whether to record it if it comes again.
+func (in *interpreter) firstCall(f *function, args []Value, inPlace bool) Value {
+	key, given := string(in.replays.outline.text), slices.Clone(in.replays.outline.arrays)
+	made, unplanned := in.made, in.replays.unplanned
+	result, r := in.callBuiltin(f, args, inPlace), &replay{signature: f.signature}
 	if in.made != made && in.replays.unplanned == unplanned {
 		r.gave = outlineOfNew(result, given)
 	}
-	in.replays.keep(len(key) + len(r.gave) + 256)
+	in.replays.keep(len(key) + len(r.gave) + entryBytes)
 	in.replays.known[key] = r
 	return result
 }
@@ -104,8 +108,11 @@ func (in *interpreter) replayed(r *replay, f *function, args []Value, inPlace bo
 		return nil
 	}
 	o := &in.replays.outline
-	defer o.release()
 	for _, a := range o.arrays {
+		if keepsStrides(a.form) {
+			low, _ := a.strides().Extent()
+			a = in.strided(a, a.dtype(), layout.Dense(layout.Shape{spanOf(a.strides())}, a.dtype().Size).Shifted(low))
+		}
 		operand, ok := in.near(a)
 		if !ok {
 			return nil
@@ -158,7 +165,11 @@ func (in *interpreter) record(r *replay, f *function, args []Value, inPlace bool
 			return v
 		}
 		stand := own.newArray(recording.Operand(&operands[len(hidden)]))
-		stand.scalar, stand.readOnly, hidden = a.scalar, a.readOnly, append(hidden, stand)
+		if keepsStrides(a.form) {
+			low, _ := a.strides().Extent()
+			stand = own.strided(stand, a.dtype(), a.strides().Shifted(-low))
+		}
+		stand.readOnly, stand.memory.unordered, hidden = a.readOnly, a.memory.unordered, append(hidden, stand)
 		return stand
 	}).(tuple)
 	result := own.callBuiltin(f, args, inPlace)

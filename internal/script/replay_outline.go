@@ -7,6 +7,7 @@ import (
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/eager"
+	"gpuarr/internal/layout"
 )
 
 // outline is a text that tells values apart in all but the elements of their arrays.
@@ -111,10 +112,22 @@ func (o *outline) addArray(a *array, isArgument bool) bool {
 	o.arrays = append(o.arrays, a)
 	isPlain := f.Type.Code != 0 && f.Size <= eager.MaxFormula && a.memory.kin == nil
 	if isArgument {
-		// What a function makes of an array may depend on its order in memory, and a recording has it in C order.
-		return isPlain && f.Size > 0 && (len(f.Shape) < 2 || !isUnordered(a))
+		// What a function makes of a single element may depend on its being known.
+		return isPlain && f.Size > 1 && (!keepsStrides(f) || spanOf(a.strides()) <= 2*f.Size)
 	}
 	return isPlain && f.Dense && !a.readOnly
+}
+
+// keepsStrides reports whether an operand is recorded with all the memory that it spans, as what a function makes of it may depend on its order.
+func keepsStrides(f *eager.Form) bool { return len(f.Shape) > 1 && !f.Dense && !descends(f) }
+
+// spanOf returns how many elements the memory from the first of a layout's to the last would hold, or a huge number if that is not whole.
+func spanOf(l layout.Layout) int {
+	low, high := l.Extent()
+	if (high-low)%l.Width != 0 {
+		return math.MaxInt
+	}
+	return (high - low) / l.Width
 }
 
 // outlineOfNew returns the outline of a result that has arrays, if they share no memory with one another or with some others. Otherwise it returns "".

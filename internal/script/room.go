@@ -39,7 +39,7 @@ func (in *interpreter) findRoom(bytes int) bool {
 	live, steps := in.search(math.MaxInt)
 	own, lent := countBuffers(live)
 	before := in.resident
-	in.resident = own + lent + in.engine.Held() + 8*cap(in.lastMask.positions)
+	in.resident = own + lent + in.engine.Held() + in.replays.bytes + 8*cap(in.lastMask.positions)
 	least := in.resident + bytes
 	// The spare makes counting cost little beside filling it.
 	most := least + max(least/2, steps*bytesPerCredit, min(2*in.granted, 64*units.MiB), minReserved)

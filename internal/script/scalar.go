@@ -43,6 +43,16 @@ func (in *interpreter) loadScalar(t *eager.Type, data []byte, offset int) *array
 	return in.scalar(t, bits)
 }
 
+// elementOf is loadScalar for any numeric type.
+func (in *interpreter) elementOf(a eager.Array, offset int) *array {
+	if a.Type.IsWord() {
+		return in.loadScalar(a.Type, a.Buffer.Data, offset)
+	}
+	element := in.arrayOf(&a.Type.Lone, a.Buffer.Data[offset:][:a.Type.Size])
+	element.scalar = true
+	return element
+}
+
 // operateAtOnce is arrayBinary, if the operands are near and nothing is wrong with them. Otherwise it returns nil.
 func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 	first, second := kindOf(left), kindOf(right)
@@ -70,6 +80,11 @@ func (in *interpreter) operateAtOnce(op operator, left, right Value) *array {
 	}
 	if r.works == eager.Float64 && op < opLess {
 		if result := in.operateOnFew(op, left, right); result != nil {
+			return result
+		}
+	}
+	if r.works == eager.Complex128 {
+		if result := in.operateOnComplex(op, left, right); result != nil {
 			return result
 		}
 	}

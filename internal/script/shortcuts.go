@@ -172,18 +172,6 @@ func (in *interpreter) reducedOf(args shortArgs) (r reduced, ok bool) {
 	return r, ok && r.shape.Size() <= in.small
 }
 
-// reducerOf returns the reducer for an operation and a type.
-func (in *interpreter) reducerOf(op expr.Op, t *eager.Type) *eager.Reducer {
-	key := int(op)*eager.Codes + t.Code
-	if in.rules.reducers[key] == nil {
-		if in.rules.reducers == nil {
-			in.rules.reducers = map[int]*eager.Reducer{}
-		}
-		in.rules.reducers[key] = eager.NewReducer(op, t)
-	}
-	return in.rules.reducers[key]
-}
-
 // reduceAtOnce combines the elements of an array, as some type.
 func (in *interpreter) reduceAtOnce(args shortArgs, op expr.Op, t *eager.Type) *array {
 	r, ok := in.reducedOf(args)
@@ -206,7 +194,7 @@ func (in *interpreter) reduceAtOnce(args shortArgs, op expr.Op, t *eager.Type) *
 }
 
 func (in *interpreter) reduceNear(source *eager.Array, op expr.Op, r reduced) *array {
-	t, reducer := source.Type, in.reducerOf(op, source.Type)
+	t, reducer := source.Type, in.engine.Reducer(op, source.Type)
 	defer in.worked(source, source.Size)
 	if len(r.shape) == 0 && t.IsWord() {
 		bits, ok := in.engine.ReduceAll(reducer, source)

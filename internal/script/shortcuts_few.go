@@ -1,7 +1,6 @@
 package script
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -46,37 +45,27 @@ func fewResult[T int | float64](in *interpreter, t *eager.Type, elements []T, sh
 	return in.inBuffer(result)
 }
 
-// hasPlainOrder reports whether there are some numbers, and none is NaN or a negative zero.
-func hasPlainOrder[T int | float64](numbers []T) bool {
-	return len(numbers) > 0 && !slices.ContainsFunc(numbers, func(x T) bool { return math.IsNaN(float64(x)) || x == 0 && math.Signbit(float64(x)) })
-}
-
-// sortAtOnce is sort of a vector, or else argsort.
-func (in *interpreter) sortAtOnce(v Value, indices bool) *array {
+// sortAtOnce is sort along the last axis, or else argsort. The axis is -1 or 0.
+func (in *interpreter) sortAtOnce(v, axis Value, indices bool) *array {
 	a := numericArray(v)
-	switch {
-	case a == nil || len(a.shape()) != 1:
-		return nil
-	case a.form.Type == eager.Int64:
-		return sortFew[int](in, a, indices)
-	case a.form.Type == eager.Float64:
-		return sortFew[float64](in, a, indices)
-	}
-	return nil
-}
-
-func sortFew[T int | float64](in *interpreter, a *array, indices bool) *array {
-	numbers := fewElements[T](in, a, a.form.Type)
-	if !hasPlainOrder(numbers) {
+	if a == nil || !a.form.Type.IsWord() || a.form.Size > eager.MaxFormula || len(a.shape()) > 1 && (axis == 0 || isUnordered(a)) {
 		return nil
 	}
-	if !indices {
-		slices.Sort(numbers)
-		return fewResult(in, a.form.Type, numbers, len(numbers))
+	t := a.form.Type
+	data, ok := in.denseBytes(a, t, nil)
+	if !ok {
+		return nil
 	}
-	order := layout.Consecutive(make([]int, len(numbers)), 0)
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(numbers[i], numbers[j]), i-j) })
-	return fewResult(in, eager.Int64, order, len(order))
+	if indices {
+		t = eager.Int64
+	}
+	sorted, ok := in.newBuffer(t, a.shape())
+	if !ok {
+		return nil
+	}
+	in.consume(a)
+	in.engine.Sort(sorted.Buffer.Data, data, a.form.Type, a.shape()[len(a.shape())-1], indices)
+	return in.inBuffer(sorted)
 }
 
 // medianAtOnce is that of all the elements.
@@ -91,11 +80,12 @@ func (in *interpreter) medianAtOnce(args shortArgs) *array {
 	if a == nil {
 		return nil
 	}
-	numbers := fewElements[float64](in, a, eager.Float64)
-	if !hasPlainOrder(numbers) {
+	given := fewElements[float64](in, a, eager.Float64)
+	if given == nil || slices.ContainsFunc(given, func(x float64) bool { return math.IsNaN(x) || x == 0 && math.Signbit(x) }) {
 		return nil
 	}
-	slices.Sort(numbers)
+	numbers := make([]float64, len(given))
+	in.engine.Sort(eager.BytesOf(numbers), eager.BytesOf(given), eager.Float64, len(given), false)
 	median := numbers[len(numbers)/2]
 	if len(numbers)%2 == 0 {
 		median = (numbers[len(numbers)/2-1] + median) / 2

@@ -18,6 +18,31 @@ func (in *interpreter) newBuffer(t *eager.Type, shape layout.Shape) (eager.Array
 	return eager.Array{Form: form, Buffer: in.engine.NewBuffer(form.Bytes())}, true
 }
 
+// reshapeAtOnce is reshape of an array that is contiguous, if nothing is wrong with the shape. Otherwise it returns nil.
+func (in *interpreter) reshapeAtOnce(a *array, shape layout.Shape) *array {
+	if a.scalar || !a.isContiguous() || len(shape) == 0 || len(shape) > eager.MaxAxes {
+		return nil
+	}
+	left, unknown := a.form.Size, slices.Index(shape, -1)
+	for axis, n := range shape {
+		if axis == unknown {
+			continue
+		}
+		if n <= 0 || left%n != 0 {
+			return nil
+		}
+		left /= n
+	}
+	if left == 0 || left > 1 && unknown < 0 {
+		return nil
+	}
+	shape = slices.Clone(shape)
+	if unknown >= 0 {
+		shape[unknown] = left
+	}
+	return in.withForm(a, eager.DenseForm(a.form.Type, shape), a.offset)
+}
+
 // joinAtOnce is concatenate, or with a new axis stack, for arrays of one type.
 func (in *interpreter) joinAtOnce(args shortArgs, newAxis bool) *array {
 	items, _ := sequence(args[0])

@@ -130,9 +130,13 @@ func (in *interpreter) symmetricIf(condition bool, v Value) Value {
 	return in.binary("+", in.np("tril", in.squareMatrices(v)), in.adjoint(in.np("tril", v, -1)))
 }
 
-// solveComplex solves the real system of twice the size that has the same solution.
+// solveComplex solves one small system as it is, and else the real system of twice the size that has the same solution.
 func (in *interpreter) solveComplex(a, b *array) Value {
 	t, _ := dtype.Promote(in.inexact(a).dtype(), in.inexact(b).dtype())
+	if n := a.shape()[0]; len(a.shape()) == 2 && n <= solve.MaxComplex && len(b.shape()) <= 2 && numericArray(b) != nil && b.shape()[0] == n {
+		sides := in.reshaped(b, layout.Shape{n, -1})
+		return in.reshaped(in.array(in.solved(solve.Complex(in.numeric(a), in.numeric(sides)), t, singular)[0]), b.shape())
+	}
 	rows := -min(len(b.shape()), 2)
 	parts := func(v Value) (re, im Value) {
 		z := in.array(in.castTo(v, t))

@@ -74,7 +74,7 @@ func (in *interpreter) sortArray(v, along, places, fields Value, indices bool) V
 		v = in.np("ravel", v)
 	}
 	if in.engine != nil && isNone(places) && isNone(fields) && (along == -1 || along == 0) {
-		if sorted := in.sortAtOnce(v, indices); sorted != nil {
+		if sorted := in.sortAtOnce(v, along, indices); sorted != nil {
 			return sorted
 		}
 	}

@@ -84,9 +84,9 @@ func (in *interpreter) reader(arrays ...graph.Array) (data [][]byte, err error) 
 
 // index is a[index].
 func (in *interpreter) index(a *array, index Value) *array {
-	if offset, ok := a.elementAt(index); ok && a.form.Type.IsWord() {
+	if offset, ok := a.elementAt(index); ok && a.form.Type.Code != 0 {
 		if whole, ok := in.stored(a); ok {
-			return in.loadScalar(a.form.Type, whole.Buffer.Data, offset)
+			return in.elementOf(whole, offset)
 		}
 	}
 	if view := in.plainView(a, index); view != nil {

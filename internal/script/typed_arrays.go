@@ -152,7 +152,7 @@ func (s *specialiser) reduced(t *term, as, result *eager.Type, reduce func(*inte
 // folded is reduceAtOnce, along all axes.
 func (s *specialiser) folded(t *term, op expr.Op, as *eager.Type) *term {
 	s.need(t.isArray() && as.Part != expr.F16)
-	r := s.in.reducerOf(op, as)
+	r := s.in.engine.Reducer(op, as)
 	return s.reduced(t, as, as, func(in *interpreter, elements []byte) uint64 { return in.engine.Fold(r, elements) })
 }
 
@@ -165,7 +165,7 @@ func (s *specialiser) sum(t *term, mean bool) *term {
 		}
 		result = eager.Float64
 	}
-	r := s.in.reducerOf(expr.Add, eager.Float64)
+	r := s.in.engine.Reducer(expr.Add, eager.Float64)
 	total := s.reduced(t, eager.Float64, eager.Float64, func(in *interpreter, elements []byte) uint64 {
 		x := math.Float64frombits(in.engine.Fold(r, elements)) + 0
 		if mean {

@@ -2,8 +2,10 @@ package script
 
 import (
 	"math"
+	"slices"
 
 	"gpuarr/internal/eager"
+	"gpuarr/internal/expr"
 )
 
 // Arithmetic on vectors of a few float64s, such as a position or the state of an equation. Describing it to package eager would take longer than doing it.
@@ -27,6 +29,63 @@ func (in *interpreter) operateOnFew(op operator, left, right Value) *array {
 		}
 	}
 	return in.vectorOf(x[:size])
+}
+
+// fewComplex is the most elements for operateOnComplex.
+const fewComplex = 16
+
+// operateOnComplex applies + - or * to a few complex128s of one shape, or to those and a number. It returns nil for anything else.
+func (in *interpreter) operateOnComplex(op operator, left, right Value) *array {
+	var x, y [fewComplex]complex128
+	form, other := loadComplex(&x, left), loadComplex(&y, right)
+	if form == nil || other == nil || op != opAdd && op != opSubtract && op != opMultiply {
+		return nil
+	}
+	if len(form.Shape) == 0 {
+		form = other
+	}
+	if len(other.Shape) > 0 && !slices.Equal(form.Shape, other.Shape) || !in.roomFor(form.Bytes()) {
+		return nil
+	}
+	var parts [2 * fewComplex]float64
+	for i := range form.Size {
+		a, b, c, d := real(x[i]), imag(x[i]), real(y[i]), imag(y[i])
+		switch op {
+		case opAdd:
+			parts[2*i], parts[2*i+1] = a+c, b+d
+		case opSubtract:
+			parts[2*i], parts[2*i+1] = a-c, b-d
+		default: // the conversions keep the products from being fused
+			parts[2*i], parts[2*i+1] = float64(a*c)-float64(b*d), float64(a*d)+float64(b*c)
+		}
+	}
+	result := in.arrayOf(form, eager.BytesOf(parts[:2*form.Size]))
+	result.scalar = len(form.Shape) == 0
+	return result
+}
+
+// loadComplex reads a dense array of complex128s or a number, which it repeats, and returns the form. For anything else it returns nil.
+func loadComplex(elements *[fewComplex]complex128, v Value) *eager.Form {
+	z, isNumber := v.(complex128)
+	if bits, ok := wordOf(v, eager.Float64); ok {
+		z, isNumber = complex(math.Float64frombits(bits), 0), true
+	}
+	if !isNumber {
+		a, ok := v.(*array)
+		if !ok || a.form.Type != eager.Complex128 || a.form.Size == 0 || a.form.Size > fewComplex || !a.isContiguous() || a.memory.buffer == nil || a.memory.kin != nil {
+			return nil
+		}
+		a.memory.buffer.Sync()
+		copy(elements[:], expr.Elements[complex128](a.memory.buffer.Data[a.offset:][:a.form.Bytes()]))
+		if len(a.shape()) > 0 {
+			return a.form
+		}
+		z = elements[0]
+	}
+	for i := range elements {
+		elements[i] = z
+	}
+	return &eager.Complex128.Lone
 }
 
 // negateFew is -a for such a vector, and else nil.

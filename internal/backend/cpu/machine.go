@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"slices"
 	"sync"
 
 	"gpuarr/internal/expr"
@@ -68,7 +67,12 @@ type machine struct {
 
 func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
 	m := &machine{Program: p, simd: s, width: p.Output.Component().Size}
-	m.loads = slices.DeleteFunc(slices.Clone(p.Instructions), func(in expr.Instruction) bool { return in.Op != expr.Load })
+	m.loads = make([]expr.Instruction, 0, len(p.Inputs))
+	for _, in := range p.Instructions {
+		if in.Op == expr.Load {
+			m.loads = append(m.loads, in)
+		}
+	}
 	m.operands = make([][]byte, len(m.loads))
 	if len(m.loads) == len(p.Instructions) {
 		return m

@@ -21,13 +21,15 @@ type (
 	scalar interface{ integer | float32 | float64 }
 )
 
+// loopsByType has the functions that give the loops of an operator, by its name.
+var loopsByType = map[dtype.DType]func(string) scalarLoops{
+	dtype.Int8: integerLoops[int8], dtype.Int16: integerLoops[int16], dtype.Int32: integerLoops[int32], dtype.Int64: integerLoops[int64],
+	dtype.Uint8: integerLoops[uint8], dtype.Uint16: integerLoops[uint16], dtype.Uint32: integerLoops[uint32], dtype.Uint64: integerLoops[uint64],
+	dtype.Float32: floatLoops[float32], dtype.Float64: floatLoops[float64], dtype.Bool: boolLoops,
+}
+
 func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoops) {
-	forType := map[dtype.DType]func(string) scalarLoops{
-		dtype.Int8: integerLoops[int8], dtype.Int16: integerLoops[int16], dtype.Int32: integerLoops[int32], dtype.Int64: integerLoops[int64],
-		dtype.Uint8: integerLoops[uint8], dtype.Uint16: integerLoops[uint16], dtype.Uint32: integerLoops[uint32], dtype.Uint64: integerLoops[uint64],
-		dtype.Float32: floatLoops[float32], dtype.Float64: floatLoops[float64], dtype.Bool: boolLoops,
-	}[r.Combine.Output]
-	if forType != nil {
+	if forType := loopsByType[r.Combine.Output]; forType != nil {
 		loops = forType(r.Name)
 	}
 	if loops.scatter == nil {

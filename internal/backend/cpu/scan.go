@@ -40,7 +40,7 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 	// A scalar loop goes along each lane if those are few, or stay within cache lines.
 	loop := scalarLoopsFor(d.simd, s.Reduction, &f.memory).scan
 	near := !slices.ContainsFunc(steps[:1+len(inputs)], func(step int) bool { return layout.Abs(step) > cacheLine })
-	if loop != nil && count >= 16 && (layouts[0].Shape.Size() < 8 || near) {
+	if lanes := layouts[0].Shape.Size(); loop != nil && (count >= 16 && (lanes < 8 || near) || lanes == 1) {
 		in := newLoader(m, inputs, func(i int) []int { return steps[i+1:][:1] }, &f.memory)
 		f.along(loop, in, newStorer(dst, steps[:1], s.Result, &f.memory))
 		return nil

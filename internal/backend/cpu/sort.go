@@ -29,7 +29,7 @@ func (d *Device) Sort(dst, src backend.View, s backend.Sorting, scratch backend.
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
-	return map[int]func(*Device, backend.View, backend.View, backend.Sorting, backend.View) error{
+	return [...]func(*Device, backend.View, backend.View, backend.Sorting, backend.View) error{
 		1: sortRows[uint8], 2: sortRows[uint16], 4: sortRows[uint32], 8: sortRows[uint64],
 	}[s.Type.Size](d, dst, src, s, scratch)
 }
