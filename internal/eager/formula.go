@@ -3,6 +3,7 @@ package eager
 import (
 	"slices"
 
+	"gpuarr/internal/backend/cpu"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
@@ -204,11 +205,14 @@ func (e *Engine) Fold(r *Reducer, elements []byte) uint64 {
 	return r.all(&e.machine, elements, &[2][]byte{e.room(1), e.room(2)})
 }
 
+// Lookahead is what one product in a script remembers from turn to turn.
+type Lookahead = cpu.Lookahead
+
 // Dot returns the product of two equally long vectors of up to MaxFormula float64s that lie in Buffers.
-func (e *Engine) Dot(a, b *Array) float64 {
+func (e *Engine) Dot(a, b *Array, l *Lookahead) float64 {
 	if a.Size == 0 {
 		return 0
 	}
 	x, y := e.elements(a, a.Form, 0), e.elements(b, b.Form, 1)
-	return loops.Dot(expr.Elements[float64](x[:a.Bytes()]), expr.Elements[float64](y))
+	return loops.Dot(expr.Elements[float64](x[:a.Bytes()]), expr.Elements[float64](y), l)
 }

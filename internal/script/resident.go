@@ -33,6 +33,7 @@ type residence struct {
 	rules    rules
 	lastMask listedMask
 	checked  [4]checkedIndices
+	ahead    eager.Lookahead
 
 	// blame is the most misses of a small memory that the statement has used. Its results start with those, unless it has also used a large array.
 	blame    int32

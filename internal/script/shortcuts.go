@@ -374,7 +374,7 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	in.replays.unplanned++
 	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
 		x, y := a.inPlace(), b.inPlace()
-		return in.scalar(eager.Float64, math.Float64bits(in.engine.Dot(&x, &y)))
+		return in.scalar(eager.Float64, math.Float64bits(in.engine.Dot(&x, &y, &in.ahead)))
 	}
 	axis := len(a.shape()) - 1
 	r := in.ruleOf(multiplyFunction(), args[:2])
@@ -454,7 +454,7 @@ func (in *interpreter) normAtOnce(args shortArgs) *array {
 	if isShortVector(a) && isNone(args[1]) && args[2] != true {
 		x := a.inPlace()
 		in.replays.unplanned++
-		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.engine.Dot(&x, &x))))
+		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.engine.Dot(&x, &x, &in.ahead))))
 	}
 	squares := in.operateAtOnce(opMultiply, a, a)
 	if squares == nil {

@@ -194,10 +194,11 @@ func (s *specialiser) dot(x, y *term) *term {
 	s.need(!slices.ContainsFunc(a.inputs, isWider) && !slices.ContainsFunc(b.inputs, isWider))
 	if a.root.Expr == nil && b.root.Expr == nil && x.t == eager.Float64 && y.t == eager.Float64 {
 		left, right, loads := a.inputs[0], b.inputs[0], &formula{loads: slices.Concat(a.loads, b.loads)}
+		var ahead eager.Lookahead
 		return &term{t: x.t, real: func(in *interpreter) (product float64) {
 			in.missUnless(loads.load(in) && left.Size == right.Size && left.Size <= eager.MaxFormula)
 			if !in.missed {
-				product = in.engine.Dot(&left.Array, &right.Array)
+				product = in.engine.Dot(&left.Array, &right.Array, &ahead)
 			}
 			left.Buffer, right.Buffer = nil, nil
 			return product

@@ -46,8 +46,8 @@ func prefetch() {
 }
 
 func dot() {
-	const vectors, ahead = 4, 1024
-	function("dotAVX2", "func(x, y []float64) float64")
+	const vectors = 4
+	function("dotAVX2", "func(x, y []float64, ahead uintptr) float64")
 	x, y, count, at := base("x"), base("y"), Load(Param("x").Len(), GP64()), GP64()
 	var sums [vectors]reg.VecVirtual
 	for i := range sums {
@@ -55,12 +55,15 @@ func dot() {
 		VXORPD(sums[i], sums[i], sums[i])
 	}
 	XORQ(at, at)
+	Comment("The quarters of what lies ahead are prefetched side by side, as a core fetches several pages sooner than one.")
+	near, far := param("ahead"), GP64()
+	LEAQ(Mem{Base: near, Index: count, Scale: 4}, far)
 	Label("loop")
+	PREFETCHT1(Mem{Base: near})
+	PREFETCHT1(Mem{Base: near, Index: count, Scale: 2})
+	ADDQ(Imm(64), near)
+	XCHGQ(near, far)
 	for i, sum := range sums {
-		if i%2 == 0 {
-			PREFETCHT0(Mem{Base: x, Index: at, Scale: 8, Disp: ahead + 32*i})
-			PREFETCHT0(Mem{Base: y, Index: at, Scale: 8, Disp: ahead + 32*i})
-		}
 		v := YMM()
 		VMOVUPD(Mem{Base: x, Index: at, Scale: 8, Disp: 32 * i}, v)
 		VFMADD231PD(Mem{Base: y, Index: at, Scale: 8, Disp: 32 * i}, v, sum)

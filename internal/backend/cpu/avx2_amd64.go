@@ -42,4 +42,4 @@ func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep int, terms *byte, co
 func prefetchAVX2(data []byte)
 
 //go:noescape
-func dotAVX2(x []float64, y []float64) float64
+func dotAVX2(x []float64, y []float64, ahead uintptr) float64

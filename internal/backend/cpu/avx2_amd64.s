@@ -572,9 +572,9 @@ line:
 	JCS        line
 	RET
 
-// func dotAVX2(x []float64, y []float64) float64
+// func dotAVX2(x []float64, y []float64, ahead uintptr) float64
 // Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·dotAVX2(SB), NOSPLIT, $0-56
+TEXT ·dotAVX2(SB), NOSPLIT, $0-64
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
@@ -584,15 +584,19 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y3, Y3, Y3
 	XORQ   BX, BX
 
+	// The quarters of what lies ahead are prefetched side by side, as a core fetches several pages sooner than one.
+	MOVQ ahead+48(FP), SI
+	LEAQ (SI)(DX*4), DI
+
 loop:
-	PREFETCHT0   1024(AX)(BX*8)
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT1   (SI)
+	PREFETCHT1   (SI)(DX*2)
+	ADDQ         $0x40, SI
+	XCHGQ        SI, DI
 	VMOVUPD      (AX)(BX*8), Y4
 	VFMADD231PD  (CX)(BX*8), Y4, Y0
 	VMOVUPD      32(AX)(BX*8), Y4
 	VFMADD231PD  32(CX)(BX*8), Y4, Y1
-	PREFETCHT0   1088(AX)(BX*8)
-	PREFETCHT0   1088(CX)(BX*8)
 	VMOVUPD      64(AX)(BX*8), Y4
 	VFMADD231PD  64(CX)(BX*8), Y4, Y2
 	VMOVUPD      96(AX)(BX*8), Y4
@@ -607,5 +611,5 @@ loop:
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
 	VZEROUPPER
-	MOVSD        X0, ret+48(FP)
+	MOVSD        X0, ret+56(FP)
 	RET

@@ -31,7 +31,8 @@ type simd struct {
 	zip [9]func(evens, odds, dst []byte)
 
 	// dot adds up the products of x, which is a multiple of dotLanes long, and as many of y. The order, and so the rounding, is its own.
-	dot func(x, y []float64) float64
+	// Meanwhile it may prefetch as many bytes as x has, from an address that need not be valid.
+	dot func(x, y []float64, ahead uintptr) float64
 
 	// prefetch asks for some bytes to be brought into the cache. It may be nil.
 	prefetch func(data []byte)
@@ -59,7 +60,7 @@ func stripRows(width int) int {
 
 var portable = simd{
 	compiler: func() *jit.Compiler { return jit.Portable },
-	dot:      dotPlainly,
+	dot:      func(x, y []float64, _ uintptr) float64 { return dotPlainly(x, y) },
 	unzip: func(width int) func(evens, odds, src []byte) {
 		return func(evens, odds, src []byte) {
 			line := layout.Dim{N: len(evens) / width, Dst: width, Src: 2 * width}

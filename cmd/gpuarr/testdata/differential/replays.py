@@ -10,7 +10,8 @@ def made(seed, n, r, dtype):
     a, b, m = (rng.normal(size=shape) * 3 for shape in ((n, 2), n, (r, r)))
     if seed == 3: a[1], m[0] = np.nan if dtype[0] == "f" else 0, 0
     k = rng.integers(-1 if seed == 2 else 0, 3 + seed // 4, n)
-    return a.astype(dtype)[:, 1], b.astype(dtype), (m + 20 * np.eye(r) * (seed != 3)).astype(dtype), m + 1j * m[::-1].T * (seed != 3) , k
+    m, c = m + 20 * np.eye(r) * (seed != 3), m + 1j * m[::-1].T * (seed != 3)
+    return a.astype(dtype)[:, 1], b.astype(dtype), m.astype(dtype), c, k
 def flat(result):
     if isinstance(result, (tuple, list)):
         return np.concatenate([flat(x) for x in result])
