@@ -94,6 +94,11 @@ func (b *Buffer) band(first, end int) (own, cached Array) {
 	return own, cached
 }
 
+func transposed(a Array) *Array {
+	a.Form = new(MakeForm(a.Type, a.Shape.Reversed(), []int{a.Strides[1], a.Strides[0]}))
+	return &a
+}
+
 // cacheFor counts a use of a column, and returns the buffer's cache if it has one that suits, or now gets one.
 func (e *Engine) cacheFor(a *Array) *columnCache {
 	b, pitch, width := a.Buffer, layout.Abs(a.Strides[0]), a.Type.Size
@@ -150,7 +155,7 @@ func (b *Buffer) load(column int) {
 		first--
 	}
 	own, cached := b.band(first, end)
-	c.engine.Fill(&cached, &own)
+	c.engine.Fill(transposed(cached), transposed(own)) // a copy follows the last axis of its target
 	for i := first; i < end; i++ {
 		c.states[i].era = c.era
 	}
