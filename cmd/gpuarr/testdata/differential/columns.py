@@ -44,7 +44,7 @@ a.reshape(-1)[i::32] = 2
 a.T[j] = b.T[k]
 a.view("u1")[:, j] = 0
 a.view("u1")[i, j] = 0
-a[:, j] = a.sum(axis=1)
+a[:, j] = a.sum(axis=1).real % 5
 a = a[::-1].copy()
 kept = a[:, k]
 note(a.view("u1")[i, j] * 0 + a[i, j])
