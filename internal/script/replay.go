@@ -39,6 +39,7 @@ type recordedArray struct {
 	form              *eager.Form
 	elements          []byte
 	scalar, unordered bool
+	isBase            bool
 }
 
 // The bytes of all that is known of calls, and of one entry without its texts.
@@ -139,6 +140,9 @@ func (in *interpreter) replayed(r *replay, f *function, args []Value, inPlace bo
 		}
 		made := in.arrayOf(a.form, a.elements)
 		made.scalar, made.memory.unordered = a.scalar, a.unordered
+		if a.isBase {
+			made.memory.base = made
+		}
 		return made
 	})
 	if !roomy {
@@ -186,8 +190,9 @@ func (in *interpreter) record(r *replay, f *function, args []Value, inPlace bool
 		if !isArray {
 			return v
 		}
-		arrays, contents = append(arrays, &recordedArray{form: a.form, scalar: a.scalar, unordered: a.memory.unordered}), append(contents, a.content())
-		return arrays[len(arrays)-1]
+		recorded := &recordedArray{form: a.form, scalar: a.scalar, unordered: a.memory.unordered, isBase: a.memory.base == a}
+		arrays, contents = append(arrays, recorded), append(contents, a.content())
+		return recorded
 	})
 	elements, ok := recording.Compute(contents...)
 	if !ok {

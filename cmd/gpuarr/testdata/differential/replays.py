@@ -31,6 +31,7 @@ x = np.ascontiguousarray(b); x[0] = x[0] * -1; y = b.copy(); x[0] = x[0] * -1; y
 x = np.ravel(m[:, ::2]); x[0] = 1; (x, m)
 x = a.copy(); np.nan_to_num(x, copy=False); x
 x = np.zeros(n); np.cumsum(b, out=x); x
+x = np.array([a, b]); (x, x.base is None, x[1].base is x)
 np.percentile(a, [25, 60])
 np.median(m, axis=0)
 np.convolve(b, b[:3], "same")
