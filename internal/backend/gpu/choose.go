@@ -9,23 +9,29 @@ import (
 )
 
 // What the parts of a copy cost, where a plain copy of one byte costs 1. The
-// weights were fitted to timings of some 57,000 tiles of 650 layouts on an H200.
+// weights were fitted to timings of the tiles of 550 layouts on an H200.
 const (
-	byteCost        = 0.64  // for each byte of the array, however often tiles overlap on it
-	readCost        = 0.068 // for each byte of the lines that a tile reads from
-	writeCost       = 0.27  // for each byte of the sectors that it writes to
-	rowCost         = 2.5   // for each row that it reads or writes
-	splitSectorCost = 12    // and more for a row that shares a sector with another tile's writes
-	splitVectorCost = 40    // or a vector
+	byteCost        = 0.8   // for each byte of the array, however often tiles overlap on it
+	readCost        = 0.097 // for each byte of the sectors that a tile reads from
+	lineCost        = 0.036 // and of the lines
+	writeCost       = 0.07  // for each byte of the sectors that it writes to
+	sourceRowCost   = 2.1
+	targetRowCost   = 4
+	splitSectorCost = 21 // and more for a row that shares a sector with another tile's writes
+	splitVectorCost = 26 // or a vector
 
-	wordCost    = 0.33 // for each word that is gathered into a vector
-	axisCost    = 0.21 // and more, for each axis of a target row after the first
-	endWordCost = 4.3  // for each word that is written by itself
-	itemCost    = 25
-	groupCost   = 240
+	loadCost      = 2.3  // for finding and loading a vector
+	storeCost     = 0.74 // for finding and storing one
+	rowAxisShare  = 0.3  // those are dearer by this share for each axis that the rows are spread over
+	wordCost      = 0.33 // for each word that is gathered into a vector
+	axisCost      = 0.16 // and more for each axis of a target row after the first, unless a memo has its place
+	endVectorCost = 19   // for the end of a row, if it is gathered as a vector
+	endWordCost   = 4    // and else for each of its words
+	itemCost      = 5.5
+	groupCost     = 250
 
 	// The larger a tile is, the fewer run at once: this size would double its cost.
-	crowdingSize = 470 * units.KiB
+	crowdingSize = 1400 * units.KiB
 )
 
 // CUDA gives a group 48 KiB without being asked.
@@ -40,7 +46,7 @@ func (p *problem) cost(t *tile) float64 {
 	memory := byteCost*float64(p.Bytes()) + tiles*p.memoryCost(t)
 	arithmetic := tiles * p.arithmeticCost(t)
 	both := math.Sqrt(math.Hypot(memory*memory, arithmetic*arithmetic))
-	return both * (1 + float64(t.localBytes)/crowdingSize)
+	return both * (1 + float64(t.room(p.Width))/crowdingSize)
 }
 
 // endShare returns the share of tiles that write the heads of their rows, which is also the share that write the tails.
@@ -52,8 +58,8 @@ func (p *problem) endShare(t *tile) float64 {
 }
 
 func (p *problem) memoryCost(t *tile) float64 {
-	read := rowCost + readCost*float64(t.src.span(line))
-	write := rowCost + writeCost*float64(t.dst.span(sector))
+	read := sourceRowCost + readCost*float64(t.src.span(sector)) + lineCost*float64(t.src.span(line))
+	write := targetRowCost + writeCost*float64(t.dst.span(sector))
 	switch {
 	case t.unit == sector:
 		write += splitSectorCost * p.endShare(t)
@@ -67,15 +73,23 @@ func (p *problem) memoryCost(t *tile) float64 {
 }
 
 func (p *problem) arithmeticCost(t *tile) float64 {
-	items := t.groupSize(p.Width)
-	gather := float64(vector/p.Width) * (wordCost + axisCost*float64(max(t.dst.dims-1, 0)))
-	vectors := gather * float64(layout.RoundUp(t.dst.rows*t.wholeVectors(), items))
+	items, words := t.groupSize(p.Width), float64(vector/p.Width)
+	loads, stores := float64(t.src.rows*t.src.vectors()), float64(layout.RoundUp(t.dst.rows*t.wholeVectors(), items))
+	finding := loads*loadCost*(1+rowAxisShare*float64(t.src.axes)) + stores*storeCost*(1+rowAxisShare*float64(t.dst.axes))
+
+	walk := words * axisCost * float64(max(t.dst.dims-1, 0))
+	walks := stores
+	if period := int(t.memo(p.Width).Period.Each); period > 0 {
+		walks = float64(layout.RoundUp(period, warp))
+	}
+	gathering := stores*words*wordCost + walks*walk
+
 	ends := endWordCost * float64(t.dst.rows*t.endBytes()/p.Width)
 	// This is the kernel's test for writing ends by vector.
 	if ends > 0 && p.Width < 4 && t.unit == vector && t.dst.bytes >= vector {
-		ends = gather * float64(layout.RoundUp(2*t.dst.rows, warp))
+		ends = (endVectorCost + words*wordCost + walk) * float64(layout.RoundUp(2*t.dst.rows, warp))
 	}
-	return vectors + ends*min(2*p.endShare(t), 1) + itemCost*float64(items) + groupCost
+	return finding + gathering + ends*min(2*p.endShare(t), 1) + itemCost*float64(items) + groupCost
 }
 
 // choose returns the cheapest tile that fits the device.

@@ -118,12 +118,12 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 	}
 }
 
-// groupSize gives each work item one batch of vectors. It gives two where the group would
-// be large, and for bytes, which take so long to gather that setting up more items does not pay.
+// groupSize gives each work item one batch of vectors. It gives two
+// for bytes, which take so long to gather that setting up more items does not pay.
 func (t *tile) groupSize(word int) int {
 	vectors := max(t.src.rows*t.src.vectors(), t.dst.rows*t.wholeVectors())
 	items := layout.CeilDiv(vectors, batch)
-	if word == 1 || items > maxGroupSize/2 {
+	if word == 1 {
 		items = layout.CeilDiv(items, 2)
 	}
 	return min(layout.RoundUp(items, warp), maxGroupSize)
@@ -160,7 +160,7 @@ func (t *tile) describeColumns(out *[tileAxes]columnAxis) (count uint32) {
 }
 
 // A longer period takes too much local memory, and too long to list.
-const longestPeriod = 256
+const longestPeriod = 384
 
 // memo returns the shape of a tile's memo, which is zero if it has none.
 func (t *tile) memo(word int) memoShape {

@@ -12,9 +12,6 @@
 #define GRID_AXES 10
 #define TILE_AXES 8
 #define ORIGIN_BYTES 32
-#ifndef ASYNC_WORD
-#define ASYNC_WORD 4
-#endif
 
 typedef struct {
     u32 count, magic, shift; // n / count is the high word of n * magic, shifted
@@ -149,8 +146,8 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
     const u32 count = p.reads.count * p.reads.vectors.each;
     const bool reorders = word < 4 && p.swizzle_mask & 12;
 #ifdef ASYNC_LOADS
-    // With no register to wait for, the whole tile is on its way at once.
-    if (word <= ASYNC_WORD && !reorders) {
+    // With no register to wait for, the whole tile is on its way at once. Wide words gain nothing by it, as their tiles are small.
+    if (word < 8 && !reorders) {
 #pragma unroll 2
         for (u32 number = ITEM; number < count; number += GROUP_SIZE) {
             source_vector v = find_vector(number, p, o);
@@ -347,13 +344,11 @@ INLINE void copy(const u32 word, GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTR
 }
 
 // Three of the largest groups should fit a multiprocessor's registers.
-#ifndef BOUNDS
 #define BOUNDS 512, 3
-#endif
-#define COPY(word)                                                                                                                 \
+#define COPY(word)                                                                                                                     \
     ENTRY(BOUNDS) void copy##word(GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, const copy_params p LOCAL_PARAMETER(tile)) { \
-        LOCAL_DECLARATION(tile);                                                                                                   \
-        copy(word, dst, src, p, tile);                                                                                             \
+        LOCAL_DECLARATION(tile);                                                                                                       \
+        copy(word, dst, src, p, tile);                                                                                                 \
     }
 
 COPY(1)

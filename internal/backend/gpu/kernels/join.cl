@@ -6,11 +6,7 @@
 // vectors, puts each word where it belongs in local memory, and writes aligned
 // vectors from there. The structs in join.go mirror these.
 
-// The vectors that a work item loads before it uses any. Bytes take so long to place that more work items serve better.
-#define MAX_BATCH 8
-#ifndef BATCH
-#define BATCH(word) (word == 1 ? 4 : MAX_BATCH)
-#endif
+#define BATCH 4
 
 // OpenCL takes buffers only as arguments of their own. There are as many parts as fit a kernel's arguments, which may take 1 KiB or 4.
 #define EIGHT(f, n) f(n##0), f(n##1), f(n##2), f(n##3), f(n##4), f(n##5), f(n##6), f(n##7)
@@ -111,11 +107,11 @@ INLINE share share_of(u32 part, LOCAL const source *sources, box b) {
 }
 
 // Finds the parts that a work item's batch of vectors come from, by bisection.
-INLINE void find_parts(u32 *part, const u32 batch, u32 first, LOCAL const share *shares, u32 parts) {
-    EACH(i, 0, batch, MAX_BATCH) part[i] = 0;
+INLINE void find_parts(u32 *part, u32 first, LOCAL const share *shares, u32 parts) {
+    EACH(i, 0, BATCH, BATCH) part[i] = 0;
 #pragma unroll 1
     for (u32 left = parts; left > 1; left -= left / 2) {
-        EACH(i, 0, batch, MAX_BATCH) {
+        EACH(i, 0, BATCH, BATCH) {
             u32 middle = part[i] + left / 2;
             part[i] = shares[middle].first <= first + i * GROUP_SIZE ? middle : part[i];
         }
@@ -141,19 +137,18 @@ INLINE void scatter(const u32 word, LOCAL u8 *tile, uint4 v, int start, u32 insi
 
 // Reads the aligned vectors that lie wholly in the shares.
 INLINE void read_vectors(const u32 word, LOCAL u8 *tile, LOCAL const share *shares, const join_params p, box b) {
-    const u32 batch = BATCH(word);
-    for (u32 first = ITEM; first < b.rows * b.bytes / 16; first += batch * GROUP_SIZE) {
-        uint4 data[MAX_BATCH];
-        u32 part[MAX_BATCH], start[MAX_BATCH];
-        bool wanted[MAX_BATCH];
-        find_parts(part, batch, first, shares, p.parts);
-        EACH(i, 0, batch, MAX_BATCH) {
+    for (u32 first = ITEM; first < b.rows * b.bytes / 16; first += BATCH * GROUP_SIZE) {
+        uint4 data[BATCH];
+        u32 part[BATCH], start[BATCH];
+        bool wanted[BATCH];
+        find_parts(part, first, shares, p.parts);
+        EACH(i, 0, BATCH, BATCH) {
             share s = shares[part[i]];
             start[i] = s.head + 16 * (first + i * GROUP_SIZE - s.first);
             wanted[i] = start[i] + 16 <= b.rows * s.width;
             if (wanted[i]) data[i] = READ_ONLY((GLOBAL const uint4 *)(s.from + start[i]));
         }
-        EACH(i, 0, batch, MAX_BATCH) {
+        EACH(i, 0, BATCH, BATCH) {
             if (wanted[i]) scatter(word, tile, data[i], start[i], 0xffff, shares[part[i]], p);
         }
     }
@@ -208,13 +203,15 @@ INLINE void join(const u32 word, GLOBAL u8 *dst, GLOBAL const u8 *const *buffers
     write_tile(word, dst, tile, p, b);
 }
 
+// With registers for two of the largest groups, the compiler keeps a whole batch in flight.
+#define BOUNDS 512, 2
 #define PARAMETER(name) GLOBAL const u8 *name
 #define NAME(name) name
-#define JOIN(word)                                                                                                  \
-    ENTRY(512) void join##word(GLOBAL u8 *dst, EACH_BUFFER(PARAMETER), const join_params p LOCAL_PARAMETER(room)) { \
-        LOCAL_DECLARATION(room);                                                                                    \
-        GLOBAL const u8 *buffers[PARTS] = {EACH_BUFFER(NAME)};                                                      \
-        join(word, dst, buffers, p, room);                                                                          \
+#define JOIN(word)                                                                                                     \
+    ENTRY(BOUNDS) void join##word(GLOBAL u8 *dst, EACH_BUFFER(PARAMETER), const join_params p LOCAL_PARAMETER(room)) { \
+        LOCAL_DECLARATION(room);                                                                                       \
+        GLOBAL const u8 *buffers[PARTS] = {EACH_BUFFER(NAME)};                                                         \
+        join(word, dst, buffers, p, room);                                                                             \
     }
 
 JOIN(1)
