@@ -87,6 +87,8 @@ type Options struct {
 	Profile *Profile // where to add the time of transfers, compilation and kernels; may be nil
 	// ComputeUnits asks for a part of an OpenCL device; zero for all of it.
 	ComputeUnits int
+	// Frugal has a device hold no more memory than was once in use, even to save allocating it again.
+	Frugal bool
 }
 
 // Buffer is memory that a device can compute on.

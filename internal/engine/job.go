@@ -89,7 +89,7 @@ type Job struct {
 // New returns a job with no inputs or outputs. It starts no device.
 func New(options Options) *Job {
 	j := &Job{Options: options}
-	j.Backend.Threads = Threads(j.Backend.Threads)
+	j.Backend.Threads, j.Backend.Frugal = Threads(j.Backend.Threads), j.DeviceMemory > 0
 	j.Inputs.ScratchDir, j.Inputs.Threads, j.Outputs.Zarr = j.TempDir, j.Backend.Threads, j.Zarr
 	j.Outputs.Inputs, j.Outputs.Sync, j.Outputs.Compress = &j.Inputs, j.Sync, j.Compress
 	if j.Memory > 0 {

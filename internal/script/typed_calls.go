@@ -147,6 +147,8 @@ func (s *specialiser) rounded(x *term, round func(float64) float64) *term {
 
 func (s *specialiser) mathCall(name string, args []*term) *term {
 	if round := roundings[name]; round != nil && len(args) == 1 {
+		// The general code knows what Python does with NumPy's other types, most of which have no methods for this.
+		s.need(args[0].weak || args[0].t == eager.Float64)
 		return s.rounded(args[0], round)
 	}
 	x := s.realAs(args[0], eager.Float64)

@@ -44,6 +44,7 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	t.Run("Info", s.info)
 	t.Run("FailedAlloc", s.failedAlloc)
 	t.Run("Transfer", s.transfer)
+	t.Run("ManyUploads", s.manyUploads)
 	t.Run("TransferError", s.transferError)
 	t.Run("OutOfBounds", s.outOfBounds)
 	t.Run("Copy", s.copies)
@@ -130,6 +131,24 @@ func (s suite) transfer(t *testing.T) {
 	}
 	_, err := s.with(nil, func(backend.Buffer) error { return nil })
 	must(t, err)
+}
+
+// A backend may queue small uploads. Each must still come after the work before it, however many there are.
+func (s suite) manyUploads(t *testing.T) {
+	const size, count = 100_001, 50
+	want := noise(4, size*count)
+	got, err := s.with(make([]byte, size*(count+1)), func(b backend.Buffer) (err error) {
+		landing := backend.Span(b, size*count, size)
+		for i := 0; i < count && err == nil; i++ {
+			err = s.Upload(landing, func(chunk []byte, at int) error { copy(chunk, want[i*size+at:]); return nil })
+			err = errors.Join(err, s.Copy(backend.Span(b, i*size, size), landing))
+		}
+		return err
+	})
+	must(t, err)
+	if !bytes.HasPrefix(got, want) {
+		t.Error("the uploads came back changed")
+	}
 }
 
 func (s suite) transferError(t *testing.T) {

@@ -88,12 +88,15 @@ func (d *driver) link(p *kernel.Program, parts []output) (cubin []byte, err erro
 	return cubin, log.explain(err)
 }
 
+// GroupLimits lets a kernel have more shared memory than it gets unasked, if three groups can.
 func (p *program) GroupLimits(f gpu.Function) (gpu.GroupLimits, error) {
 	var items, static int32
+	shared := max(p.driver.limits.LocalBytes, p.driver.details.LocalBytes/3)
 	err := p.driver.do("querying a kernel", func() result {
-		return cmp.Or(cu.FuncGetAttribute(&items, funcMaxThreads, f.(function)), cu.FuncGetAttribute(&static, funcSharedBytes, f.(function)))
+		r := cmp.Or(cu.FuncGetAttribute(&items, funcMaxThreads, f.(function)), cu.FuncGetAttribute(&static, funcSharedBytes, f.(function)))
+		return cmp.Or(r, cu.FuncSetAttribute(f.(function), funcMaxDynamicShared, int32(shared)-static))
 	})
-	return gpu.GroupLimits{Items: int(items), LocalBytes: p.driver.limits.LocalBytes - int(static)}, err
+	return gpu.GroupLimits{Items: int(items), LocalBytes: shared - int(static)}, err
 }
 
 // Limits also lets the kernel have all the shared memory that the GPU has, which above 48 KiB must be asked for.

@@ -34,19 +34,25 @@ const (
 	crowdingSize = 1400 * units.KiB
 )
 
-// CUDA gives a group 48 KiB without being asked.
-const largestTile = 46 * units.KiB
+// The kernel keeps a place in 16 bits. A tile that is loaded through registers gains nothing beyond the lesser size.
+const largestTile, largestSyncTile = 64 * units.KiB, 46 * units.KiB
 
 // cost estimates the time of the whole copy with a tile. Memory and arithmetic overlap, but not quite.
 func (p *problem) cost(t *tile) float64 {
-	tiles := 1.0
-	for axis := range p.Dims {
-		tiles *= float64(p.count(t, axis))
-	}
+	tiles := p.tiles(t)
 	memory := byteCost*float64(p.Bytes()) + tiles*p.memoryCost(t)
 	arithmetic := tiles * p.arithmeticCost(t)
 	both := math.Sqrt(math.Hypot(memory*memory, arithmetic*arithmetic))
 	return both * (1 + float64(t.room(p.Width))/crowdingSize)
+}
+
+// tiles returns how many there are of a tile.
+func (p *problem) tiles(t *tile) float64 {
+	tiles := 1.0
+	for axis := range p.Dims {
+		tiles *= float64(p.count(t, axis))
+	}
+	return tiles
 }
 
 // endShare returns the share of tiles that write the heads of their rows, which is also the share that write the tails.
@@ -96,7 +102,11 @@ func (p *problem) arithmeticCost(t *tile) float64 {
 func (p *problem) choose(limits Limits) *tile {
 	var best *tile
 	least := math.Inf(1)
-	for _, t := range p.candidates(min(largestTile, limits.LocalBytes)) {
+	largest := largestSyncTile
+	if limits.AsyncLoads {
+		largest = largestTile
+	}
+	for _, t := range p.candidates(min(largest, limits.LocalBytes)) {
 		if cost := p.cost(t); cost < least {
 			best, least = t, cost
 		}

@@ -42,16 +42,20 @@ func (d *Device) copyCommand(dst, src backend.View) (command, error) {
 	}
 	limits := d.driver.Limits()
 	limits.GroupSize, limits.LocalBytes = k.limits.Items, k.limits.LocalBytes
-	t := d.tilings.get(m, limits)
+	return d.tilings.get(m, limits).command(k.function, dst, src, m), nil
+}
+
+// command launches a copy kernel for a move between two views.
+func (t *tiling) command(f Function, dst, src backend.View, m layout.Move) command {
 	launches := t.launches(t.beyond, int64(m.Dst), int64(m.Src))
 	return func(s *stream) error {
 		for _, params := range launches {
-			if err := s.queue.Launch(k.function, t.grid, memoryOf(dst), memoryOf(src), params, Local(t.localBytes)); err != nil {
+			if err := s.queue.Launch(f, t.grid, memoryOf(dst), memoryOf(src), params, Local(t.localBytes)); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, nil
+	}
 }
 
 // tilingCache keeps recent tilings, since the tiles of a pass have only a few distinct layouts.

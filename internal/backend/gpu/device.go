@@ -44,6 +44,11 @@ func New(driver Driver, options backend.Options) *Device {
 		streams:  make(chan *stream, streams),
 		builtins: builtins{modules: map[Builtin]Module{}, functions: map[string]loadedKernel{}},
 	}
+	d.pool.finish = d.async.finish
+	if !options.Frugal {
+		// Plans leave an eighth of what is free.
+		d.pool.spare = driver.Info().MemoryBytes / 64
+	}
 	d.sharesHostMemory = sync.OnceValue(func() bool {
 		capacity, err := driver.Capacity()
 		return err != nil || capacity.OnHost
@@ -63,11 +68,7 @@ type buffer struct {
 	device *Device
 }
 
-// Free first waits for whatever may still be using the buffer.
-func (b *buffer) Free() error {
-	err := b.device.async.finish()
-	return cmp.Or(err, b.device.pool.give(b, !b.device.sharesHostMemory()))
-}
+func (b *buffer) Free() error { return b.device.pool.give(b, !b.device.sharesHostMemory()) }
 
 func (b *buffer) Size() int { return b.size }
 
@@ -78,6 +79,9 @@ func (d *Device) Alloc(size int) (backend.Buffer, error) {
 	memory, err := d.pool.take(size)
 	if memory == nil && err == nil {
 		memory, err = d.allocate(size)
+		if err != nil && d.pool.empty() == nil {
+			memory, err = d.allocate(size)
+		}
 	}
 	if err != nil {
 		_ = d.pool.give(&buffer{size: size}, false) // there is nothing to free

@@ -30,8 +30,8 @@ const (
 	partBytes = 32 + 16
 	// The kernel moves no wider word than this, and leaves one out of local memory now and then.
 	joinWord = 4
-	// The least skew leaves one out of every line.
-	leastSkew = 7
+	// The least skew leaves one out of every line. The greatest suits single bytes in rows that are a line long.
+	leastSkew, greatestSkew = 7, 11
 )
 
 // Join implements backend.Joiner.
@@ -169,7 +169,7 @@ func (p *joinParams) grid(emulated bool, mostItems int) Grid {
 // bestSkew picks the skew with the fewest bank conflicts, by playing one warp's first stores for each part.
 func bestSkew(parts []joinPart, localPitch int) (best uint32) {
 	least := math.MaxInt
-	for skew := uint32(leastSkew); skew < leastSkew+3; skew++ {
+	for skew := uint32(leastSkew); skew <= greatestSkew; skew++ {
 		cycles, start := 0, 0
 		for _, part := range parts {
 			width := int(part.End) - start

@@ -7,8 +7,12 @@ import (
 )
 
 // pool keeps freed memory for the next turn of a loop, since a driver takes milliseconds to allocate or
-// free a gigabyte. What it keeps and what is in use are together never more than was once in use.
+// free a gigabyte. What it keeps and what is in use are together never more than was once in use, and some spare bytes.
 type pool struct {
+	spare int
+	// finish waits for whatever may still be using memory that is to be freed. Memory that is kept needs no wait, as all later work comes after that.
+	finish func() error
+
 	mu         sync.Mutex
 	idle       []*buffer // from the smallest up
 	used, peak int
@@ -25,7 +29,7 @@ func (p *pool) take(size int) (Memory, error) {
 		p.idle = slices.Delete(p.idle, i, i+1)
 		return memory, nil
 	}
-	return nil, p.shrink(p.peak - p.used)
+	return nil, p.shrink(p.peak + p.spare - p.used)
 }
 
 func (p *pool) find(size int) (int, bool) {
@@ -45,7 +49,7 @@ func (p *pool) give(b *buffer, keep bool) error {
 		p.peak = p.used
 		return nil
 	case !keep || len(p.idle) == maxIdle:
-		return b.Memory.Free()
+		return p.free(b)
 	}
 	i, _ := p.find(b.size)
 	p.idle = slices.Insert(p.idle, i, b)
@@ -58,10 +62,12 @@ func (p *pool) shrink(bytes int) (err error) {
 		bytes -= b.size
 	}
 	for ; bytes < 0; p.idle = p.idle[1:] {
-		bytes, err = bytes+p.idle[0].size, cmp.Or(err, p.idle[0].Memory.Free())
+		bytes, err = bytes+p.idle[0].size, cmp.Or(err, p.free(p.idle[0]))
 	}
 	return err
 }
+
+func (p *pool) free(b *buffer) error { return cmp.Or(p.finish(), b.Memory.Free()) }
 
 // empty frees all idle memory.
 func (p *pool) empty() error {

@@ -152,11 +152,11 @@ func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offs
 	return s
 }
 
-// maxCount bounds a tile's words and vectors, so that the kernel's divisions are exact.
+// maxCount bounds what the kernel numbers, so that its divisions are exact: the words of a target row, those at the ends of all rows, and the vectors on each side.
 const maxCount = 46340
 
 // fits reports whether the kernel can take a tile, with this much local memory.
 func (t *tile) fits(word, localBytes int) bool {
 	return t.room(word) <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
-		max(layout.Shape(t.extent).Size(), t.dst.rows*t.dst.vectors()) <= maxCount
+		max(t.dst.bytes/word, t.dst.rows*t.endBytes()/word, t.src.rows*t.src.vectors(), t.dst.rows*t.dst.vectors()) <= maxCount
 }
