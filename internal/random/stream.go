@@ -7,6 +7,8 @@ package random
 type Stream struct {
 	// Legacy chooses the algorithms of NumPy's RandomState over those of its Generator.
 	Legacy bool
+	// Unseeded is set if it started from the system's entropy, so that nobody expects particular numbers.
+	Unseeded bool
 
 	pcg     pcg64
 	twister *twister // used instead, if it is set

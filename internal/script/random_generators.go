@@ -23,8 +23,9 @@ type (
 	}
 	seedSequence struct {
 		random.SeedSequence
-		entropy Value // as it was given
-		spawned int
+		entropy  Value // as it was given
+		spawned  int
+		unseeded bool
 	}
 	// savedStream is what get_state gives, which is good only for set_state.
 	savedStream struct{ *random.Stream }
@@ -104,7 +105,7 @@ func (q *seedSequence) parts() []Value { return []Value{q.entropy} }
 func (q *seedSequence) spawn(in *interpreter, count Value, wrap func(*seedSequence) Value) *list {
 	children := &list{}
 	for range in.natural(count) {
-		in.extend(children, wrap(&seedSequence{SeedSequence: q.Child(q.spawned), entropy: q.entropy}))
+		in.extend(children, wrap(&seedSequence{SeedSequence: q.Child(q.spawned), entropy: q.entropy, unseeded: q.unseeded}))
 		q.spawned++
 	}
 	return children
@@ -164,10 +165,13 @@ func (in *interpreter) globalStream(seed Value) *random.Stream {
 }
 
 func newBitGenerator(name string, seed *seedSequence) *bitGenerator {
+	start := random.NewPCG64
 	if name == "MT19937" {
-		return &bitGenerator{name, random.NewMT19937(seed.SeedSequence), seed}
+		start = random.NewMT19937
 	}
-	return &bitGenerator{name, random.NewPCG64(seed.SeedSequence), seed}
+	stream := start(seed.SeedSequence)
+	stream.Unseeded = seed.unseeded
+	return &bitGenerator{name, stream, seed}
 }
 
 // entropy returns a fresh seed.
@@ -184,7 +188,9 @@ func (in *interpreter) seedSequence(seed Value) *seedSequence {
 	if given, ok := seed.(*seedSequence); ok {
 		return given
 	} else if isNone(seed) {
-		seed = fromBig(in.entropy())
+		fresh := in.seedSequence(fromBig(in.entropy()))
+		fresh.unseeded = true
+		return fresh
 	}
 	return &seedSequence{SeedSequence: random.SeedSequence{Entropy: in.seedWords(seed, 0)}, entropy: seed}
 }
@@ -207,7 +213,9 @@ func (in *interpreter) seedWords(seed Value, depth int) (words []uint32) {
 // legacyStream returns that of np.random.RandomState(seed).
 func (in *interpreter) legacyStream(seed Value) *random.Stream {
 	if isNone(seed) {
-		return random.NewLegacyFromKey(random.SeedWords(in.entropy()))
+		fresh := random.NewLegacyFromKey(random.SeedWords(in.entropy()))
+		fresh.Unseeded = true
+		return fresh
 	}
 	word := func(v Value) uint32 {
 		n := in.wholeNumber(v)

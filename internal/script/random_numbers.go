@@ -263,6 +263,10 @@ func multivariateNormal(in *interpreter, s *random.Stream, args []Value) Value {
 	switch text(args[5]) {
 	case "svd":
 		parts := in.items(linalg("svd"))
+		if !s.Unseeded && !in.hasNumPysVectors(cov, in.reals(parts[1])) {
+			failWithHint(`default_rng(seed).multivariate_normal(..., method="cholesky") gives them`,
+				"with a seed, this covariance would not give NumPy's numbers, which depend on its choice of singular vectors")
+		}
 		factor = in.binary("*", in.np("expand_dims", in.np("sqrt", parts[1]), 1), parts[2])
 	case "cholesky":
 		factor = in.np("transpose", linalg("cholesky"))
@@ -271,4 +275,18 @@ func multivariateNormal(in *interpreter, s *random.Stream, args []Value) Value {
 	}
 	standard := in.drawn(s, random.Normal(8), dtype.Float64, append(in.sizeShape(args[2]), mean.shape()[0]), nil)
 	return in.binary("+", in.binary("@", standard, factor), mean)
+}
+
+// hasNumPysVectors reports whether svd is sure to give NumPy's vectors for a square matrix with some singular values.
+// Where two of those are equal, rounding chooses among the vectors. And NumPy takes another method for a large matrix, which gives other signs.
+func (in *interpreter) hasNumPysVectors(a *array, values []float64) bool {
+	const mostDirect, apart = 25, 1e-9
+	repeats := false
+	for i := 1; i < len(values); i++ {
+		repeats = repeats || values[i-1]-values[i] < apart*values[i-1] && values[i] > apart*values[0]
+	}
+	if in.truth(in.np("array_equal", a, in.np("diag", in.np("diag", a)))) {
+		return len(values) <= mostDirect || !repeats || values[0] == values[len(values)-1]
+	}
+	return len(values) <= mostDirect && !repeats
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack"
 
@@ -155,5 +156,20 @@ func directSVD(a matrix, values []float64, u, vt matrix) (ok bool) {
 	if m < n {
 		side = blas.Lower
 	}
-	return lapack64.Dbdsqr(side, k, n, m, 0, values, links, vt.data, n, u.data, u.stride(), nil, 1, make([]float64, 4*k))
+	ok = lapack64.Dbdsqr(side, k, n, m, 0, values, links, vt.data, n, u.data, u.stride(), nil, 1, make([]float64, 4*k))
+	// NumPy's routine then sorts the values up and down again, which decides the order of the vectors of equal ones.
+	selectionSort(values, u, vt, slices.Min)
+	selectionSort(values, u, vt, slices.Max)
+	return ok
+}
+
+// selectionSort swaps the first of the remaining singular values that is some extreme into each place in turn, with its vectors.
+func selectionSort(values []float64, u, vt matrix, extreme func([]float64) float64) {
+	for i := range values {
+		if j := i + slices.Index(values[i:], extreme(values[i:])); j > i {
+			values[i], values[j] = values[j], values[i]
+			blas64.Implementation().Dswap(vt.columns, vt.row(i), 1, vt.row(j), 1)
+			blas64.Implementation().Dswap(u.rows, u.data[i:], u.stride(), u.data[j:], u.stride())
+		}
+	}
 }
