@@ -227,7 +227,7 @@ func (in *interpreter) augmented(op string, old, value Value) Value {
 			return own
 		}
 	case *list:
-		if op == "+" && !isArray(in.loaded(value)) {
+		if _, isPolynomial := value.(*polynomial); op == "+" && !isArray(in.loaded(value)) && !isWrapper(value) && !isPolynomial {
 			in.extend(own, in.items(value)...)
 			return own
 		}

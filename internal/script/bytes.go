@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -38,6 +39,8 @@ func makeBytes(in *interpreter, a []Value) Value {
 		return in.callValue(in.attribute(source, "encode"), a[1])
 	case *byteString:
 		return source
+	case wrapper:
+		fail("that is not supported for %s", describe(source))
 	case *array:
 		if len(source.shape()) > 0 || !isInteger(source.dtype()) {
 			return in.np("tobytes", source)
@@ -74,6 +77,9 @@ func (b *byteString) binary(in *interpreter, op string, v Value, reflected bool)
 	other, isBytes := v.(*byteString)
 	switch {
 	case op == "%" && !reflected:
+		if regexp.MustCompile(`%[-+#. \d]*[ra]`).Match(b.data()) {
+			fail("%%r and %%a are not supported in bytes")
+		}
 		return in.fromLetters(in.binary("%", in.toLetters(b), in.toLetters(v)))
 	case op == "*" && !isBytes:
 		return &byteString{in.npArray("tile", b.of, max(in.int(v), 0))}

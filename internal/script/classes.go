@@ -195,6 +195,8 @@ func classesOf(v Value) []string {
 		}
 	case wrapper:
 		above = "ndarray"
+	case maskedElement:
+		return []string{name, "MaskedArray", "ndarray", "object"}
 	case *namedTuple:
 		above = "tuple"
 	case *dict:

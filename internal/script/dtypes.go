@@ -86,7 +86,8 @@ func typeFunctions() []entry {
 		}},
 		{"isscalar", "element", 0, func(_ *interpreter, a []Value) Value {
 			_, isText := a[0].(string)
-			return isText || isNumber(a[0]) || isScalar(a[0])
+			_, isBytes := a[0].(*byteString)
+			return isText || isBytes || isNumber(a[0]) || isScalar(a[0])
 		}},
 		ofComplex("iscomplexobj", true),
 		ofComplex("isrealobj", false),

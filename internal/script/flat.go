@@ -88,7 +88,7 @@ func (f *flatView) setItem(in *interpreter, index, v Value) {
 		in.setArrayItem(f.of, f.key(in, index), v)
 		return
 	}
-	if !isLone(v) {
+	if !isLone(v) || isWrapper(v) {
 		values := in.reshaped(in.asArray(v, f.of.dtype()), layout.Shape{-1})
 		if values.form.Size == 0 {
 			return

@@ -63,7 +63,7 @@ var aliases = map[string]string{
 	"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "amin": "min", "amax": "max", "around": "round",
 	"concat": "concatenate", "permute_dims": "transpose", "asinh": "arcsinh", "acosh": "arccosh", "atanh": "arctanh", "fix": "trunc",
 	"radians": "deg2rad", "degrees": "rad2deg", "bitwise_invert": "invert", "bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift",
-	"asanyarray": "asarray", "row_stack": "vstack",
+	"row_stack": "vstack",
 }
 
 // functionTables holds the built-in functions by name.

@@ -62,7 +62,7 @@ func (in *interpreter) hashWithin(v Value, depth int, budget *int) int {
 		}
 	case dtype.DType, scalarType, exceptionKind:
 		return hashText(fmt.Sprint(v))
-	case *list, *dict:
+	case *list, *dict, wrapper, maskedElement, *polynomial, *series:
 	default:
 		return hashText(reflect.TypeOf(v).String())
 	}

@@ -11,7 +11,9 @@ import (
 
 // augmentArray is "a op= value" for an array that is not a scalar.
 func (in *interpreter) augmentArray(a *array, op string, value Value) {
-	if w, ok := value.(wrapper); ok {
+	if _, isObjects := value.(*objects); isObjects {
+		raise(typeError, "%s= gives objects, which cannot be stored in place in %v", op, a.dtype())
+	} else if w, ok := value.(wrapper); ok {
 		value = w.plain(in)
 	}
 	result := in.array(in.binary(op, a, value))

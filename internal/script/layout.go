@@ -79,6 +79,7 @@ func layoutFunctions() []entry {
 			return in.like(content, x)
 		}},
 		{"asarray", "a dtype? * copy?", 0, func(in *interpreter, a []Value) Value { return in.copiedIf(a[2], a[0], a[1]) }},
+		{"asanyarray", "a dtype? * copy?", 0, func(in *interpreter, a []Value) Value { return in.copiedIf(a[2], a[0], a[1]) }},
 		{"ascontiguousarray", "a dtype?", 0, func(in *interpreter, a []Value) Value { return in.contiguous(in.asArray(a[0], a[1])) }},
 		{"asfortranarray", "a dtype?", 0, func(in *interpreter, a []Value) Value {
 			return in.fortran(in.asArray(a[0], a[1]))

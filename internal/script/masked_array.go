@@ -20,7 +20,7 @@ type maskedArray struct {
 // maskedElement is np.ma.masked.
 type maskedElement struct{}
 
-func (maskedElement) typeName() string { return "numpy.ma.MaskedConstant" }
+func (maskedElement) typeName() string { return "numpy.ma.core.MaskedConstant" }
 
 func (maskedElement) text(_ *interpreter, repr bool) string {
 	return map[bool]string{false: "--", true: "masked"}[repr]
@@ -45,6 +45,14 @@ func (in *interpreter) asMasked(v Value) *maskedArray {
 	return noted(in, &maskedArray{data: data, fill: none{}})
 }
 
+// withAxes refuses one with none. NumPy's functions differ in whether they make a number of that.
+func (m *maskedArray) withAxes() *maskedArray {
+	if len(m.data.shape()) == 0 {
+		fail("a MaskedArray with no axes is not supported")
+	}
+	return m
+}
+
 func (*maskedArray) typeName() string { return "numpy.ma.MaskedArray" }
 
 func (m *maskedArray) parts() []Value {
@@ -56,7 +64,12 @@ func (m *maskedArray) parts() []Value {
 
 func (m *maskedArray) length(in *interpreter) int { return in.length(m.data) }
 
-func (m *maskedArray) truth(in *interpreter) bool { return in.wrapperTruth(m, m.data) }
+func (m *maskedArray) truth(in *interpreter) bool { return in.truth(m.plain(in)) }
+
+func (*maskedArray) contains(*interpreter, Value) bool {
+	failWithHint("use .compressed()", "in is not supported for a MaskedArray")
+	return false
+}
 
 // fullMask is np.ma.getmaskarray(m).
 func (m *maskedArray) fullMask(in *interpreter) *array {
@@ -119,6 +132,15 @@ func (m *maskedArray) derived(in *interpreter, data, mask Value) Value {
 	return result
 }
 
+// sharingMask is derived for the results that NumPy gives the very mask of m, so that masking an element of either masks both.
+func (m *maskedArray) sharingMask(in *interpreter, data Value) Value {
+	result := m.derived(in, data, m.maskOrFalse())
+	if r, ok := result.(*maskedArray); ok {
+		r.mask = m.mask
+	}
+	return result
+}
+
 // rearranged applies one function to the data and to the mask.
 func (m *maskedArray) rearranged(in *interpreter, f func(*array) Value) Value {
 	result := noted(in, &maskedArray{data: in.array(f(m.data)), fill: m.fill, computed: m.computed})
@@ -128,7 +150,7 @@ func (m *maskedArray) rearranged(in *interpreter, f func(*array) Value) Value {
 	if result.data.scalar {
 		return m.derived(in, result.data, result.fullMask(in))
 	}
-	return result
+	return result.withAxes()
 }
 
 func (m *maskedArray) item(in *interpreter, index Value) Value {
@@ -139,14 +161,15 @@ func (m *maskedArray) setItem(in *interpreter, index, v Value) {
 	var hidden Value = true
 	if v != Value(maskedElement{}) {
 		hidden = false
-		if source, ok := v.(*maskedArray); ok {
-			v, m.computed = source.data, m.computed || source.computed
-			if source.mask != nil {
-				hidden = source.mask
-			}
+		source, isMasked := v.(*maskedArray)
+		if isMasked {
+			hidden = source.maskOrFalse()
+		}
+		if isMasked && m.computed { // then no script sees the data under the mask
+			v = source.data
 		}
 		in.setItem(m.data, index, v)
-		if _, isMaskedKey := index.(*maskedArray); isMaskedKey && hidden == false { // which leaves the mask alone
+		if _, isMaskedKey := index.(*maskedArray); isMaskedKey && !isMasked { // which leaves the mask alone
 			return
 		}
 	}
@@ -174,10 +197,13 @@ func (in *interpreter) maskedElementwise(name string, operands tuple, f func(pla
 	})
 	in.hold(tuple{plain, mask})
 	result := in.keep(f(plain))
-	if outside := in.outsideDomain(name, plain, result); outside != nil {
+	outside := in.keep(in.outsideDomain(name, plain, result))
+	if outside != nil {
 		mask = in.binary("|", mask, outside)
 	}
 	switch {
+	case len(operands) == 1 && first.mask != nil && (outside == nil || !in.anyOf(outside)):
+		return first.sharingMask(in, result)
 	case len(operands) == 1:
 		mask = in.binary("|", mask, first.fullMask(in))
 	case !isMaskedOperator(name) || name == "**":
@@ -234,10 +260,14 @@ func (m *maskedArray) binary(in *interpreter, op string, other Value, reflected 
 	} else if isNumber(other) && isMaskedOperator(op) { // np.ma gives it a dtype of its own
 		operands[1] = in.array(other)
 	}
+	name := op
 	if reflected {
 		slices.Reverse(operands)
 	}
-	result := in.maskedElementwise(op, operands, func(x tuple) Value { return in.binary(op, x[0], x[1]) })
+	if reflected && isScalar(other) && (op == "/" || op == "//") { // NumPy's scalars call the function
+		name = "divide"
+	}
+	result := in.maskedElementwise(name, operands, func(x tuple) Value { return in.binary(op, x[0], x[1]) })
 	// An order is compared under the mask too, which shows when the result is a key.
 	if r, ok := result.(*maskedArray); ok && slices.Contains([]string{"<", "<=", ">", ">="}, op) {
 		r.computed = m.computed || in.asMasked(other).computed
@@ -247,8 +277,8 @@ func (m *maskedArray) binary(in *interpreter, op string, other Value, reflected 
 
 // inPlace leaves the masked elements as they are.
 func (m *maskedArray) inPlace(in *interpreter, op string, other Value) bool {
-	if op != "+" && op != "-" && op != "*" && op != "/" || len(m.data.shape()) == 0 {
-		fail("%s= is not supported for this MaskedArray", op)
+	if op != "+" && op != "-" && op != "*" && op != "/" {
+		fail("%s= is not supported for a MaskedArray", op)
 	}
 	name := strings.Replace(op, "/", "divide", 1)
 	result := in.maskedElementwise(name, tuple{m, other}, func(x tuple) Value { return in.binary(op, x[0], x[1]) }).(*maskedArray)
@@ -258,7 +288,6 @@ func (m *maskedArray) inPlace(in *interpreter, op string, other Value) bool {
 		m.mask = m.fullMask(in)
 		in.assignArray(m.mask, result.mask)
 	}
-	m.computed = true
 	return true
 }
 
@@ -304,13 +333,13 @@ func (m *maskedArray) elements(in *interpreter, hidden Value) []Value {
 }
 
 func (m *maskedArray) text(in *interpreter, repr bool) string {
-	const mostShown = 100 // NumPy cuts a longer axis before it prints
+	const mostShown, mostShownAlone = 100, 1500 // NumPy cuts a longer axis before it prints
 	switch shape := m.data.shape(); {
 	case repr:
 		failWithHint("print it by itself", "the repr of a MaskedArray is not supported")
 	case m.mask == nil:
 		return in.str(m.data)
-	case len(shape) == 0 || len(shape) > 1 && slices.Max(shape) > mostShown:
+	case len(shape) > 1 && slices.Max(shape) > mostShown, shape.Size() > mostShownAlone && in.printSettings().Threshold >= mostShownAlone:
 		failWithHint("print a part of it, or what filled gives", "printing a MaskedArray of shape %v is not supported", shape)
 	}
 	items := m.elements(in, maskedElement{})
@@ -318,7 +347,9 @@ func (m *maskedArray) text(in *interpreter, repr bool) string {
 }
 
 func (m *maskedArray) numpy(in *interpreter, c numpyCall) Value {
-	if f := expr.Named(c.name); f != nil && c.name != "tan" {
+	if c.name == "conj" && c.receiver != nil {
+		return m
+	} else if f := expr.Named(c.name); f != nil && !c.isAny("tan angle") {
 		return in.maskedElementwise(c.name, c.args[:f.Arity], func(x tuple) Value { return c.body(in, slices.Concat(x, c.args[f.Arity:])) })
 	}
 	over := func(a *array) Value { return c.on(in, func(wrapper) Value { return a }) }
@@ -330,7 +361,9 @@ func (m *maskedArray) numpy(in *interpreter, c numpyCall) Value {
 		return over(in.array(m.plain(in)))
 	case c.isAny("reshape ravel flatten transpose swapaxes squeeze .copy take repeat"):
 		return m.rearranged(in, over)
-	case c.isAny("astype round clip"):
+	case c.name == "round":
+		return m.sharingMask(in, over(m.data))
+	case c.isAny("astype clip"):
 		return m.derived(in, over(m.data), m.maskOrFalse())
 	case c.name == "tolist":
 		return in.nestedLists(m.elements(in, none{}), m.data.shape())

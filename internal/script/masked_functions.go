@@ -43,7 +43,10 @@ func maskedArrayFunctions() []entry {
 		of("getmask", "a", func(in *interpreter, m *maskedArray, _ []Value) Value { return m.attribute(in, "mask") }),
 		of("getmaskarray", "arr", func(in *interpreter, m *maskedArray, _ []Value) Value { return m.fullMask(in) }),
 		of("compressed", "x", func(in *interpreter, m *maskedArray, _ []Value) Value {
-			return in.index(m.data, in.unary("~", m.fullMask(in)))
+			if m.mask == nil {
+				return in.np("ravel", m.data)
+			}
+			return in.index(m.data, in.unary("~", m.mask))
 		}),
 		of("count_masked", "arr axis?", func(in *interpreter, m *maskedArray, a []Value) Value { return in.np("sum", m.fullMask(in), a[0]) }),
 		of("count", "a axis?", func(in *interpreter, m *maskedArray, a []Value) Value {
@@ -86,7 +89,7 @@ func newMaskedArray(in *interpreter, a []Value) Value {
 	if _, isMasked := a[0].(*maskedArray); isMasked {
 		failWithHint("use np.ma.masked_where", "masking a masked array again is not supported")
 	}
-	m := in.asMasked(in.asArray(a[0], a[2]))
+	m := in.asMasked(in.asArray(a[0], a[2])).withAxes()
 	m.fill = a[4]
 	if !isAbsent(a[1]) {
 		given := in.npArray("asarray", a[1], dtype.Bool)
@@ -111,7 +114,7 @@ func (m *maskedArray) hiding(in *interpreter, condition Value) *maskedArray {
 		raise(indexError, "Inconsistent shape between the condition and the input (got %v and %v)", hidden.shape(), m.data.shape())
 	}
 	mask, _ := in.shrunk(in.np("logical_or", hidden, m.fullMask(in))).(*array)
-	return noted(in, &maskedArray{in.copied(m.data), mask, m.fill, m.computed})
+	return noted(in, &maskedArray{in.copied(m.data), mask, m.fill, m.computed}).withAxes()
 }
 
 // maskedAverage leaves out the weights of the masked elements. There is one for each element, or for each place along the axis.
@@ -164,7 +167,9 @@ func (m *maskedArray) reduced(in *interpreter, c numpyCall) Value {
 		}
 		result = with(0)
 	case "mean", "var", "std":
-		if m.mask == nil {
+		if (c.name != "mean" || m.mask == nil) && !in.allOf(in.np("isfinite", m.filled(in, 0))) {
+			fail("NaN or infinity that is not masked is not supported")
+		} else if m.mask == nil {
 			result = with(0)
 		} else {
 			result, mask = m.moment(in, c.name, axis, keepdims, orElse(c.argument("ddof"), 0))
@@ -193,9 +198,6 @@ func (m *maskedArray) moment(in *interpreter, name string, axis, keepdims, ddof 
 	count := in.np("sum", shown, axis, keyword{"keepdims", keepdims})
 	options := []Value{in.widened(m.data), axis, keyword{"keepdims", keepdims}, keyword{"where", shown}}
 	if name != "mean" {
-		if !in.allOf(in.np("isfinite", m.filled(in, 0))) {
-			fail("NaN or infinity that is not masked is not supported")
-		}
 		options = append(options, keyword{"ddof", ddof})
 	}
 	result, mask = in.keep(in.np(name, options...)), in.binary("<=", count, ddof)

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"gpuarr/internal/dtype"
@@ -63,7 +64,7 @@ func (m *matrix) plain(*interpreter) Value { return m.of }
 
 func (m *matrix) length(*interpreter) int { return m.of.shape()[0] }
 
-func (m *matrix) truth(in *interpreter) bool { return in.wrapperTruth(m, m.of) }
+func (m *matrix) truth(in *interpreter) bool { return in.truth(m.of) }
 
 func (m *matrix) contains(in *interpreter, item Value) bool {
 	return in.contains(m.of, withoutMatrix(item))
@@ -107,7 +108,7 @@ func (m *matrix) unary(in *interpreter, op string) Value { return in.asMatrix(in
 
 func (m *matrix) binary(in *interpreter, op string, other Value, reflected bool) Value {
 	left, right := Value(m.of), withoutMatrix(other)
-	if _, isWrapper := right.(wrapper); isWrapper {
+	if _, isSeries := right.(*series); isSeries || isWrapper(right) {
 		fail("a matrix cannot be combined with %s", describe(right))
 	} else if reflected {
 		left, right = right, left
@@ -117,9 +118,7 @@ func (m *matrix) binary(in *interpreter, op string, other Value, reflected bool)
 		raiseForOperands(op, other, m)
 	case op == "**":
 		return in.asMatrix(in.np("linalg.matrix_power", left, right))
-	case op == "*" && reflected:
-		return in.asMatrix(in.np("dot", left, right))
-	case op == "*" && !isNumber(other) && !isScalar(other):
+	case op == "*" && !reflected && !isNumber(other) && !isScalar(other):
 		return in.asMatrix(in.np("dot", left, in.asMatrix(right).of))
 	case op == "*":
 		return in.asMatrix(in.np("dot", left, right))
@@ -162,10 +161,11 @@ func (m *matrix) attribute(in *interpreter, name string) Value {
 
 func (m *matrix) numpy(in *interpreter, c numpyCall) Value {
 	const (
-		matrices = "dot matmul transpose reshape copy astype round clip kron tile sort argsort cumsum concatenate vstack hstack column_stack " +
-			"zeros_like ones_like linalg.inv linalg.pinv linalg.cholesky linalg.matrix_power .ravel .flatten .trace .diagonal"
+		matrices = "dot matmul transpose reshape copy astype round clip kron tile sort argsort cumsum zeros_like ones_like " +
+			"linalg.inv linalg.pinv linalg.cholesky linalg.matrix_power .ravel .flatten .trace .diagonal"
 		others = "shape size ndim array asarray matrix asmatrix tolist item fill ravel diag trace outer nonzero count_nonzero allclose array_equal " +
 			"save savetxt linalg.det linalg.slogdet linalg.norm linalg.matrix_rank linalg.cond linalg.eigvals linalg.eigvalsh"
+		joins      = "concatenate vstack hstack column_stack"
 		reductions = "sum prod mean var std min max any all argmin argmax"
 	)
 	unwrapped := func() Value {
@@ -178,6 +178,9 @@ func (m *matrix) numpy(in *interpreter, c numpyCall) Value {
 	}
 	_, isFirst := c.args[0].(*matrix)
 	switch {
+	case c.isAny(joins) && !isFirst:
+		return in.asMatrix(unwrapped())
+	case !slices.ContainsFunc(c.args, isWrapper) && !c.isAny(others): // a list of matrices makes a plain array
 	case c.name == "copy" && c.receiver == nil, c.name == "sort" && c.receiver != nil,
 		c.name == "round" && (in.intOr(c.args[1], 0) < 0 || in.intOr(c.args[1], 0) > 0 && m.of.dtype().Kind == dtype.KindFloat):
 		return unwrapped()

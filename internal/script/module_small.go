@@ -50,7 +50,10 @@ func (in *interpreter) deepCopy(v Value, made map[Value]Value, depth int) Value 
 		v = in.callValue(module("copy").find("copy"), own)
 		made[own], items = v, partsOf(v)
 	case *matrix, *maskedArray:
-		return in.callValue(in.attribute(own, "copy"))
+		if made[own] == nil {
+			made[own] = in.callValue(in.attribute(own, "copy"))
+		}
+		return made[own]
 	case *function, *byteString:
 	case container:
 		fail("%s cannot be copied", describe(v))

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/cmplx"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -42,6 +43,9 @@ func numberBuiltins() []entry {
 		{"abs", "x", 0, func(in *interpreter, a []Value) Value { return in.abs(a[0]) }},
 		{"round", "number ndigits?", 0, roundNumber},
 		{"divmod", "x y", 0, func(in *interpreter, a []Value) Value {
+			if slices.ContainsFunc(a, isWrapper) {
+				return in.callValue(tables().numpy["divmod"], a...)
+			}
 			return tuple{in.keep(in.binary("//", a[0], a[1])), in.binary("%", a[0], a[1])}
 		}},
 		{"pow", "base exp mod?", 0, func(in *interpreter, a []Value) Value {
@@ -91,7 +95,7 @@ func (in *interpreter) abs(v Value) Value {
 	}
 	if n, whole := toBig(v); whole {
 		return fromBig(new(big.Int).Abs(n))
-	} else if _, isWrapper := v.(wrapper); isWrapper {
+	} else if isWrapper(v) {
 		return in.callValue(tables().numpy["abs"], v)
 	} else if !isArray(in.loaded(v)) {
 		mistyped(v, "bad operand type for abs(): '%s'", typeName(v))

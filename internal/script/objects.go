@@ -37,7 +37,7 @@ func isOfObjects(v Value) bool {
 
 // addObjectDType lets the functions that make an array take dtype=object.
 func addObjectDType(functions map[string]*function) {
-	for name, fill := range map[string]Value{"empty": none{}, "zeros": 0, "ones": 1, "full": nil, "array": nil, "asarray": nil, "astype": nil} {
+	for name, fill := range map[string]Value{"empty": none{}, "zeros": 0, "ones": 1, "full": nil, "array": nil, "asarray": nil, "asanyarray": nil, "astype": nil} {
 		f := functions[name]
 		if f == nil {
 			continue
@@ -55,7 +55,7 @@ func addObjectDType(functions map[string]*function) {
 			shape := in.sizeShape(a[0])
 			checkAs(valueError, shape.Check(1))
 			o := in.newObjects(make([]Value, checkLength(shape.Size())), shape)
-			o.setItem(in, ellipsis{}, valueOr(fill, a[1]))
+			o.setItem(in, ellipsis{}, valueOr(fill, in.plain(a[1])))
 			return o
 		}
 	}
@@ -72,24 +72,52 @@ func (in *interpreter) newObjects(items []Value, shape layout.Shape) *objects {
 func (in *interpreter) objectsFrom(v Value, most int) *objects {
 	level, shape := &list{items: []Value{v}}, layout.Shape{}
 	in.hold(level)
-	for len(shape) < most && len(level.items) > 0 && !slices.ContainsFunc(level.items, func(item Value) bool {
-		return !hasAxes(item) || in.length(item) != in.length(level.items[0])
-	}) {
+	if held := in.loneElement(v); held != nil {
+		return in.newObjects([]Value{held}, shape)
+	}
+	least := 0 // of the axes, as an array is either whole or taken quite apart
+	for len(shape) < most && in.areEquallyLong(level.items) {
 		shape = append(shape, in.length(level.items[0]))
 		next := &list{}
 		in.hold(next)
 		for _, item := range level.items {
 			if a, ok := item.(*array); ok && len(a.shape()) == 1 {
 				item = in.toList(a)
+			} else if ok {
+				least = len(shape) + 1
 			}
 			in.extend(next, in.items(item)...)
 		}
 		level = next
 	}
+	if len(shape) < min(least, most) {
+		raise(valueError, "could not broadcast input arrays of different shapes into shape %v", shape)
+	}
 	for _, item := range level.items {
 		in.settleValue(item)
 	}
 	return in.newObjects(level.items, shape)
+}
+
+// loneElement returns that of an array with no axes, and nil for any other value.
+func (in *interpreter) loneElement(v Value) Value {
+	if a, ok := v.(*array); ok && !a.scalar && !hasAxes(a) {
+		return in.elements(a)[0]
+	} else if o, ok := v.(*objects); ok && !hasAxes(o) {
+		return o.item(in, tuple{})
+	}
+	return nil
+}
+
+// areEquallyLong reports whether some items make one more axis. It refuses those that NumPy would take for arrays in their own way.
+func (in *interpreter) areEquallyLong(items []Value) bool {
+	for _, item := range items {
+		switch item.(type) {
+		case *matrix, *maskedArray, maskedElement, *polynomial, *flatView, *elementWalk, *deque:
+			failWithHint("assign it to one element", "%s cannot be spread over an array of objects", describe(item))
+		}
+	}
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item Value) bool { return !hasAxes(item) || in.length(item) != in.length(items[0]) })
 }
 
 func hasAxes(v Value) bool {
@@ -108,7 +136,12 @@ func (o *objects) parts() []Value { return []Value{o.items, o.places} }
 
 func (o *objects) length(in *interpreter) int { return in.length(o.places) }
 
-func (o *objects) truth(in *interpreter) bool { return in.wrapperTruth(o, o.places) }
+func (o *objects) truth(in *interpreter) bool {
+	if o.places.form.Size != 1 {
+		raiseAmbiguous(o.places)
+	}
+	return in.truth(o.at(in, o.places)[0])
+}
 
 func (o *objects) contains(in *interpreter, item Value) bool {
 	return in.anyOf(o.binary(in, "==", item, false))
@@ -147,52 +180,56 @@ func (o *objects) setItem(in *interpreter, index, v Value) {
 		o.items.items[in.int(places)] = in.named(v)
 		return
 	}
-	source := in.objectsFrom(v, len(places.shape()))
-	values := source.at(in, in.np("broadcast_to", source.places, []int(places.shape())))
+	most := layout.MaxAxes
+	if isSequence(v) { // whose items may stay whole
+		most = len(places.shape())
+	}
+	source, spread := in.objectsFrom(v, most), in.npArray("zeros", []int(places.shape()), dtype.Int64)
+	in.assignArray(spread, source.places)
+	values := source.at(in, spread)
 	for i, place := range in.elements(places) {
 		o.items.items[place.(int)] = values[i]
 	}
 }
 
-func (o *objects) unary(in *interpreter, op string) Value {
-	return o.mapEach(in, func(v Value) Value { return in.unary(op, v) })
+// mapObjects calls a function with the elements of some operands, which broadcast together, as Python's values.
+func (in *interpreter) mapObjects(operands tuple, f func(elements tuple) Value) *objects {
+	sources := mapped(operands, func(v Value) Value {
+		if isScalar(v) || isSequence(v) && !isOfObjects(v) { // which gets one dtype first
+			v = in.asArray(v, none{})
+		}
+		return in.objectsFrom(v, layout.MaxAxes)
+	})
+	places := in.np("broadcast_arrays", mapped(sources, func(o Value) Value { return o.(*objects).places })...).(tuple)
+	columns, results := make(tuple, len(sources)), &list{}
+	for i, source := range sources {
+		columns[i] = source.(*objects).at(in, places[i])
+	}
+	in.hold(tuple{columns, results})
+	for row := range in.each(in.zip(columns...)) {
+		in.push(results, f(row.(tuple)))
+	}
+	return in.newObjects(results.items, in.array(places[0]).shape())
 }
 
-func (o *objects) mapEach(in *interpreter, f func(Value) Value) *objects {
-	results := &list{}
-	in.hold(results)
-	for item := range in.each(o.at(in, o.places)) {
-		in.push(results, f(item))
-	}
-	return in.newObjects(results.items, o.places.shape())
+func (o *objects) unary(in *interpreter, op string) Value {
+	return in.mapObjects(tuple{o}, func(x tuple) Value { return in.unary(op, x[0]) }).item(in, tuple{})
 }
 
 // binary applies Python's operator to each pair of elements.
 func (o *objects) binary(in *interpreter, op string, other Value, reflected bool) Value {
-	_, isObjects := other.(*objects)
-	if _, isWrapper := other.(wrapper); op == "@" || isWrapper && !isObjects {
+	if _, isSeries := other.(*series); op == "@" || isSeries {
 		fail("%s with %s is not supported for an array of objects", op, describe(other))
-	} else if isScalar(other) {
-		other = in.elements(in.array(other))[0]
 	}
-	left, right := o, in.objectsFrom(other, layout.MaxAxes)
+	operands := tuple{o, other}
 	if reflected {
-		left, right = right, left
+		slices.Reverse(operands)
 	}
-	places := in.np("broadcast_arrays", left.places, right.places).(tuple)
-	pairs := in.newObjects(in.items(in.zip(left.at(in, places[0]), right.at(in, places[1]))), in.array(places[0]).shape())
-	compares := expr.Operator(op, 2).IsComparison()
-	results := pairs.mapEach(in, func(pair Value) Value {
-		result := in.binary(op, pair.(tuple)[0], pair.(tuple)[1])
-		if compares {
-			return in.truth(result)
-		}
-		return result
-	})
-	if compares {
-		return in.index(in.reshaped(in.npArray("array", results.items, dtype.Bool), results.places.shape()), tuple{})
+	if !expr.Operator(op, 2).IsComparison() {
+		return in.mapObjects(operands, func(x tuple) Value { return in.binary(op, x[0], x[1]) }).item(in, tuple{})
 	}
-	return results.item(in, tuple{})
+	truths := in.mapObjects(operands, func(x tuple) Value { return in.truth(in.binary(op, x[0], x[1])) })
+	return in.index(in.reshaped(in.npArray("array", truths.items, dtype.Bool), truths.places.shape()), tuple{})
 }
 
 func (o *objects) inPlace(in *interpreter, op string, other Value) bool {
@@ -209,7 +246,7 @@ func (o *objects) numpy(in *interpreter, c numpyCall) Value {
 	switch first := c.args[0]; {
 	case c.name == "asarray" && first == Value(o) && (isNone(c.args[1]) || isObjectType(c.args[1])):
 		return o
-	case c.isAny("array asarray astype") && isObjectType(c.argument("dtype")), c.name == "random.choice":
+	case c.isAny("array asarray asanyarray astype") && isObjectType(c.argument("dtype")), c.name == "random.choice":
 		return c.body(in, c.args)
 	case first != Value(o) || in.truth(c.argument("keepdims")) || in.truth(c.argument("ndmin")):
 	case c.isAny("shape size ndim"):
@@ -224,14 +261,15 @@ func (o *objects) numpy(in *interpreter, c numpyCall) Value {
 		return in.objectsFrom(o, len(o.places.shape()))
 	case c.name == "tolist":
 		return o.plain(in)
+	case !isNone(c.argument("dtype")):
 	case c.name == "abs":
-		return o.mapEach(in, in.abs)
+		return in.mapObjects(tuple{o}, func(x tuple) Value { return in.abs(x[0]) }).item(in, tuple{})
 	case c.name == "fill":
 		for _, place := range in.elements(o.places) {
 			o.items.items[place.(int)] = in.named(c.args[1])
 		}
 		return none{}
-	case c.isAny("sum prod") && isNone(c.args[1]) && isNone(c.argument("initial")) && o.places.form.Size > 0:
+	case c.isAny("sum prod") && isNone(c.args[1]) && isNone(c.argument("initial")) && o.places.form.Size > 0 && descends(o.places.form):
 		all, op := o.at(in, o.places), map[string]string{"sum": "+", "prod": "*"}[c.name]
 		for _, item := range all[1:] {
 			all[0] = in.keep(in.binary(op, all[0], item))

@@ -39,7 +39,9 @@ func (p *polynomial) unary(in *interpreter, op string) Value {
 }
 
 func (p *polynomial) binary(in *interpreter, op string, other Value, reflected bool) Value {
-	if reflected && isArray(other) { // which takes the coefficients for an array
+	if isWrapper(other) {
+		fail("a poly1d cannot be combined with %s", describe(other))
+	} else if reflected && isArray(other) { // which takes the coefficients for an array
 		return nil
 	}
 	left, right := Value(p), other

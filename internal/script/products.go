@@ -19,7 +19,13 @@ func productFunctions() []entry {
 			return in.matmul(in.castTo(a[0], a[2]), in.castTo(a[1], a[2]))
 		}}),
 		withOut(entry{"dot", "a b out?", method, func(in *interpreter, a []Value) Value {
-			return in.result(valid(linalg.Dot(in.numeric(a[0]), in.numeric(a[1]))))
+			x, y := in.numeric(a[0]), in.numeric(a[1])
+			product := in.result(valid(linalg.Dot(x, y)))
+			scales := len(x.Shape()) == 0 || len(y.Shape()) == 0
+			if t := product.dtype().Component(); scales && t.Kind == dtype.KindFloat && t.Size >= 4 && len(product.shape()) <= 2 && product.form.Size > 1 {
+				return in.binary("+", product, 0) // as BLAS adds it to zeros, which leaves no -0.0
+			}
+			return product
 		}}),
 		{"vdot", "a b", 0, func(in *interpreter, a []Value) Value {
 			return in.matmul(in.conjugated(in.np("ravel", a[0])), in.np("ravel", a[1]))

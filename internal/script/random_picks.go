@@ -59,8 +59,11 @@ func shuffle(in *interpreter, s *random.Stream, args []Value) Value {
 			in.write(x, in.content(permuted(in, s, args)))
 			return none{}
 		}
+	case *objects:
+		x.setItem(in, ellipsis{}, x.selected(in, in.array(permuted(in, s, []Value{x.places, args[1]}))))
+		return none{}
 	}
-	raise(typeError, "%s cannot be shuffled", describe(args[0]))
+	mistyped(args[0], "%s cannot be shuffled", describe(args[0]))
 	return nil
 }
 

@@ -114,10 +114,11 @@ func (s *series) attribute(in *interpreter, name string) Value {
 	switch name {
 	case "coef":
 		return s.coefficients
-	case "domain":
-		return in.floatArray(s.domain[:])
-	case "window":
-		return in.floatArray(s.window[:])
+	case "domain", "window":
+		ends := map[string][2]float64{"domain": s.domain, "window": s.window}[name]
+		copied := in.floatArray(ends[:])
+		copied.readOnly = true // as a write would be lost
+		return copied
 	}
 	return nil
 }

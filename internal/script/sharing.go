@@ -63,7 +63,7 @@ func (in *interpreter) elementOffsets(l layout.Layout) []int {
 }
 
 // owningFunctions are those whose new array is sure to own its memory in NumPy. That of many another is a view of a temporary.
-var owningFunctions = strings.Fields("array asarray arange zeros ones empty full zeros_like ones_like empty_like full_like eye identity copy flatten astype")
+var owningFunctions = strings.Fields("array asarray asanyarray arange zeros ones empty full zeros_like ones_like empty_like full_like eye identity copy flatten astype")
 
 func markOwning(functions map[string]*function) {
 	for _, name := range owningFunctions {

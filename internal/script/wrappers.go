@@ -29,6 +29,8 @@ func noted[T wrapper](in *interpreter, w T) T {
 	return w
 }
 
+func isWrapper(v Value) bool { _, ok := v.(wrapper); return ok }
+
 // wrapperAmong returns the first among some arguments, or in a list of arrays that is one of them. It may be nil.
 func wrapperAmong(args []Value) wrapper {
 	for _, v := range args {
@@ -57,7 +59,10 @@ func (in *interpreter) runBuiltin(f *function, args []Value) Value {
 	}
 	c := numpyCall{f, args}
 	var result Value
-	if isNone(c.argument("out")) && orElse(c.argument("where"), true) == true {
+	switch {
+	case c.name == "asanyarray" && args[0] == Value(w) && isNone(args[1]) && isNone(args[2]):
+		result = w
+	case isNone(c.argument("out")) && orElse(c.argument("where"), true) == true:
 		result = w.numpy(in, c)
 	}
 	if result == nil {
@@ -110,12 +115,4 @@ func (in *interpreter) sharedAttribute(w wrapper, of *array, name string) Value 
 		return in.bound(f, w)
 	}
 	return nil
-}
-
-// wrapperTruth is bool of an array with one element.
-func (in *interpreter) wrapperTruth(w indexable, of *array) bool {
-	if of.form.Size != 1 {
-		raiseAmbiguous(of)
-	}
-	return in.truth(w.item(in, integers(make([]int, len(of.shape())))))
 }
