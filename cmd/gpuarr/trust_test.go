@@ -147,7 +147,7 @@ func TestANameThatIsAnArrayFile(t *testing.T) {
 func TestAHintOffersOnlyWhatASlipWouldExplain(t *testing.T) {
 	l := onCPU(t)
 	for expression, want := range map[string]string{
-		"busday_count(1)": "busday_count is not supported", "np.frompyfunc(1)": "np.frompyfunc is not supported", "ones(1).dumps()": "dumps is not supported",
+		"busday_count(1)": "busday_count is not supported", "np.nested_iters(1)": "np.nested_iters is not supported", "ones(1).dumps()": "dumps is not supported",
 		"eval(1)": "eval is not supported", "maen(1)": "did you mean mean?", "concatinate(1)": "did you mean concatenate?",
 	} {
 		if _, stderr, _ := l.call(fmt.Sprintf("eval %q", expression)); !strings.Contains(stderr, want) || strings.Contains(stderr, "did you") != strings.Contains(want, "did you") {

@@ -16,8 +16,9 @@ import (
 type binaryFile struct {
 	name           string
 	writes, closed bool
-	offset         int  // of the next read, or -1 after a whole file has been loaded or saved
-	pieces         list // the bytes that tofile has written, as graph.Arrays
+	offset         int         // of the next read, or -1 after a whole file has been loaded or saved
+	pieces         list        // the bytes that tofile has written, as graph.Arrays
+	first          graph.Array // what np.save has saved as the whole file, if anything
 }
 
 func (in *interpreter) openBinary(name string, writes bool) *binaryFile {
@@ -42,7 +43,7 @@ func (in *interpreter) checkWritable(name string) {
 
 func (*binaryFile) typeName() string { return "BufferedIOBase" }
 
-func (f *binaryFile) parts() []Value { return f.pieces.items }
+func (f *binaryFile) parts() []Value { return append(tuple{f.first}, f.pieces.items...) }
 
 func (f *binaryFile) enter(*interpreter) Value { return f }
 
@@ -56,7 +57,7 @@ func (f *binaryFile) exit(in *interpreter) {
 	}
 	open := &stateOf[openFiles](in).binary
 	open.items = slices.DeleteFunc(open.items, func(other Value) bool { return other == Value(f) })
-	f.closed, f.pieces = true, list{}
+	f.closed, f.pieces, f.first = true, list{}, nil
 }
 
 func (f *binaryFile) checkReady(writes bool) {
@@ -66,7 +67,7 @@ func (f *binaryFile) checkReady(writes bool) {
 	case writes != f.writes:
 		fail("%s is not open in that mode", f.name)
 	case f.offset < 0:
-		fail("several arrays in one .npy file are not supported; np.savez holds several")
+		fail("%s has been read or written whole, so only np.load or np.save can go on with it", f.name)
 	}
 }
 

@@ -47,6 +47,10 @@ func characterFunctions() []entry {
 		{"ljust rjust center", "a width fillchar?", ""},
 		{"mod", "a values", ""},
 		{"add", "x1 x2", ""},
+		{"multiply", "a i", ""},
+		{"join", "sep seq", ""},
+		{"split", "a sep?", "object"},
+		{"splitlines", "a keepends?", "object"},
 	} {
 		for name := range strings.FieldsSeq(f.names) {
 			body := func(in *interpreter, a []Value) Value { return in.eachString(name, f.result, a) }
@@ -99,6 +103,8 @@ func (in *interpreter) eachString(name, result string, args []Value) Value {
 	}
 	var t Value = result
 	switch {
+	case result == "object":
+		return in.newObjects(results.items, first.shape())
 	case name == "add":
 		t = dtype.DType{Kind: dtype.KindUnicode, Size: first.dtype().Size + in.array(arrays[1]).dtype().Size}
 	case result == "same":
@@ -113,10 +119,8 @@ func (in *interpreter) applyToString(name string, args tuple) Value {
 	switch name {
 	case "str_len":
 		return in.length(args[0])
-	case "add":
-		return in.binary("+", args[0], args[1])
-	case "mod":
-		return in.binary("%", args[0], args[1])
+	case "add", "multiply", "mod":
+		return in.binary(map[string]string{"add": "+", "multiply": "*", "mod": "%"}[name], args[0], args[1])
 	}
 	return in.callValue(in.attribute(args[0], name), args[1:]...)
 }

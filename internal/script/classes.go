@@ -59,6 +59,8 @@ func typeName(v Value) string {
 	}
 	if _, isClass := className(v); isClass {
 		return "type"
+	} else if f, ok := v.(*function); ok && f.closure == nil && f.members["at"] != nil {
+		return "numpy.ufunc"
 	} else if isCallable(v) {
 		return "function"
 	}

@@ -99,7 +99,11 @@ func fileFunctions() []entry {
 		{"load", "file mmap_mode? allow_pickle?", 0, load},
 		{"fromfile", "file dtype? count=-1 * offset=0", 0, fromfile},
 		{"save", "file arr allow_pickle?", 0, func(in *interpreter, a []Value) Value {
-			name, content := outputName(a[0], ".npy"), in.content(a[1])
+			content := in.content(a[1])
+			if f, isOpen := a[0].(*binaryFile); isOpen && f.appendArray(in, content) {
+				return none{}
+			}
+			name := outputName(a[0], ".npy")
 			return in.save(name, engine.AsNPY, isUnordered(a[1]), ops.Named{Array: content})
 		}},
 		savez("savez", engine.AsArchive),
@@ -231,6 +235,9 @@ func (in *interpreter) outermostLine() int {
 }
 
 func load(in *interpreter, args []Value) Value {
+	if f, isOpen := args[0].(*binaryFile); isOpen && f.holdsSeveral(in) {
+		return f.nextArray(in)
+	}
 	name, _ := wholeFile(args[0], false)
 	mode := text(orElse(args[1], "c"))
 	if !slices.Contains([]string{"r", "c", "r+"}, mode) {

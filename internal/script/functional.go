@@ -29,7 +29,7 @@ func functionalFunctions() []entry {
 				return tuple{index, in.subscript(x, index)}, true
 			}}
 		}},
-		{"nditer", "op flags? op_flags? * order='K'", 0, newElementWalk},
+		{"nditer", "op flags? op_flags? op_dtypes? order='K'", 0, newElementWalk},
 		{"fromiter", "iter dtype count=-1", 0, func(in *interpreter, a []Value) Value {
 			items, it, count := &list{}, in.iterator(a[0]), in.int(a[2])
 			in.hold(items)
@@ -49,6 +49,7 @@ func functionalFunctions() []entry {
 			v := &vectorized{a[0], a[1], in.items(orElse(a[3], tuple{}))}
 			return &function{name: "vectorized", signature: anyArguments, captured: v, body: v.call}
 		}},
+		{"frompyfunc", "func nin nout", 0, frompyfunc},
 		{"iterable", "y", 0, func(_ *interpreter, a []Value) Value { return isIterable(a[0]) }},
 	}
 }
@@ -93,6 +94,23 @@ func applyAlongAxis(in *interpreter, args []Value) Value {
 		from, to = append(from, len(outer)+i), append(to, axis+i)
 	}
 	return in.np("moveaxis", joined, from, to)
+}
+
+// frompyfunc returns a function of arrays that gives an array of objects.
+func frompyfunc(in *interpreter, a []Value) Value {
+	f, arity := a[0], in.natural(a[1])
+	if in.int(a[2]) != 1 {
+		fail("only one result is supported")
+	}
+	each := entry{"ufunc", "*args", 0, func(in *interpreter, a []Value) Value {
+		operands := a[0].(tuple)
+		if len(operands) != arity || arity == 0 {
+			fail("it takes %d arguments, not %d", arity, len(operands))
+		}
+		return in.mapObjects(operands, func(x tuple) Value { return in.callValue(f, x...) }).item(in, tuple{})
+	}}.function()
+	each.captured = f
+	return each
 }
 
 // vectorized is np.vectorize of a function. The arguments that are excluded, by place or by name, are passed whole.

@@ -14,10 +14,26 @@ import (
 type matrix struct{ of *array }
 
 func matrixClassFunctions() []entry {
-	return []entry{
+	all := []entry{
 		{"matrix", "data dtype? copy=True", 0, func(in *interpreter, a []Value) Value { return in.newMatrix(a[0], a[1], in.truth(a[2])) }},
 		{"asmatrix", "data dtype?", 0, func(in *interpreter, a []Value) Value { return in.newMatrix(a[0], a[1], false) }},
+		{"matlib.eye", "n M? k=0 dtype?", 0, func(in *interpreter, a []Value) Value { return in.asMatrix(in.np("eye", a...)) }},
+		{"bmat", "obj", 0, func(in *interpreter, a []Value) Value {
+			rows := mapped(in.items(a[0]), func(row Value) Value {
+				if !isList(row) {
+					fail("it takes a list of lists of matrices")
+				}
+				return in.keep(in.np("concatenate", mapped(in.items(row), withoutMatrix), -1))
+			})
+			return in.asMatrix(in.np("concatenate", rows))
+		}},
 	}
+	for name := range strings.FieldsSeq("empty zeros ones identity random.rand random.randn") {
+		all = append(all, entry{"matlib." + lastPart(name), "*args **kwargs", 0, func(in *interpreter, a []Value) Value {
+			return in.asMatrix(in.callValue(tables().numpy[name], slices.Concat(a[0].(tuple), a[1].(tuple))...))
+		}})
+	}
+	return all
 }
 
 // newMatrix also takes a text such as "1 2; 3 4".
@@ -163,7 +179,7 @@ func (m *matrix) numpy(in *interpreter, c numpyCall) Value {
 	const (
 		matrices = "dot matmul transpose reshape copy astype round clip kron tile sort argsort cumsum zeros_like ones_like " +
 			"linalg.inv linalg.pinv linalg.cholesky linalg.matrix_power .ravel .flatten .trace .diagonal"
-		others = "shape size ndim array asarray matrix asmatrix tolist item fill ravel diag trace outer nonzero count_nonzero allclose array_equal " +
+		others = "shape size ndim array asarray matrix asmatrix bmat tolist item fill ravel diag trace outer nonzero count_nonzero allclose array_equal " +
 			"save savetxt linalg.det linalg.slogdet linalg.norm linalg.matrix_rank linalg.cond linalg.eigvals linalg.eigvalsh"
 		joins      = "concatenate vstack hstack column_stack"
 		reductions = "sum prod mean var std min max any all argmin argmax"

@@ -27,7 +27,7 @@ func newElementWalk(in *interpreter, a []Value) Value {
 	}
 	given = mapped(given, func(v Value) Value { return in.asArray(v, none{}) })
 	in.hold(tuple(given))
-	w := &elementWalk{flags: in.walkFlags(a[1], "multi_index c_index f_index zerosize_ok refs_ok")}
+	w := &elementWalk{flags: in.walkFlags(a[1], "multi_index c_index f_index zerosize_ok refs_ok buffered")}
 	shape := in.jointShape(given...)
 	if shape.Size() == 0 && !slices.Contains(w.flags, "zerosize_ok") {
 		raise(valueError, "Iteration of zero-sized operands is not enabled")
@@ -39,14 +39,17 @@ func newElementWalk(in *interpreter, a []Value) Value {
 		}
 		view := in.viewed(x, must(ops.Broadcasting(x.shape(), shape)))
 		if flags := in.walkFlags(access, "readonly readwrite writeonly"); len(flags) == 0 || flags[0] == "readonly" {
+			view = w.converted(in, view, a[3], i)
 			view.readOnly = true
+		} else if !isNone(a[3]) || slices.Contains(w.flags, "buffered") {
+			fail("writing through a buffer is not supported")
 		} else if x.readOnly || x.form.Size != shape.Size() {
 			raise(valueError, "an operand that is written can be neither read-only nor broadcast")
 		}
 		w.operands = append(w.operands, view)
 	}
 	w.axes, w.backwards = ops.AllAxes(shape), make([]bool, len(shape))
-	switch order := text(a[3]); order {
+	switch order := text(a[4]); order {
 	case "C":
 	case "F":
 		slices.Reverse(w.axes)
@@ -56,6 +59,21 @@ func newElementWalk(in *interpreter, a []Value) Value {
 		fail("the order %.20q is not supported", order)
 	}
 	return w
+}
+
+// converted returns the operand at some place in the dtype that op_dtypes has for it.
+func (w *elementWalk) converted(in *interpreter, operand *array, types Value, place int) *array {
+	if isList(types) {
+		types = in.subscript(types, place)
+	}
+	if isNone(types) {
+		return operand
+	}
+	result := in.asArray(operand, types)
+	if to := result.dtype(); !slices.Contains(w.flags, "buffered") || types != "S" && types != "U" && !canCast("safe", operand.dtype(), to) {
+		fail("op_dtypes needs the flag buffered, and a cast that is safe")
+	}
+	return result
 }
 
 // walkFlags returns a list of flags, and refuses any that is not among some.

@@ -19,7 +19,27 @@ type objects struct {
 // isObjectType reports whether a value stands for that dtype.
 func isObjectType(v Value) bool {
 	f, isFunction := v.(*function)
-	return isFunction && f.name == "object" && f.closure == nil || v == "O" || v == "object"
+	return isFunction && f.name == "object" && f.closure == nil || v == "O" || v == "object" || v == Value(objectDType{})
+}
+
+// objectDType is the dtype of an array of objects.
+type objectDType struct{}
+
+func (objectDType) typeName() string { return "numpy.dtypes.ObjectDType" }
+
+func (objectDType) text(_ *interpreter, repr bool) string {
+	return map[bool]string{false: "object", true: "dtype('O')"}[repr]
+}
+
+func (objectDType) attribute(_ *interpreter, name string) Value {
+	return map[string]Value{"name": "object", "kind": "O", "char": "O", "itemsize": 8}[name]
+}
+
+func (objectDType) binary(_ *interpreter, op string, other Value, _ bool) Value {
+	if op != "==" && op != "!=" {
+		return nil
+	}
+	return isObjectType(other) == (op == "==")
 }
 
 // isOfObjects reports whether a value is an array of objects, or a list of things that only such an array can hold.
@@ -238,6 +258,9 @@ func (o *objects) inPlace(in *interpreter, op string, other Value) bool {
 }
 
 func (o *objects) attribute(in *interpreter, name string) Value {
+	if name == "dtype" {
+		return objectDType{}
+	}
 	return in.sharedAttribute(o, o.places, name)
 }
 

@@ -34,9 +34,11 @@ func (in *interpreter) openFile(name string, args []Value) Value {
 		return in.openText(name, "w", args[2], args[3])
 	case "ab", "ba":
 		f := in.openBinary(name, true)
+		var earlier Value = in.newBytes(nil) // a piece even so, as np.save then adds pieces too
 		if in.isRegularFile(name) {
-			f.append(in, in.content(in.np("fromfile", name, dtype.Uint8)))
+			earlier = in.np("fromfile", name, dtype.Uint8)
 		}
+		f.append(in, in.bytesOf(earlier))
 		return f
 	case "rb", "wb", "br", "bw":
 		return in.openBinary(name, strings.Contains(mode, "w"))
