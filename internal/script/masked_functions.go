@@ -169,7 +169,8 @@ func (m *maskedArray) reduced(in *interpreter, c numpyCall) Value {
 	case "mean", "var", "std":
 		if (c.name != "mean" || m.mask == nil) && !in.allOf(in.np("isfinite", m.filled(in, 0))) {
 			fail("NaN or infinity that is not masked is not supported")
-		} else if m.mask == nil {
+		}
+		if m.mask == nil {
 			result = with(0)
 		} else {
 			result, mask = m.moment(in, c.name, axis, keepdims, orElse(c.argument("ddof"), 0))

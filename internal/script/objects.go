@@ -1,6 +1,7 @@
 package script
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
@@ -47,9 +48,11 @@ func isOfObjects(v Value) bool {
 	items, _ := sequence(v)
 	_, isObjects := v.(*objects)
 	return isObjects || slices.ContainsFunc(items, func(item Value) bool {
-		switch item.(type) {
+		switch item := item.(type) {
 		case none, *dict, *set, *function, *namespace, filePath:
 			return true
+		case *big.Int:
+			return !item.IsUint64()
 		}
 		return false
 	})

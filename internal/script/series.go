@@ -193,6 +193,11 @@ func (s *series) text(in *interpreter, repr bool) string {
 	return done + line
 }
 
+func (s *series) format(_ *interpreter, spec string) string {
+	fail("the format %.20q is not supported for a %s", spec, s.class)
+	return ""
+}
+
 // termText spells the polynomial of some degree, with the mapped argument.
 func (s *series) termText(in *interpreter, degree int) string {
 	offset, scale := lineBetween(s.domain, s.window)

@@ -124,6 +124,9 @@ func (f *basis) vander(in *interpreter, points, degree Value) Value {
 }
 
 func (f *basis) fit(in *interpreter, x, y, degree, weights Value) Value {
+	if hasAxes(degree) {
+		fail("a list of degrees is not supported")
+	}
 	points, values := in.samples(x, y)
 	fit, _, _ := in.fitColumns(f.vander(in, points, degree), values, weights, defaultCutoff([]int{points.form.Size, 1}, points.dtype()))
 	return fit[0]
