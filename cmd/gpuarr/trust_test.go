@@ -54,6 +54,7 @@ func TestListsOfArraysAndLongJoinsKeepToTheBudget(t *testing.T) {
 		"x = arange(8e7).reshape(4000, -1)\nprint(vstack([r + 1 for r in x]).max())":                       "80000000.0",
 		"print(repeat(arange(9000000), arange(9000000) % 3)[-4:])":                                         "[8999996 8999998 8999999 8999999]",
 		"print(array(range(40000000)).sum())":                                                              "799999980000000",
+		"print([('x' * 20000).encode() for i in range(6000)][7][0])":                                       "120",
 	} {
 		if peak := l.peak(l.prints(want, script, "--memory 8M --profile")); peak > (8+64)*units.MiB {
 			t.Errorf("%s\ntakes %s", script, units.Format(peak))
@@ -147,7 +148,7 @@ func TestANameThatIsAnArrayFile(t *testing.T) {
 func TestAHintOffersOnlyWhatASlipWouldExplain(t *testing.T) {
 	l := onCPU(t)
 	for expression, want := range map[string]string{
-		"busday_count(1)": "busday_count is not supported", "np.nested_iters(1)": "np.nested_iters is not supported", "ones(1).dumps()": "dumps is not supported",
+		"busdaycalendar(1)": "busdaycalendar is not supported", "np.nested_iters(1)": "np.nested_iters is not supported", "ones(1).dumps()": "dumps is not supported",
 		"eval(1)": "eval is not supported", "maen(1)": "did you mean mean?", "concatinate(1)": "did you mean concatenate?",
 	} {
 		if _, stderr, _ := l.call(fmt.Sprintf("eval %q", expression)); !strings.Contains(stderr, want) || strings.Contains(stderr, "did you") != strings.Contains(want, "did you") {

@@ -161,7 +161,8 @@ func (in *interpreter) toLetters(v Value) Value {
 	case tuple:
 		return mapped(v, in.toLetters)
 	case *byteString:
-		var letters []rune
+		in.allocate(v.of.form.Size, 8) // for the letters, and the string of them
+		letters := make([]rune, 0, v.of.form.Size)
 		for _, c := range v.data() {
 			letter := rune(c)
 			if c >= utf8.RuneSelf || 0x1c <= c && c <= 0x1f {

@@ -53,6 +53,7 @@ func (in *interpreter) packSmallArrays() {
 	for _, group := range groups(rest) {
 		temp := graph.Materialise(ops.Flat(contents(group)), "small arrays")
 		packs = append(packs, temp)
+		live.arrays = append(live.arrays, temp) // or a pack of constants would be dropped, and keep those in memory
 		place(group, temp.Data)
 	}
 	in.flushWith(live, packs, nil)
