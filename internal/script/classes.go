@@ -59,6 +59,8 @@ func typeName(v Value) string {
 	}
 	if _, isClass := className(v); isClass {
 		return "type"
+	} else if f, ok := v.(*function); ok && f.closure == nil && f.members["at"] != nil {
+		return "numpy.ufunc"
 	} else if isCallable(v) {
 		return "function"
 	}
@@ -195,6 +197,8 @@ func classesOf(v Value) []string {
 		}
 	case wrapper:
 		above = "ndarray"
+	case maskedElement:
+		return []string{name, "MaskedArray", "ndarray", "object"}
 	case *namedTuple:
 		above = "tuple"
 	case *dict:

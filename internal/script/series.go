@@ -114,10 +114,11 @@ func (s *series) attribute(in *interpreter, name string) Value {
 	switch name {
 	case "coef":
 		return s.coefficients
-	case "domain":
-		return in.floatArray(s.domain[:])
-	case "window":
-		return in.floatArray(s.window[:])
+	case "domain", "window":
+		ends := map[string][2]float64{"domain": s.domain, "window": s.window}[name]
+		copied := in.floatArray(ends[:])
+		copied.readOnly = true // as a write would be lost
+		return copied
 	}
 	return nil
 }
@@ -190,6 +191,11 @@ func (s *series) text(in *interpreter, repr bool) string {
 		}
 	}
 	return done + line
+}
+
+func (s *series) format(_ *interpreter, spec string) string {
+	fail("the format %.20q is not supported for a %s", spec, s.class)
+	return ""
 }
 
 // termText spells the polynomial of some degree, with the mapped argument.
