@@ -53,8 +53,22 @@ func (f floats) inRange(x vector) vector {
 }
 
 func (f floats) exp(x vector) vector {
+	if f.size == 8 {
+		return f.carefulExp(x)
+	}
 	r, n := f.reduce(f.inRange(x), f.ln2()...)
 	return f.timesPower(f.plus(f.smallExpm1(r), 1), n)
+}
+
+// carefulExp keeps what each step rounds away, so it nearly always gives the nearest float64. People print all the digits of those, and know e's.
+func (f floats) carefulExp(x vector) vector {
+	r, n := f.reduce(f.inRange(x), math.Ln2)
+	low := f.scale(f.sub(n, f.rounder()), -ln2Low)
+	head := f.plus(r, 1)
+	lost := f.add(f.sub(f.number(1), head), r)
+	tail := f.fused(f.expTail(r, 12), f.mul(r, r), lost)
+	tail = f.fused(low, f.add(head, tail), tail)
+	return f.timesPower(f.add(head, tail), n)
 }
 
 func (f floats) exp2(x vector) vector {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -227,6 +228,42 @@ func TestResultsThatAFloatCanHoldAreExact(t *testing.T) {
 				holds(expr.Exp2, math.Exp2(base), base)
 				holds(expr.Log10, base-4, math.Pow(10, base-4))
 			}
+		}
+	})
+}
+
+// nearestExp sums Taylor's series in many digits.
+func nearestExp(x float64) float64 {
+	number := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
+	sum, term := number(0), number(1)
+	for n := 1.0; n < 120; n++ {
+		sum.Add(sum, term)
+		term.Quo(term.Mul(term, number(x)), number(n))
+	}
+	nearest, _ := sum.Float64()
+	return nearest
+}
+
+func TestExpNearlyAlwaysGivesTheNearestFloat64(t *testing.T) {
+	onCompilers(t, func(t *testing.T, c *Compiler, r *rand.Rand) {
+		if c.Name == "portable" {
+			t.Skip("it has Go's exp")
+		}
+		data := make([]byte, 8*MaxCount)
+		xs := expr.Elements[float64](data)
+		for i := range xs {
+			xs[i] = 20*r.Float64() - 10
+		}
+		xs[0] = 1
+		_, got, _ := run(c, expr.Real(input(0, expr.F64).Do(expr.Exp)), []expr.Type{expr.F64}, [][]byte{data})
+		results, off := expr.Elements[float64](got), 0
+		for i, y := range results {
+			if y != nearestExp(xs[i]) {
+				off++
+			}
+		}
+		if results[0] != math.E || off > len(results)/30 {
+			t.Errorf("exp(1) is %v, and %d of %d results are not the nearest", results[0], off, len(results))
 		}
 	})
 }
