@@ -30,7 +30,13 @@ type Product struct {
 	// Whole is the number of multiplications in the product that this is a tile of.
 	// It tells a device whether a library that is slow to load is worth loading.
 	Whole float64
+	// Each is that number for one matrix of the stack, or zero for a product that is no tile. With it, the CPU
+	// rounds an element alike in any tile, provided that the summed axis is cut only at multiples of ChainLength.
+	Each float64
 }
+
+// ChainLength is how many products the CPU sums from zero, in order, before it adds that sum to an element of the target.
+const ChainLength = 256
 
 // Matrix is where the elements of one matrix lie in a buffer, in bytes.
 type Matrix struct{ Offset, RowStride, ColumnStride int }

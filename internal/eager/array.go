@@ -1,5 +1,5 @@
 // Package eager computes arrays that lie in the host's memory at once, with no plan. It is for statements so
-// small that planning them would take longer than the work, and it gives the bits that a plan would on the CPU.
+// small that planning them would take longer than the work, and but for products it gives the bits that a plan would on the CPU.
 //
 // An elementwise function is not computed when it is called, but makes an Expr. A tree of those is then run
 // a block at a time, straight into its target, so a statement has no temporaries.

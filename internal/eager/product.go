@@ -121,8 +121,9 @@ func addParts[T float32 | float64](numbers []T, length int) {
 	}
 }
 
+// matMul makes a part of a product that is not tiny.
 func (e *Engine) matMul(dst, a, b Array) {
-	if err := e.device.MatMul(viewOf(dst), viewOf(a), viewOf(b), backend.Product{Type: dst.Type.Part}); err != nil {
+	if err := e.device.MatMul(viewOf(dst), viewOf(a), viewOf(b), backend.Product{Type: dst.Type.Part, Each: tinyProduct}); err != nil {
 		panic(err) // a view lies outside its buffer
 	}
 }

@@ -34,7 +34,7 @@ func inBlocks(room graph.Room, shape layout.Shape, a, b graph.Array) graph.Array
 		}
 	}
 	m, n, k := shape[rank-2], shape[rank-1], a.Shape()[rank-1]
-	p := blockProduct{Product: backend.Product{Type: machineType(t), Whole: float64(shape.Size()) * float64(k)}}
+	p := blockProduct{Product: backend.Product{Type: machineType(t), Whole: float64(shape.Size()) * float64(k), Each: float64(m*n) * float64(k)}}
 	p.depth = panelDepth(room.Share/t.Size, min(m, n))
 	p.streams = k <= p.depth && n <= narrow && b.Shape().Size() == k*n && graph.Bytes(b) <= room.Share/4
 	// feed puts a factor into a Temp where that saves uploading it for tile after tile, or where its first panel says nothing of the others.
@@ -64,7 +64,7 @@ func machineType(t dtype.DType) expr.Type {
 // panelDepth leaves room, among some elements of workspace, for a square tile and its two panels. A thinner product has deeper ones.
 func panelDepth(elements, thinnest int) int {
 	side := max(min(thinnest, int(math.Sqrt(float64(elements)))/4), 6)
-	return 1 << (bits.Len(uint(max(elements/(8*side), 16))) - 1)
+	return 1 << (bits.Len(uint(max(elements/(8*side), backend.ChainLength))) - 1)
 }
 
 func isTemp(a graph.Array) bool {

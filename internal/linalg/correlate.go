@@ -34,7 +34,7 @@ func Windows(a graph.Array, lengths, axes []int) (graph.Array, error) {
 }
 
 // Correlate is np.correlate, and with reversed set np.convolve, for numeric arrays of one axis that are not empty.
-// It sums the products themselves, so integers are exact and a NaN reaches only the results that it is a term of.
+// It sums the products themselves, so integers are exact and a NaN in the longer array reaches only the results that it is a term of.
 func Correlate(a, v graph.Array, mode string, reversed bool) (graph.Array, error) {
 	t := commonType(a, v)
 	a, v = ops.Cast(a, workingType(t)), ops.Cast(v, workingType(t))
@@ -81,7 +81,8 @@ func convolved(signal, taps graph.Array, start, count int) graph.Array {
 	padding := func(n int) graph.Array { return ops.Zeros(layout.Shape{n}, t) }
 	padded := graph.Splice(0, padding(length-1-start), signal, padding(start+count-signal.Shape()[0]))
 	return graph.Adapt(t, layout.Shape{count}, []graph.Array{padded, flipped(taps)}, func(room graph.Room, fused []graph.Array) graph.Array {
-		p := correlation{backend.Product{Type: machineType(t)}, min(panelDepth(room.Share/t.Size, 1), maxTaps)}
+		product := backend.Product{Type: machineType(t), Each: float64(count) * float64(length)}
+		p := correlation{product, min(panelDepth(room.Share/t.Size, 1), maxTaps)}
 		for i, in := range fused {
 			if length > p.depth {
 				in = graph.Looped(in, 0)

@@ -5,58 +5,59 @@
 TEXT ·stripF32AVX2x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y1, Y1, Y1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y1
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y2
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y3, Y3, Y3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y3
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y4
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y5, Y5, Y5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y5
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y6
@@ -76,58 +77,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y1, Y1
 	VMOVUPS      Y1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y3, Y3
 	VMOVUPS      Y3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y5, Y5
 	VMOVUPS      Y5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Y0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y5, (CX)
 
 done:
@@ -139,64 +140,65 @@ done:
 TEXT ·stripF32AVX2x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y2
 	PREFETCHT0 (CX)
-	VXORPS     Y3, Y3, Y3
+	VMOVUPS    288(DX), Y3
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y4
 	PREFETCHT0 (CX)
-	VXORPS     Y5, Y5, Y5
+	VMOVUPS    544(DX), Y5
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y6, Y6, Y6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y6
 	PREFETCHT0 (CX)
-	VXORPS     Y7, Y7, Y7
+	VMOVUPS    800(DX), Y7
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y8, Y8, Y8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y8
 	PREFETCHT0 (CX)
-	VXORPS     Y9, Y9, Y9
+	VMOVUPS    1056(DX), Y9
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y10, Y10, Y10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y10
 	PREFETCHT0 (CX)
-	VXORPS     Y11, Y11, Y11
+	VMOVUPS    1312(DX), Y11
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y12
@@ -223,43 +225,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y1, Y1
 	VMOVUPS      Y1, 32(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
 	VADDPS       32(CX), Y3, Y3
 	VMOVUPS      Y3, 32(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
 	VADDPS       32(CX), Y5, Y5
 	VMOVUPS      Y5, 32(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y6, Y6
 	VMOVUPS      Y6, (CX)
 	VADDPS       32(CX), Y7, Y7
 	VMOVUPS      Y7, 32(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y8, Y8
 	VMOVUPS      Y8, (CX)
 	VADDPS       32(CX), Y9, Y9
 	VMOVUPS      Y9, 32(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Y10, Y10
 	VMOVUPS      Y10, (CX)
 	VADDPS       32(CX), Y11, Y11
@@ -269,29 +271,29 @@ step:
 set:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 
@@ -304,19 +306,20 @@ done:
 TEXT ·rowF32AVX2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*4), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Y2
@@ -328,7 +331,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
@@ -349,58 +352,59 @@ done:
 TEXT ·stripF64AVX2x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y1, Y1, Y1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y1
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y2
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y3, Y3, Y3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y3
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y4
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y5, Y5, Y5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y5
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y6
@@ -420,58 +424,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y1, Y1
 	VMOVUPS      Y1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y3, Y3
 	VMOVUPS      Y3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y5, Y5
 	VMOVUPS      Y5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Y0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y5, (CX)
 
 done:
@@ -483,64 +487,65 @@ done:
 TEXT ·stripF64AVX2x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y2
 	PREFETCHT0 (CX)
-	VXORPS     Y3, Y3, Y3
+	VMOVUPS    288(DX), Y3
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y4
 	PREFETCHT0 (CX)
-	VXORPS     Y5, Y5, Y5
+	VMOVUPS    544(DX), Y5
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y6, Y6, Y6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y6
 	PREFETCHT0 (CX)
-	VXORPS     Y7, Y7, Y7
+	VMOVUPS    800(DX), Y7
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y8, Y8, Y8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y8
 	PREFETCHT0 (CX)
-	VXORPS     Y9, Y9, Y9
+	VMOVUPS    1056(DX), Y9
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y10, Y10, Y10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y10
 	PREFETCHT0 (CX)
-	VXORPS     Y11, Y11, Y11
+	VMOVUPS    1312(DX), Y11
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y12
@@ -567,43 +572,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y1
 	VMOVUPS      Y1, 32(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
 	VADDPD       32(CX), Y3, Y3
 	VMOVUPS      Y3, 32(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
 	VADDPD       32(CX), Y5, Y5
 	VMOVUPS      Y5, 32(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y6, Y6
 	VMOVUPS      Y6, (CX)
 	VADDPD       32(CX), Y7, Y7
 	VMOVUPS      Y7, 32(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y8, Y8
 	VMOVUPS      Y8, (CX)
 	VADDPD       32(CX), Y9, Y9
 	VMOVUPS      Y9, 32(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Y10, Y10
 	VMOVUPS      Y10, (CX)
 	VADDPD       32(CX), Y11, Y11
@@ -613,29 +618,29 @@ step:
 set:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 
@@ -648,19 +653,20 @@ done:
 TEXT ·rowF64AVX2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*8), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Y2
@@ -672,7 +678,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
@@ -693,58 +699,59 @@ done:
 TEXT ·stripU32AVX2x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y1, Y1, Y1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y1
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y2
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y3, Y3, Y3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y3
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y4
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y5, Y5, Y5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y5
 	PREFETCHT0 (CX)
 	PREFETCHT0 31(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y6
@@ -776,58 +783,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y1, Y1
 	VMOVUPS      Y1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y3, Y3
 	VMOVUPS      Y3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y5, Y5
 	VMOVUPS      Y5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Y0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y5, (CX)
 
 done:
@@ -839,64 +846,65 @@ done:
 TEXT ·stripU32AVX2x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y2, Y2, Y2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Y2
 	PREFETCHT0 (CX)
-	VXORPS     Y3, Y3, Y3
+	VMOVUPS    288(DX), Y3
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y4, Y4, Y4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Y4
 	PREFETCHT0 (CX)
-	VXORPS     Y5, Y5, Y5
+	VMOVUPS    544(DX), Y5
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y6, Y6, Y6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Y6
 	PREFETCHT0 (CX)
-	VXORPS     Y7, Y7, Y7
+	VMOVUPS    800(DX), Y7
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y8, Y8, Y8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Y8
 	PREFETCHT0 (CX)
-	VXORPS     Y9, Y9, Y9
+	VMOVUPS    1056(DX), Y9
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Y10, Y10, Y10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Y10
 	PREFETCHT0 (CX)
-	VXORPS     Y11, Y11, Y11
+	VMOVUPS    1312(DX), Y11
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Y12
@@ -947,43 +955,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VPADDD       32(CX), Y1, Y1
 	VMOVUPS      Y1, 32(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y2, Y2
 	VMOVUPS      Y2, (CX)
 	VPADDD       32(CX), Y3, Y3
 	VMOVUPS      Y3, 32(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y4, Y4
 	VMOVUPS      Y4, (CX)
 	VPADDD       32(CX), Y5, Y5
 	VMOVUPS      Y5, 32(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y6, Y6
 	VMOVUPS      Y6, (CX)
 	VPADDD       32(CX), Y7, Y7
 	VMOVUPS      Y7, 32(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y8, Y8
 	VMOVUPS      Y8, (CX)
 	VPADDD       32(CX), Y9, Y9
 	VMOVUPS      Y9, 32(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Y10, Y10
 	VMOVUPS      Y10, (CX)
 	VPADDD       32(CX), Y11, Y11
@@ -993,29 +1001,29 @@ step:
 set:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 
@@ -1028,19 +1036,20 @@ done:
 TEXT ·rowU32AVX2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Y0, Y0, Y0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Y0
 	PREFETCHT0 (CX)
-	VXORPS     Y1, Y1, Y1
+	VMOVUPS    32(DX), Y1
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*4), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Y2
@@ -1056,7 +1065,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
@@ -1073,62 +1082,63 @@ done:
 	RET
 
 // func stripF32AVX512x1(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF32AVX512x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z1, Z1, Z1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z1
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z2
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z3
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z4
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z5, Z5, Z5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z5
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z6
@@ -1148,58 +1158,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z1, Z1
 	VMOVUPS      Z1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z5, Z5
 	VMOVUPS      Z5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Z0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z5, (CX)
 
 done:
@@ -1207,74 +1217,75 @@ done:
 	RET
 
 // func stripF32AVX512x2(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF32AVX512x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z2
 	PREFETCHT0 (CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    320(DX), Z3
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    576(DX), Z5
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    832(DX), Z7
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    1088(DX), Z9
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z10, Z10, Z10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z10
 	PREFETCHT0 (CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    1344(DX), Z11
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z12
@@ -1301,43 +1312,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
 	VADDPS       64(CX), Z1, Z1
 	VMOVUPS      Z1, 64(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
 	VADDPS       64(CX), Z3, Z3
 	VMOVUPS      Z3, 64(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VADDPS       64(CX), Z5, Z5
 	VMOVUPS      Z5, 64(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VADDPS       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VADDPS       64(CX), Z9, Z9
 	VMOVUPS      Z9, 64(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z10, Z10
 	VMOVUPS      Z10, (CX)
 	VADDPS       64(CX), Z11, Z11
@@ -1347,29 +1358,29 @@ step:
 set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
 
@@ -1378,86 +1389,87 @@ done:
 	RET
 
 // func stripF32AVX512x3(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF32AVX512x3(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z3
 	PREFETCHT0 (CX)
-	VXORPS     Z4, Z4, Z4
+	VMOVUPS    320(DX), Z4
 	PREFETCHT0 64(CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    384(DX), Z5
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    576(DX), Z7
 	PREFETCHT0 64(CX)
-	VXORPS     Z8, Z8, Z8
+	VMOVUPS    640(DX), Z8
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z9, Z9, Z9
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z9
 	PREFETCHT0 (CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    832(DX), Z10
 	PREFETCHT0 64(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    896(DX), Z11
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    1088(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    1152(DX), Z14
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z15, Z15, Z15
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z15
 	PREFETCHT0 (CX)
-	VXORPS     Z16, Z16, Z16
+	VMOVUPS    1344(DX), Z16
 	PREFETCHT0 64(CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1408(DX), Z17
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z18
@@ -1491,7 +1503,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -1499,45 +1511,45 @@ step:
 	VMOVUPS      Z1, 64(CX)
 	VADDPS       128(CX), Z2, Z2
 	VMOVUPS      Z2, 128(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
 	VADDPS       64(CX), Z4, Z4
 	VMOVUPS      Z4, 64(CX)
 	VADDPS       128(CX), Z5, Z5
 	VMOVUPS      Z5, 128(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VADDPS       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
 	VADDPS       128(CX), Z8, Z8
 	VMOVUPS      Z8, 128(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z9, Z9
 	VMOVUPS      Z9, (CX)
 	VADDPS       64(CX), Z10, Z10
 	VMOVUPS      Z10, 64(CX)
 	VADDPS       128(CX), Z11, Z11
 	VMOVUPS      Z11, 128(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VADDPS       64(CX), Z13, Z13
 	VMOVUPS      Z13, 64(CX)
 	VADDPS       128(CX), Z14, Z14
 	VMOVUPS      Z14, 128(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z15, Z15
 	VMOVUPS      Z15, (CX)
 	VADDPS       64(CX), Z16, Z16
@@ -1550,33 +1562,33 @@ set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, 128(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, 128(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, 128(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, 128(CX)
@@ -1586,98 +1598,99 @@ done:
 	RET
 
 // func stripF32AVX512x4(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF32AVX512x4(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    320(DX), Z5
 	PREFETCHT0 64(CX)
-	VXORPS     Z6, Z6, Z6
+	VMOVUPS    384(DX), Z6
 	PREFETCHT0 128(CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    448(DX), Z7
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    576(DX), Z9
 	PREFETCHT0 64(CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    640(DX), Z10
 	PREFETCHT0 128(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    704(DX), Z11
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    832(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    896(DX), Z14
 	PREFETCHT0 128(CX)
-	VXORPS     Z15, Z15, Z15
+	VMOVUPS    960(DX), Z15
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z16, Z16, Z16
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z16
 	PREFETCHT0 (CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1088(DX), Z17
 	PREFETCHT0 64(CX)
-	VXORPS     Z18, Z18, Z18
+	VMOVUPS    1152(DX), Z18
 	PREFETCHT0 128(CX)
-	VXORPS     Z19, Z19, Z19
+	VMOVUPS    1216(DX), Z19
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z20, Z20, Z20
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z20
 	PREFETCHT0 (CX)
-	VXORPS     Z21, Z21, Z21
+	VMOVUPS    1344(DX), Z21
 	PREFETCHT0 64(CX)
-	VXORPS     Z22, Z22, Z22
+	VMOVUPS    1408(DX), Z22
 	PREFETCHT0 128(CX)
-	VXORPS     Z23, Z23, Z23
+	VMOVUPS    1472(DX), Z23
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z24
@@ -1718,7 +1731,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -1728,9 +1741,9 @@ step:
 	VMOVUPS      Z2, 128(CX)
 	VADDPS       192(CX), Z3, Z3
 	VMOVUPS      Z3, 192(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VADDPS       64(CX), Z5, Z5
@@ -1739,9 +1752,9 @@ step:
 	VMOVUPS      Z6, 128(CX)
 	VADDPS       192(CX), Z7, Z7
 	VMOVUPS      Z7, 192(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VADDPS       64(CX), Z9, Z9
@@ -1750,9 +1763,9 @@ step:
 	VMOVUPS      Z10, 128(CX)
 	VADDPS       192(CX), Z11, Z11
 	VMOVUPS      Z11, 192(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VADDPS       64(CX), Z13, Z13
@@ -1761,9 +1774,9 @@ step:
 	VMOVUPS      Z14, 128(CX)
 	VADDPS       192(CX), Z15, Z15
 	VMOVUPS      Z15, 192(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z16, Z16
 	VMOVUPS      Z16, (CX)
 	VADDPS       64(CX), Z17, Z17
@@ -1772,9 +1785,9 @@ step:
 	VMOVUPS      Z18, 128(CX)
 	VADDPS       192(CX), Z19, Z19
 	VMOVUPS      Z19, 192(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPS       (CX), Z20, Z20
 	VMOVUPS      Z20, (CX)
 	VADDPS       64(CX), Z21, Z21
@@ -1790,37 +1803,37 @@ set:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
@@ -1831,28 +1844,29 @@ done:
 	RET
 
 // func rowF32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·rowF32AVX512(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*4), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Z4
@@ -1868,7 +1882,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -1891,62 +1905,63 @@ done:
 	RET
 
 // func stripF64AVX512x1(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF64AVX512x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z1, Z1, Z1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z1
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z2
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z3
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z4
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z5, Z5, Z5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z5
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z6
@@ -1966,58 +1981,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z1, Z1
 	VMOVUPS      Z1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z5, Z5
 	VMOVUPS      Z5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Z0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z5, (CX)
 
 done:
@@ -2025,74 +2040,75 @@ done:
 	RET
 
 // func stripF64AVX512x2(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF64AVX512x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z2
 	PREFETCHT0 (CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    320(DX), Z3
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    576(DX), Z5
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    832(DX), Z7
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    1088(DX), Z9
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z10, Z10, Z10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z10
 	PREFETCHT0 (CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    1344(DX), Z11
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z12
@@ -2119,43 +2135,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
 	VADDPD       64(CX), Z1, Z1
 	VMOVUPS      Z1, 64(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
 	VADDPD       64(CX), Z3, Z3
 	VMOVUPS      Z3, 64(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VADDPD       64(CX), Z5, Z5
 	VMOVUPS      Z5, 64(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VADDPD       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VADDPD       64(CX), Z9, Z9
 	VMOVUPS      Z9, 64(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z10, Z10
 	VMOVUPS      Z10, (CX)
 	VADDPD       64(CX), Z11, Z11
@@ -2165,29 +2181,29 @@ step:
 set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
 
@@ -2196,86 +2212,87 @@ done:
 	RET
 
 // func stripF64AVX512x3(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF64AVX512x3(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z3
 	PREFETCHT0 (CX)
-	VXORPS     Z4, Z4, Z4
+	VMOVUPS    320(DX), Z4
 	PREFETCHT0 64(CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    384(DX), Z5
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    576(DX), Z7
 	PREFETCHT0 64(CX)
-	VXORPS     Z8, Z8, Z8
+	VMOVUPS    640(DX), Z8
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z9, Z9, Z9
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z9
 	PREFETCHT0 (CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    832(DX), Z10
 	PREFETCHT0 64(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    896(DX), Z11
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    1088(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    1152(DX), Z14
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z15, Z15, Z15
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z15
 	PREFETCHT0 (CX)
-	VXORPS     Z16, Z16, Z16
+	VMOVUPS    1344(DX), Z16
 	PREFETCHT0 64(CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1408(DX), Z17
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z18
@@ -2309,7 +2326,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -2317,45 +2334,45 @@ step:
 	VMOVUPS      Z1, 64(CX)
 	VADDPD       128(CX), Z2, Z2
 	VMOVUPS      Z2, 128(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
 	VADDPD       64(CX), Z4, Z4
 	VMOVUPS      Z4, 64(CX)
 	VADDPD       128(CX), Z5, Z5
 	VMOVUPS      Z5, 128(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VADDPD       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
 	VADDPD       128(CX), Z8, Z8
 	VMOVUPS      Z8, 128(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z9, Z9
 	VMOVUPS      Z9, (CX)
 	VADDPD       64(CX), Z10, Z10
 	VMOVUPS      Z10, 64(CX)
 	VADDPD       128(CX), Z11, Z11
 	VMOVUPS      Z11, 128(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VADDPD       64(CX), Z13, Z13
 	VMOVUPS      Z13, 64(CX)
 	VADDPD       128(CX), Z14, Z14
 	VMOVUPS      Z14, 128(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z15, Z15
 	VMOVUPS      Z15, (CX)
 	VADDPD       64(CX), Z16, Z16
@@ -2368,33 +2385,33 @@ set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, 128(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, 128(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, 128(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, 128(CX)
@@ -2404,98 +2421,99 @@ done:
 	RET
 
 // func stripF64AVX512x4(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·stripF64AVX512x4(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    320(DX), Z5
 	PREFETCHT0 64(CX)
-	VXORPS     Z6, Z6, Z6
+	VMOVUPS    384(DX), Z6
 	PREFETCHT0 128(CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    448(DX), Z7
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    576(DX), Z9
 	PREFETCHT0 64(CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    640(DX), Z10
 	PREFETCHT0 128(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    704(DX), Z11
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    832(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    896(DX), Z14
 	PREFETCHT0 128(CX)
-	VXORPS     Z15, Z15, Z15
+	VMOVUPS    960(DX), Z15
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z16, Z16, Z16
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z16
 	PREFETCHT0 (CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1088(DX), Z17
 	PREFETCHT0 64(CX)
-	VXORPS     Z18, Z18, Z18
+	VMOVUPS    1152(DX), Z18
 	PREFETCHT0 128(CX)
-	VXORPS     Z19, Z19, Z19
+	VMOVUPS    1216(DX), Z19
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z20, Z20, Z20
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z20
 	PREFETCHT0 (CX)
-	VXORPS     Z21, Z21, Z21
+	VMOVUPS    1344(DX), Z21
 	PREFETCHT0 64(CX)
-	VXORPS     Z22, Z22, Z22
+	VMOVUPS    1408(DX), Z22
 	PREFETCHT0 128(CX)
-	VXORPS     Z23, Z23, Z23
+	VMOVUPS    1472(DX), Z23
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z24
@@ -2536,7 +2554,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -2546,9 +2564,9 @@ step:
 	VMOVUPS      Z2, 128(CX)
 	VADDPD       192(CX), Z3, Z3
 	VMOVUPS      Z3, 192(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VADDPD       64(CX), Z5, Z5
@@ -2557,9 +2575,9 @@ step:
 	VMOVUPS      Z6, 128(CX)
 	VADDPD       192(CX), Z7, Z7
 	VMOVUPS      Z7, 192(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VADDPD       64(CX), Z9, Z9
@@ -2568,9 +2586,9 @@ step:
 	VMOVUPS      Z10, 128(CX)
 	VADDPD       192(CX), Z11, Z11
 	VMOVUPS      Z11, 192(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VADDPD       64(CX), Z13, Z13
@@ -2579,9 +2597,9 @@ step:
 	VMOVUPS      Z14, 128(CX)
 	VADDPD       192(CX), Z15, Z15
 	VMOVUPS      Z15, 192(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z16, Z16
 	VMOVUPS      Z16, (CX)
 	VADDPD       64(CX), Z17, Z17
@@ -2590,9 +2608,9 @@ step:
 	VMOVUPS      Z18, 128(CX)
 	VADDPD       192(CX), Z19, Z19
 	VMOVUPS      Z19, 192(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VADDPD       (CX), Z20, Z20
 	VMOVUPS      Z20, (CX)
 	VADDPD       64(CX), Z21, Z21
@@ -2608,37 +2626,37 @@ set:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
@@ -2649,28 +2667,29 @@ done:
 	RET
 
 // func rowF64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·rowF64AVX512(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*8), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Z4
@@ -2686,7 +2705,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VADDPD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -2713,58 +2732,59 @@ done:
 TEXT ·stripU32AVX512x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z1, Z1, Z1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z1
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z2
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z3
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z4
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z5, Z5, Z5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z5
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z6
@@ -2796,58 +2816,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z1, Z1
 	VMOVUPS      Z1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z5, Z5
 	VMOVUPS      Z5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Z0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z5, (CX)
 
 done:
@@ -2859,70 +2879,71 @@ done:
 TEXT ·stripU32AVX512x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z2
 	PREFETCHT0 (CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    320(DX), Z3
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    576(DX), Z5
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    832(DX), Z7
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    1088(DX), Z9
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z10, Z10, Z10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z10
 	PREFETCHT0 (CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    1344(DX), Z11
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z12
@@ -2973,43 +2994,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
 	VPADDD       64(CX), Z1, Z1
 	VMOVUPS      Z1, 64(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
 	VPADDD       64(CX), Z3, Z3
 	VMOVUPS      Z3, 64(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VPADDD       64(CX), Z5, Z5
 	VMOVUPS      Z5, 64(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VPADDD       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VPADDD       64(CX), Z9, Z9
 	VMOVUPS      Z9, 64(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z10, Z10
 	VMOVUPS      Z10, (CX)
 	VPADDD       64(CX), Z11, Z11
@@ -3019,29 +3040,29 @@ step:
 set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
 
@@ -3054,82 +3075,83 @@ done:
 TEXT ·stripU32AVX512x3(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z3
 	PREFETCHT0 (CX)
-	VXORPS     Z4, Z4, Z4
+	VMOVUPS    320(DX), Z4
 	PREFETCHT0 64(CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    384(DX), Z5
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    576(DX), Z7
 	PREFETCHT0 64(CX)
-	VXORPS     Z8, Z8, Z8
+	VMOVUPS    640(DX), Z8
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z9, Z9, Z9
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z9
 	PREFETCHT0 (CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    832(DX), Z10
 	PREFETCHT0 64(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    896(DX), Z11
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    1088(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    1152(DX), Z14
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z15, Z15, Z15
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z15
 	PREFETCHT0 (CX)
-	VXORPS     Z16, Z16, Z16
+	VMOVUPS    1344(DX), Z16
 	PREFETCHT0 64(CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1408(DX), Z17
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z18
@@ -3199,7 +3221,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -3207,45 +3229,45 @@ step:
 	VMOVUPS      Z1, 64(CX)
 	VPADDD       128(CX), Z2, Z2
 	VMOVUPS      Z2, 128(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
 	VPADDD       64(CX), Z4, Z4
 	VMOVUPS      Z4, 64(CX)
 	VPADDD       128(CX), Z5, Z5
 	VMOVUPS      Z5, 128(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VPADDD       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
 	VPADDD       128(CX), Z8, Z8
 	VMOVUPS      Z8, 128(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z9, Z9
 	VMOVUPS      Z9, (CX)
 	VPADDD       64(CX), Z10, Z10
 	VMOVUPS      Z10, 64(CX)
 	VPADDD       128(CX), Z11, Z11
 	VMOVUPS      Z11, 128(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VPADDD       64(CX), Z13, Z13
 	VMOVUPS      Z13, 64(CX)
 	VPADDD       128(CX), Z14, Z14
 	VMOVUPS      Z14, 128(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z15, Z15
 	VMOVUPS      Z15, (CX)
 	VPADDD       64(CX), Z16, Z16
@@ -3258,33 +3280,33 @@ set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, 128(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, 128(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, 128(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, 128(CX)
@@ -3298,94 +3320,95 @@ done:
 TEXT ·stripU32AVX512x4(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    320(DX), Z5
 	PREFETCHT0 64(CX)
-	VXORPS     Z6, Z6, Z6
+	VMOVUPS    384(DX), Z6
 	PREFETCHT0 128(CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    448(DX), Z7
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    576(DX), Z9
 	PREFETCHT0 64(CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    640(DX), Z10
 	PREFETCHT0 128(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    704(DX), Z11
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    832(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    896(DX), Z14
 	PREFETCHT0 128(CX)
-	VXORPS     Z15, Z15, Z15
+	VMOVUPS    960(DX), Z15
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z16, Z16, Z16
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z16
 	PREFETCHT0 (CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1088(DX), Z17
 	PREFETCHT0 64(CX)
-	VXORPS     Z18, Z18, Z18
+	VMOVUPS    1152(DX), Z18
 	PREFETCHT0 128(CX)
-	VXORPS     Z19, Z19, Z19
+	VMOVUPS    1216(DX), Z19
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z20, Z20, Z20
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z20
 	PREFETCHT0 (CX)
-	VXORPS     Z21, Z21, Z21
+	VMOVUPS    1344(DX), Z21
 	PREFETCHT0 64(CX)
-	VXORPS     Z22, Z22, Z22
+	VMOVUPS    1408(DX), Z22
 	PREFETCHT0 128(CX)
-	VXORPS     Z23, Z23, Z23
+	VMOVUPS    1472(DX), Z23
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z24
@@ -3474,7 +3497,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -3484,9 +3507,9 @@ step:
 	VMOVUPS      Z2, 128(CX)
 	VPADDD       192(CX), Z3, Z3
 	VMOVUPS      Z3, 192(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VPADDD       64(CX), Z5, Z5
@@ -3495,9 +3518,9 @@ step:
 	VMOVUPS      Z6, 128(CX)
 	VPADDD       192(CX), Z7, Z7
 	VMOVUPS      Z7, 192(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VPADDD       64(CX), Z9, Z9
@@ -3506,9 +3529,9 @@ step:
 	VMOVUPS      Z10, 128(CX)
 	VPADDD       192(CX), Z11, Z11
 	VMOVUPS      Z11, 192(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VPADDD       64(CX), Z13, Z13
@@ -3517,9 +3540,9 @@ step:
 	VMOVUPS      Z14, 128(CX)
 	VPADDD       192(CX), Z15, Z15
 	VMOVUPS      Z15, 192(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z16, Z16
 	VMOVUPS      Z16, (CX)
 	VPADDD       64(CX), Z17, Z17
@@ -3528,9 +3551,9 @@ step:
 	VMOVUPS      Z18, 128(CX)
 	VPADDD       192(CX), Z19, Z19
 	VMOVUPS      Z19, 192(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDD       (CX), Z20, Z20
 	VMOVUPS      Z20, (CX)
 	VPADDD       64(CX), Z21, Z21
@@ -3546,37 +3569,37 @@ set:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
@@ -3591,24 +3614,25 @@ done:
 TEXT ·rowU32AVX512(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*4), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Z4
@@ -3632,7 +3656,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDD       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -3659,58 +3683,59 @@ done:
 TEXT ·stripU64AVX512x1(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z1, Z1, Z1
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z1
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z2
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z3
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z4
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z5, Z5, Z5
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z5
 	PREFETCHT0 (CX)
 	PREFETCHT0 63(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z6
@@ -3742,58 +3767,58 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDQ       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z1, Z1
 	VMOVUPS      Z1, (CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z5, Z5
 	VMOVUPS      Z5, (CX)
 	JMP          done
 
 set:
 	VMOVUPS Z0, (CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z1, (CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z5, (CX)
 
 done:
@@ -3805,70 +3830,71 @@ done:
 TEXT ·stripU64AVX512x2(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z2, Z2, Z2
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z2
 	PREFETCHT0 (CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    320(DX), Z3
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    576(DX), Z5
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    832(DX), Z7
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    1088(DX), Z9
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z10, Z10, Z10
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z10
 	PREFETCHT0 (CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    1344(DX), Z11
 	PREFETCHT0 64(CX)
 	PREFETCHT0 127(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z12
@@ -3919,43 +3945,43 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDQ       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
 	VPADDQ       64(CX), Z1, Z1
 	VMOVUPS      Z1, 64(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z2, Z2
 	VMOVUPS      Z2, (CX)
 	VPADDQ       64(CX), Z3, Z3
 	VMOVUPS      Z3, 64(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VPADDQ       64(CX), Z5, Z5
 	VMOVUPS      Z5, 64(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VPADDQ       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VPADDQ       64(CX), Z9, Z9
 	VMOVUPS      Z9, 64(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z10, Z10
 	VMOVUPS      Z10, (CX)
 	VPADDQ       64(CX), Z11, Z11
@@ -3965,29 +3991,29 @@ step:
 set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
 
@@ -4000,82 +4026,83 @@ done:
 TEXT ·stripU64AVX512x3(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z3, Z3, Z3
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z3
 	PREFETCHT0 (CX)
-	VXORPS     Z4, Z4, Z4
+	VMOVUPS    320(DX), Z4
 	PREFETCHT0 64(CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    384(DX), Z5
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z6, Z6, Z6
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z6
 	PREFETCHT0 (CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    576(DX), Z7
 	PREFETCHT0 64(CX)
-	VXORPS     Z8, Z8, Z8
+	VMOVUPS    640(DX), Z8
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z9, Z9, Z9
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z9
 	PREFETCHT0 (CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    832(DX), Z10
 	PREFETCHT0 64(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    896(DX), Z11
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    1088(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    1152(DX), Z14
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z15, Z15, Z15
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z15
 	PREFETCHT0 (CX)
-	VXORPS     Z16, Z16, Z16
+	VMOVUPS    1344(DX), Z16
 	PREFETCHT0 64(CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1408(DX), Z17
 	PREFETCHT0 128(CX)
 	PREFETCHT0 191(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z18
@@ -4145,7 +4172,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDQ       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -4153,45 +4180,45 @@ step:
 	VMOVUPS      Z1, 64(CX)
 	VPADDQ       128(CX), Z2, Z2
 	VMOVUPS      Z2, 128(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z3, Z3
 	VMOVUPS      Z3, (CX)
 	VPADDQ       64(CX), Z4, Z4
 	VMOVUPS      Z4, 64(CX)
 	VPADDQ       128(CX), Z5, Z5
 	VMOVUPS      Z5, 128(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z6, Z6
 	VMOVUPS      Z6, (CX)
 	VPADDQ       64(CX), Z7, Z7
 	VMOVUPS      Z7, 64(CX)
 	VPADDQ       128(CX), Z8, Z8
 	VMOVUPS      Z8, 128(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z9, Z9
 	VMOVUPS      Z9, (CX)
 	VPADDQ       64(CX), Z10, Z10
 	VMOVUPS      Z10, 64(CX)
 	VPADDQ       128(CX), Z11, Z11
 	VMOVUPS      Z11, 128(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VPADDQ       64(CX), Z13, Z13
 	VMOVUPS      Z13, 64(CX)
 	VPADDQ       128(CX), Z14, Z14
 	VMOVUPS      Z14, 128(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z15, Z15
 	VMOVUPS      Z15, (CX)
 	VPADDQ       64(CX), Z16, Z16
@@ -4204,33 +4231,33 @@ set:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, 128(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, 128(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, 128(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, 128(CX)
@@ -4244,94 +4271,95 @@ done:
 TEXT ·stripU64AVX512x4(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z4, Z4, Z4
+	ADDQ       48(AX), CX
+	VMOVUPS    256(DX), Z4
 	PREFETCHT0 (CX)
-	VXORPS     Z5, Z5, Z5
+	VMOVUPS    320(DX), Z5
 	PREFETCHT0 64(CX)
-	VXORPS     Z6, Z6, Z6
+	VMOVUPS    384(DX), Z6
 	PREFETCHT0 128(CX)
-	VXORPS     Z7, Z7, Z7
+	VMOVUPS    448(DX), Z7
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z8, Z8, Z8
+	ADDQ       48(AX), CX
+	VMOVUPS    512(DX), Z8
 	PREFETCHT0 (CX)
-	VXORPS     Z9, Z9, Z9
+	VMOVUPS    576(DX), Z9
 	PREFETCHT0 64(CX)
-	VXORPS     Z10, Z10, Z10
+	VMOVUPS    640(DX), Z10
 	PREFETCHT0 128(CX)
-	VXORPS     Z11, Z11, Z11
+	VMOVUPS    704(DX), Z11
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z12, Z12, Z12
+	ADDQ       48(AX), CX
+	VMOVUPS    768(DX), Z12
 	PREFETCHT0 (CX)
-	VXORPS     Z13, Z13, Z13
+	VMOVUPS    832(DX), Z13
 	PREFETCHT0 64(CX)
-	VXORPS     Z14, Z14, Z14
+	VMOVUPS    896(DX), Z14
 	PREFETCHT0 128(CX)
-	VXORPS     Z15, Z15, Z15
+	VMOVUPS    960(DX), Z15
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z16, Z16, Z16
+	ADDQ       48(AX), CX
+	VMOVUPS    1024(DX), Z16
 	PREFETCHT0 (CX)
-	VXORPS     Z17, Z17, Z17
+	VMOVUPS    1088(DX), Z17
 	PREFETCHT0 64(CX)
-	VXORPS     Z18, Z18, Z18
+	VMOVUPS    1152(DX), Z18
 	PREFETCHT0 128(CX)
-	VXORPS     Z19, Z19, Z19
+	VMOVUPS    1216(DX), Z19
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
-	VXORPS     Z20, Z20, Z20
+	ADDQ       48(AX), CX
+	VMOVUPS    1280(DX), Z20
 	PREFETCHT0 (CX)
-	VXORPS     Z21, Z21, Z21
+	VMOVUPS    1344(DX), Z21
 	PREFETCHT0 64(CX)
-	VXORPS     Z22, Z22, Z22
+	VMOVUPS    1408(DX), Z22
 	PREFETCHT0 128(CX)
-	VXORPS     Z23, Z23, Z23
+	VMOVUPS    1472(DX), Z23
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ    48(AX), CX
+	MOVQ    56(AX), CX
 	MOVQ    (AX), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    24(AX), BX
+	MOVQ    32(AX), BX
 	ADDQ    DX, BX
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	CMOVQLE DX, BX
-	MOVQ    24(AX), SI
+	MOVQ    32(AX), SI
 	ADDQ    BX, SI
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	CMOVQLE BX, SI
-	MOVQ    24(AX), DI
+	MOVQ    32(AX), DI
 	ADDQ    SI, DI
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	CMOVQLE SI, DI
-	MOVQ    24(AX), R8
+	MOVQ    32(AX), R8
 	ADDQ    DI, R8
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	CMOVQLE DI, R8
-	MOVQ    24(AX), R9
+	MOVQ    32(AX), R9
 	ADDQ    R8, R9
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	CMOVQLE R8, R9
 	NEGQ    CX
 	MOVQ    8(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    40(AX), R11
 
 step:
 	VMOVUPS      (R10), Z24
@@ -4420,7 +4448,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDQ       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)
@@ -4430,9 +4458,9 @@ step:
 	VMOVUPS      Z2, 128(CX)
 	VPADDQ       192(CX), Z3, Z3
 	VMOVUPS      Z3, 192(CX)
-	CMPQ         56(AX), $0x01
+	CMPQ         64(AX), $0x01
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z4, Z4
 	VMOVUPS      Z4, (CX)
 	VPADDQ       64(CX), Z5, Z5
@@ -4441,9 +4469,9 @@ step:
 	VMOVUPS      Z6, 128(CX)
 	VPADDQ       192(CX), Z7, Z7
 	VMOVUPS      Z7, 192(CX)
-	CMPQ         56(AX), $0x02
+	CMPQ         64(AX), $0x02
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z8, Z8
 	VMOVUPS      Z8, (CX)
 	VPADDQ       64(CX), Z9, Z9
@@ -4452,9 +4480,9 @@ step:
 	VMOVUPS      Z10, 128(CX)
 	VPADDQ       192(CX), Z11, Z11
 	VMOVUPS      Z11, 192(CX)
-	CMPQ         56(AX), $0x03
+	CMPQ         64(AX), $0x03
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z12, Z12
 	VMOVUPS      Z12, (CX)
 	VPADDQ       64(CX), Z13, Z13
@@ -4463,9 +4491,9 @@ step:
 	VMOVUPS      Z14, 128(CX)
 	VPADDQ       192(CX), Z15, Z15
 	VMOVUPS      Z15, 192(CX)
-	CMPQ         56(AX), $0x04
+	CMPQ         64(AX), $0x04
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z16, Z16
 	VMOVUPS      Z16, (CX)
 	VPADDQ       64(CX), Z17, Z17
@@ -4474,9 +4502,9 @@ step:
 	VMOVUPS      Z18, 128(CX)
 	VPADDQ       192(CX), Z19, Z19
 	VMOVUPS      Z19, 192(CX)
-	CMPQ         56(AX), $0x05
+	CMPQ         64(AX), $0x05
 	JEQ          done
-	ADDQ         40(AX), CX
+	ADDQ         48(AX), CX
 	VPADDQ       (CX), Z20, Z20
 	VMOVUPS      Z20, (CX)
 	VPADDQ       64(CX), Z21, Z21
@@ -4492,37 +4520,37 @@ set:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	CMPQ    56(AX), $0x01
+	CMPQ    64(AX), $0x01
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	CMPQ    56(AX), $0x02
+	CMPQ    64(AX), $0x02
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	CMPQ    56(AX), $0x03
+	CMPQ    64(AX), $0x03
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	CMPQ    56(AX), $0x04
+	CMPQ    64(AX), $0x04
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
-	CMPQ    56(AX), $0x05
+	CMPQ    64(AX), $0x05
 	JEQ     done
-	ADDQ    40(AX), CX
+	ADDQ    48(AX), CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
@@ -4537,24 +4565,25 @@ done:
 TEXT ·rowU64AVX512(SB), $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       16(AX), CX
-	VXORPS     Z0, Z0, Z0
+	MOVQ       24(AX), DX
+	VMOVUPS    (DX), Z0
 	PREFETCHT0 (CX)
-	VXORPS     Z1, Z1, Z1
+	VMOVUPS    64(DX), Z1
 	PREFETCHT0 64(CX)
-	VXORPS     Z2, Z2, Z2
+	VMOVUPS    128(DX), Z2
 	PREFETCHT0 128(CX)
-	VXORPS     Z3, Z3, Z3
+	VMOVUPS    192(DX), Z3
 	PREFETCHT0 192(CX)
 	PREFETCHT0 255(CX)
-	ADDQ       40(AX), CX
+	ADDQ       48(AX), CX
 
 	// Each row is reached from its end, by an index that counts up to zero.
-	MOVQ 48(AX), CX
+	MOVQ 56(AX), CX
 	MOVQ (AX), DX
 	LEAQ (DX)(CX*8), DX
 	NEGQ CX
 	MOVQ 8(AX), BX
-	MOVQ 32(AX), SI
+	MOVQ 40(AX), SI
 
 step:
 	VMOVUPS      (BX), Z4
@@ -4578,7 +4607,7 @@ step:
 	INCQ         CX
 	JNZ          step
 	MOVQ         16(AX), CX
-	CMPQ         64(AX), $0x00
+	CMPQ         72(AX), $0x00
 	JEQ          set
 	VPADDQ       (CX), Z0, Z0
 	VMOVUPS      Z0, (CX)

@@ -7,11 +7,9 @@
 // R1 to R6 walk along the rows of the strip, of which the last is repeated where there are fewer than six.
 // R7 walks down the panel by R8, R9 counts the steps, and R10 is the number of rows.
 
-#define ZERO(a, b, c, d) \
-	VEOR a.B16, a.B16, a.B16; \
-	VEOR b.B16, b.B16, b.B16; \
-	VEOR c.B16, c.B16, c.B16; \
-	VEOR d.B16, d.B16, d.B16
+#define START(a, b, c, d) \
+	VLD1 (R15), [a.B16, b.B16, c.B16, d.B16]; \
+	ADD  $const_sumsStride, R15
 
 #define NEXT_ROW(i, previous, row) \
 	ADD  R11, previous, row; \
@@ -29,17 +27,18 @@
 	MOVD microTile_c(R0), R12; \
 	MOVD microTile_cStride(R0), R13; \
 	MOVD microTile_accumulate(R0), R14; \
+	MOVD microTile_start(R0), R15; \
 	NEXT_ROW(1, R1, R2); \
 	NEXT_ROW(2, R2, R3); \
 	NEXT_ROW(3, R3, R4); \
 	NEXT_ROW(4, R4, R5); \
 	NEXT_ROW(5, R5, R6); \
-	ZERO(V0, V1, V2, V3); \
-	ZERO(V4, V5, V6, V7); \
-	ZERO(V8, V9, V10, V11); \
-	ZERO(V12, V13, V14, V15); \
-	ZERO(V16, V17, V18, V19); \
-	ZERO(V20, V21, V22, V23)
+	START(V0, V1, V2, V3); \
+	START(V4, V5, V6, V7); \
+	START(V8, V9, V10, V11); \
+	START(V12, V13, V14, V15); \
+	START(V16, V17, V18, V19); \
+	START(V20, V21, V22, V23)
 
 // Each step has a narrow form, for two registers across, and a wide one for four.
 

@@ -13,26 +13,35 @@ import (
 // The product is blocked as in GotoBLAS. A block of B is packed into panels that stay in the second-level cache.
 // A strip of stripHeight rows of A stays in the first, and a micro-kernel multiplies it by one panel after
 // another, with its part of C in registers. A is read where it lies unless its rows have gaps.
+// However it is blocked, an element is summed in chains of backend.ChainLength, so its bits do not depend on the tile that it is in.
 
 const (
 	stripHeight = 6
 	// panelVectors is the most vectors across a panel, in any instruction set.
 	panelVectors = 4
-	// A block of B is so deep, and deeper where it is narrow.
-	blockDepth, maxBlockDepth = 256, 1024
+	// sumsStride is the bytes of a row of stripSums. The assembly routines know it.
+	sumsStride = panelVectors * 64
+	// A block of B is so deep, and some times deeper where it is narrow.
+	blockDepth, maxBlockDepth = backend.ChainLength, 1024
 	maxBlockBytes             = 512 * units.KiB
 	// So many rows of A are packed at once, if they must be.
 	packedRows = 8 * stripHeight
 	// B is not worth packing for one strip. It is read so many rows at a time, as the prefetcher follows only a few streams.
-	unpackedDepth = 16
+	unpackedDepth, unpackedPanels = 16, 64
 	// Up to so many multiplications, plain loops finish before a panel is packed.
 	tinyProduct = 200
 )
 
-// microTile is the arguments of a micro-kernel, which sets or adds to the first rows of c a strip of a times a panel of b.
+// stripSums has room for the sums of one micro-kernel.
+type stripSums [stripHeight * sumsStride]byte
+
+var zeroSums stripSums
+
+// microTile is the arguments of a micro-kernel. That adds a strip of a times a panel of b to start, term by term, and sets or adds to the first rows of c.
 // The strides are in bytes, and each row of a, b and c is contiguous. The assembly routines know this layout.
 type microTile struct {
 	a, b, c                   unsafe.Pointer
+	start                     *stripSums
 	aStride, bStride, cStride int
 	depth, rows               int
 	accumulate                int // 0 or 1
@@ -61,7 +70,8 @@ func portableProduct(t expr.Type) productKernels {
 // microKernel defines the micro-kernels, for a vector of four elements.
 func microKernel[T number](t *microTile) {
 	for i := range t.rows {
-		var sum0, sum1, sum2, sum3 T
+		start := (*[4]T)(unsafe.Pointer(&t.start[i*sumsStride]))
+		sum0, sum1, sum2, sum3 := start[0], start[1], start[2], start[3]
 		for k, x := range unsafe.Slice((*T)(unsafe.Add(t.a, i*t.aStride)), t.depth) {
 			y := (*[4]T)(unsafe.Add(t.b, k*t.bStride))
 			sum0, sum1, sum2, sum3 = sum0+x*y[0], sum1+x*y[1], sum2+x*y[2], sum3+x*y[3]
@@ -115,7 +125,8 @@ type product struct {
 type productScratch struct {
 	panels [maxBlockBytes + cacheLine]byte
 	strips [packedRows * (8*maxBlockDepth + cacheLine)]byte
-	edge   [stripHeight * panelVectors * 64]byte // for a part of C that a micro-kernel cannot write itself
+	edge   stripSums                 // for a part of C that a micro-kernel cannot write itself
+	chains [unpackedPanels]stripSums // that are unfinished
 }
 
 var productScratches = sync.Pool{New: func() any { return new(productScratch) }}
@@ -134,7 +145,7 @@ func (g *product) prefersTransposed() bool {
 
 func multiplyAll[T number](g *product) {
 	multiply := multiplyTiny[T]
-	if g.M*g.N*g.K > tinyProduct {
+	if g.M*g.N*g.K > tinyProduct || g.Each > tinyProduct {
 		multiply, g.productKernels = multiplyBlocks[T], g.kernels(g.Type)
 		g.productScratch = productScratches.Get().(*productScratch)
 		defer productScratches.Put(g.productScratch)
@@ -178,7 +189,7 @@ func multiplyBlocks[T number](g *product) {
 	if g.M <= stripHeight && g.B.ColumnStride == g.size && g.B.RowStride > 0 {
 		// The whole panels are used where they lie. Rows that overlap, as those of a convolution do, are all one stream.
 		first = g.N / panel * panel
-		depth, width := unpackedDepth, 64*panel
+		depth, width := unpackedDepth, unpackedPanels*panel
 		if g.B.RowStride <= 4*cacheLine {
 			depth = blockDepth
 		}
@@ -190,10 +201,8 @@ func multiplyBlocks[T number](g *product) {
 		}
 	}
 	width := g.blockBytes / (blockDepth * g.size) / panel * panel
+	depth := min(width/layout.RoundUp(min(width, g.N), panel)*blockDepth, maxBlockDepth)
 	for column := first; column < g.N; column += width {
-		// The depth follows from N alone, so that all the columns are rounded alike.
-		depth := min(g.blockBytes/(layout.RoundUp(min(width, g.N), panel)*g.size), maxBlockDepth)
-		depth = layout.CeilDiv(g.K, layout.CeilDiv(g.K, depth))
 		for row := 0; row < g.K; row += depth {
 			multiplyBlock[T](g, g.packPanels(row, column, min(depth, g.K-row), min(width, g.N-column)))
 		}
@@ -244,41 +253,54 @@ func (g *product) copyMatrix(dst []byte, dstStride int, src []byte, from backend
 // multiplyBlock multiplies every strip of A by a block of B.
 func multiplyBlock[T number](g *product, block panelBlock) {
 	t := &g.tile
-	t.depth, t.bStride, t.accumulate = block.depth, block.rowStride, 0
-	if g.Accumulate || block.row > 0 {
-		t.accumulate = 1
-	}
+	t.bStride = block.rowStride
+	var strip unsafe.Pointer
 	inPlace := g.A.ColumnStride == g.size
 	for i := 0; i < g.M; i += stripHeight {
 		t.rows = min(stripHeight, g.M-i)
 		if inPlace {
-			t.a, t.aStride = unsafe.Pointer(&g.a[g.A.At(i, block.row).Offset]), g.A.RowStride
+			strip, t.aStride = unsafe.Pointer(&g.a[g.A.At(i, block.row).Offset]), g.A.RowStride
 		} else {
 			t.aStride = layout.RoundUp(block.depth*g.size, cacheLine) + cacheLine
 			if i%packedRows == 0 {
 				g.copyMatrix(g.strips[:], t.aStride, g.a, g.A.At(i, block.row), min(packedRows, g.M-i), block.depth)
 			}
-			t.a = unsafe.Pointer(&g.strips[i%packedRows*t.aStride])
+			strip = unsafe.Pointer(&g.strips[i%packedRows*t.aStride])
 		}
 		ahead := i + stripHeight
-		for j, at := 0, 0; j < block.columns; j, at = j+g.panelColumns(), at+block.panelStride {
+		for p, j := 0, 0; j < block.columns; p, j = p+1, j+g.panelColumns() {
 			// A row of the next strip is fetched behind each panel's work.
 			if inPlace && j > 0 && ahead < min(g.M, i+2*stripHeight) && g.simd.prefetch != nil {
 				g.simd.prefetch(g.a[g.A.At(ahead, block.row).Offset:][:block.depth*g.size])
 				ahead++
 			}
-			t.b = unsafe.Pointer(&block.data[at])
-			multiplyPanel[T](g, g.C.At(i, block.column+j), min(g.panelColumns(), block.columns-j))
+			for k := 0; k < block.depth; k += backend.ChainLength {
+				t.a, t.b = unsafe.Add(strip, k*g.size), unsafe.Pointer(&block.data[p*block.panelStride+k*block.rowStride])
+				t.depth = min(backend.ChainLength, block.depth-k)
+				multiplyPanel[T](g, g.C.At(i, block.column+j), min(g.panelColumns(), block.columns-j), block.row+k, &g.chains[p%unpackedPanels])
+			}
 		}
 	}
 }
 
-// multiplyPanel runs a micro-kernel for some columns of C.
-func multiplyPanel[T number](g *product, c backend.Matrix, columns int) {
+// multiplyPanel runs a micro-kernel for some columns of C, from some term on. A chain that it does not finish is left in some sums.
+func multiplyPanel[T number](g *product, c backend.Matrix, columns, term int, unfinished *stripSums) {
 	t, vectors := &g.tile, layout.CeilDiv(columns*g.size, g.vector)
 	kernel := g.strip[vectors-1]
 	if t.rows == 1 && vectors == len(g.strip) {
 		kernel = g.row
+	}
+	t.start, t.accumulate = &zeroSums, 0
+	if term%backend.ChainLength != 0 {
+		t.start = unfinished
+	}
+	if end := term + t.depth; end%backend.ChainLength != 0 && end < g.K {
+		t.c, t.cStride = unsafe.Pointer(unfinished), sumsStride
+		kernel(t)
+		return
+	}
+	if g.Accumulate || term >= backend.ChainLength {
+		t.accumulate = 1
 	}
 	if columns*g.size == vectors*g.vector && c.ColumnStride == g.size {
 		t.c, t.cStride = unsafe.Pointer(&g.c[c.Offset]), c.RowStride
@@ -286,9 +308,8 @@ func multiplyPanel[T number](g *product, c backend.Matrix, columns int) {
 		return
 	}
 	accumulate := t.accumulate
-	t.c, t.cStride, t.accumulate = unsafe.Pointer(&g.edge), len(g.edge)/stripHeight, 0
+	t.c, t.cStride, t.accumulate = unsafe.Pointer(&g.edge), sumsStride, 0
 	kernel(t)
-	t.accumulate = accumulate
 	for i := range t.rows {
 		row := unsafe.Pointer(&g.c[c.At(i, 0).Offset])
 		for j, sum := range unsafe.Slice(wordAt[T](g.edge[:], i*t.cStride), columns) {

@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const stripHeight = 6
+const stripHeight, sumsStride = 6, 256
 
 func microKernels() {
 	for _, set := range []struct {
@@ -30,13 +30,13 @@ func microKernels() {
 
 // microKernel keeps height by width vectors of sums. Where there are fewer rows it repeats the last, and stores only those there are.
 func microKernel(name string, e element, v *vectors, height, width int) {
-	arg := function(name, "a", "b", "c", "aStride", "bStride", "cStride", "depth", "rows", "accumulate")
+	arg := function(name, "a", "b", "c", "start", "aStride", "bStride", "cStride", "depth", "rows", "accumulate")
 	sums, panel := make([][]reg.VecPhysical, height), make([]reg.VecPhysical, width)
-	c := word(arg["c"])
+	c, start := word(arg["c"]), word(arg["start"])
 	for i := range sums {
 		for j := range width {
 			sums[i] = append(sums[i], v.next())
-			VXORPS(sums[i][j], sums[i][j], sums[i][j])
+			VMOVUPS(Mem{Base: start, Disp: i*sumsStride + j*v.bytes}, sums[i][j])
 			if j*v.bytes%64 == 0 {
 				PREFETCHT0(Mem{Base: c, Disp: j * v.bytes})
 			}
