@@ -38,3 +38,12 @@ for m, k, n in (301, 1100, 290), (3, 700, 1030), (1, 600, 500), (1009, 515, 2), 
 show(np.convolve(normal(size=3000), normal(size=700)))
 `, "--threads 7", "--threads 3 --memory 2M")
 }
+
+func TestAShortTransformIsScaledAlikeWithAndWithoutAPlan(t *testing.T) {
+	sameBits(t, `
+for t in "f4", "f8":
+    x = normal(size=(6, 10)).astype(t)
+    for y in np.fft.ifft(x), np.fft.irfft2(x), np.fft.rfft(x, norm="ortho"), x:
+        show(y)
+`)
+}

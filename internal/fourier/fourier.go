@@ -83,12 +83,15 @@ func scaled(a graph.Array, factor float64) graph.Array {
 	if factor == 1 {
 		return a
 	}
-	return ops.Elementwise(func(x []expr.Value) expr.Value {
-		if x[0].Im == nil {
-			return expr.Real(x[0].Re.Mul(x[1].Re))
-		}
-		return expr.Value{Re: x[0].Re.Mul(x[1].Re), Im: x[0].Im.Mul(x[1].Re)}
-	}, a, ops.Cast(graph.Float(factor), a.DType().Component()))
+	return ops.Elementwise(ScaleParts, a, ops.Cast(graph.Float(factor), a.DType().Component()))
+}
+
+// ScaleParts multiplies each part of its first operand by the second, which is real.
+func ScaleParts(x []expr.Value) expr.Value {
+	if x[0].Im == nil {
+		return expr.Real(x[0].Re.Mul(x[1].Re))
+	}
+	return expr.Value{Re: x[0].Re.Mul(x[1].Re), Im: x[0].Im.Mul(x[1].Re)}
 }
 
 // resized cuts an axis to some length, or pads it with zeros.

@@ -100,6 +100,7 @@ type rules struct {
 	functions map[*expr.Function]*ruleTable
 	wheres    map[[3]int]*rule
 	powers    map[powerKey]*eager.Kernel
+	scalings  [eager.Codes]*eager.Kernel
 }
 
 // operandTypes returns the type of each operand, with nil for a Python number that takes another's, and the dtypes to promote.

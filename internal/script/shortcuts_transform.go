@@ -7,7 +7,6 @@ import (
 	"gpuarr/internal/expr"
 	"gpuarr/internal/fourier"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/layout"
 )
 
 // transformAtOnce is fourier.Transform for a small array that is near, if a backend does it in one step with no padding. Otherwise it returns nil.
@@ -35,6 +34,9 @@ func (in *interpreter) transformAtOnce(x *array, kind fourier.Kind, n, axis int,
 	if x.form.Type != from {
 		x = in.copyAtOnce(x, from)
 	}
+	if x != nil && factor != 1 {
+		x = in.scaleAtOnce(x, part, factor)
+	}
 	if x == nil {
 		return nil
 	}
@@ -47,17 +49,15 @@ func (in *interpreter) transformAtOnce(x *array, kind fourier.Kind, n, axis int,
 		return nil
 	}
 	in.engine.Transform(&result, &source, axis, t)
-	if factor != 1 {
-		in.scaleParts(result, part, factor)
-	}
 	in.worked(&result, result.Size*eager.TransformCost(t)/result.Cost())
 	return in.inBuffer(result)
 }
 
-// scaleParts multiplies all the real numbers of some type in a dense array by a factor.
-func (in *interpreter) scaleParts(a eager.Array, part *eager.Type, factor float64) {
-	a.Form = eager.DenseForm(part, layout.Shape{a.Bytes() / part.Size})
-	number, _ := numberAs(factor, part)
-	product := eager.Apply(in.ruleOf(multiplyFunction(), []Value{newScalar(part, 0), factor}).kernel, a.Form, a, number)
-	in.engine.Assign(&a, &product) // which needs no temporary
+// scaleAtOnce multiplies each part of each element by a factor of the parts' type. As in a plan, that comes before the transform.
+func (in *interpreter) scaleAtOnce(x *array, part *eager.Type, factor float64) *array {
+	t := x.form.Type
+	if in.rules.scalings[t.Code] == nil {
+		in.rules.scalings[t.Code] = eager.NewKernel(fourier.ScaleParts, t, part)
+	}
+	return in.applyKernel(in.rules.scalings[t.Code], []*eager.Type{t, part}, x, factor)
 }
