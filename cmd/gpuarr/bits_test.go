@@ -47,3 +47,10 @@ for t in "f4", "f8":
         show(y)
 `)
 }
+
+func TestASumOfMillionsKeepsItsOrderWithAndWithoutAPlan(t *testing.T) {
+	sameBits(t, `
+a = normal(size=(1500, 1500))
+show([a.T.sum(), a[:, 1:].sum()])
+`)
+}

@@ -42,7 +42,7 @@ func keptShape(shape layout.Shape, axes []int) layout.Shape {
 }
 
 // Up to this many elements, an array may have been computed at once or be still lazy, as the budget and the device allow.
-const maxPlain = 1 << 21
+const maxPlain = 1 << 23
 
 // inPlainOrder returns a fused array in a form whose tree follows from its shape alone, if it is small
 // and rounding makes the tree matter: strides can then join all neighbours among the axes. Otherwise it returns nil.
