@@ -217,12 +217,11 @@ func (in *interpreter) plainView(a *array, index Value) *array {
 
 // isReadable reports whether an element can be read straight from an array's buffer, as an immediate. It brings the buffer up to date.
 func (a *array) isReadable() bool {
-	b := a.memory.buffer
-	if b == nil {
+	if !a.isResident() {
 		return false
 	}
-	b.Sync()
-	return a.memory.kin == nil && a.form.Type.IsWord()
+	a.memory.buffer.Sync()
+	return a.form.Type.IsWord()
 }
 
 // setElement is a[index] = value for one element of a resident memory, if nothing stands in the way.

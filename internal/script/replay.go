@@ -32,6 +32,7 @@ type replay struct {
 	gave      string
 	recording *eager.Recording
 	result    Value // with a recordedArray for each array
+	bytes     int   // of those arrays
 }
 
 // recordedArray is an array that a replay leaves in some memory.
@@ -123,35 +124,31 @@ func (in *interpreter) replayed(r *replay, f *function, args []Value, inPlace bo
 	if r.recording == nil {
 		in.record(r, f, args, inPlace, o.operands)
 	}
-	if r.recording == nil || !r.recording.Replay(o.operands) {
-		return nil
-	}
-	roomy := true
-	result := replaced(r.result, func(v Value) Value {
-		a, isArray := v.(*recordedArray)
-		switch {
-		case !isArray:
-			return v
-		case a.scalar && a.form.Type.IsWord():
-			return in.loadScalar(a.form.Type, a.elements, 0)
-		case !in.roomFor(len(a.elements)):
-			roomy = false
-			return nil
-		}
-		made := in.arrayOf(a.form, a.elements)
-		made.scalar, made.memory.unordered = a.scalar, a.unordered
-		if a.isBase {
-			made.memory.base = made
-		}
-		return made
-	})
-	if !roomy {
+	if r.recording == nil || !r.recording.Replay(o.operands) || !in.roomFor(r.bytes) {
 		return nil
 	}
 	for _, a := range o.arrays {
 		in.consume(a)
 	}
-	return result
+	return replaced(r.result, func(v Value) Value {
+		if a, isArray := v.(*recordedArray); isArray {
+			return a.copy(in)
+		}
+		return v
+	})
+}
+
+// copy returns the array as the last replay has left it, in a memory for which room has been taken.
+func (a *recordedArray) copy(in *interpreter) *array {
+	if a.scalar && a.form.Type.IsWord() {
+		return in.loadScalar(a.form.Type, a.elements, 0)
+	}
+	made := in.arrayOf(a.form, a.elements)
+	made.scalar, made.memory.unordered = a.scalar, a.unordered
+	if a.isBase {
+		made.memory.base = made
+	}
+	return made
 }
 
 // record gives a call its recording, if it can have one.
@@ -200,6 +197,7 @@ func (in *interpreter) record(r *replay, f *function, args []Value, inPlace bool
 	}
 	for i, a := range arrays {
 		a.elements = elements[i]
+		r.bytes += len(a.elements)
 	}
 	in.replays.keep(recording.Size())
 	r.recording, r.result = recording, result

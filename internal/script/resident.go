@@ -193,7 +193,7 @@ func (in *interpreter) isNear(a *array) bool {
 // near returns an array as package eager takes it, if isNear holds and there is room. It is only for reading.
 func (in *interpreter) near(a *array) (eager.Array, bool) {
 	m := a.memory
-	if m.buffer != nil && m.kin == nil && len(a.form.Shape) <= eager.MaxAxes {
+	if a.isResident() && len(a.form.Shape) <= eager.MaxAxes {
 		return in.engine.Readable(a.inPlace()), true
 	}
 	if m == immediate {
@@ -204,6 +204,9 @@ func (in *interpreter) near(a *array) (eager.Array, bool) {
 	}
 	return in.stored(a)
 }
+
+// isResident reports whether an array has a buffer, and no kin whose writes must first be checked.
+func (a *array) isResident() bool { return a.memory.buffer != nil && a.memory.kin == nil }
 
 // inPlace returns an array whose memory is resident. Its buffer may not be up to date.
 func (a *array) inPlace() eager.Array {

@@ -359,7 +359,13 @@ func (in *interpreter) castAtOnce(args shortArgs) *array {
 
 // isShortVector reports whether an array is so few float64s in a buffer that a plain loop beats setting up a machine.
 func isShortVector(a *array) bool {
-	return a.memory.buffer != nil && a.memory.kin == nil && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= eager.MaxFormula
+	return a.isResident() && a.form.Type == eager.Float64 && len(a.shape()) == 1 && a.form.Size <= eager.MaxFormula
+}
+
+// dotShort returns the product of two such vectors of one length.
+func (in *interpreter) dotShort(a, b *array) float64 {
+	x, y := a.inPlace(), b.inPlace()
+	return in.engine.Dot(&x, &y, &in.ahead)
 }
 
 var multiplyFunction = sync.OnceValue(func() *expr.Function { return expr.Named("multiply") })
@@ -373,8 +379,7 @@ func (in *interpreter) dotAtOnce(args shortArgs) *array {
 	}
 	in.replays.unplanned++
 	if isShortVector(a) && isShortVector(b) && a.form.Size == b.form.Size {
-		x, y := a.inPlace(), b.inPlace()
-		return in.scalar(eager.Float64, math.Float64bits(in.engine.Dot(&x, &y, &in.ahead)))
+		return in.scalar(eager.Float64, math.Float64bits(in.dotShort(a, b)))
 	}
 	axis := len(a.shape()) - 1
 	r := in.ruleOf(multiplyFunction(), args[:2])
@@ -452,9 +457,8 @@ func (in *interpreter) normAtOnce(args shortArgs) *array {
 		return nil
 	}
 	if isShortVector(a) && isNone(args[1]) && args[2] != true {
-		x := a.inPlace()
 		in.replays.unplanned++
-		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.engine.Dot(&x, &x, &in.ahead))))
+		return in.scalar(eager.Float64, math.Float64bits(math.Sqrt(in.dotShort(a, a))))
 	}
 	squares := in.operateAtOnce(opMultiply, a, a)
 	if squares == nil {

@@ -114,7 +114,7 @@ func (v *subview) array(in *interpreter) *array {
 	} else {
 		source = v.source(in)
 	}
-	if a, ok := source.(*array); ok && a.form.Type == v.t && len(a.form.Shape) == v.axes && a.memory.buffer != nil && a.memory.kin == nil {
+	if a, ok := source.(*array); ok && a.form.Type == v.t && len(a.form.Shape) == v.axes && a.isResident() {
 		return a
 	}
 	in.missed = true

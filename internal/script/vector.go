@@ -72,7 +72,7 @@ func loadComplex(elements *[fewComplex]complex128, v Value) *eager.Form {
 	}
 	if !isNumber {
 		a, ok := v.(*array)
-		if !ok || a.form.Type != eager.Complex128 || a.form.Size == 0 || a.form.Size > fewComplex || !a.isContiguous() || a.memory.buffer == nil || a.memory.kin != nil {
+		if !ok || a.form.Type != eager.Complex128 || a.form.Size == 0 || a.form.Size > fewComplex || !a.isContiguous() || !a.isResident() {
 			return nil
 		}
 		a.memory.buffer.Sync()
