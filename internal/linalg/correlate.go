@@ -34,8 +34,8 @@ func Windows(a graph.Array, lengths, axes []int) (graph.Array, error) {
 }
 
 // Correlate is np.correlate, and with reversed set np.convolve, for numeric arrays of one axis that are not empty.
-// It sums the products themselves, so integers are exact and a NaN in the longer array reaches only the results that it is a term of.
-func Correlate(a, v graph.Array, mode string, reversed bool) (graph.Array, error) {
+// It sums the products themselves, so integers are exact and a NaN reaches only the results that it is a term of. It may ask isFinite about the shorter array.
+func Correlate(a, v graph.Array, mode string, reversed bool, isFinite func(graph.Array) bool) (graph.Array, error) {
 	t := commonType(a, v)
 	a, v = ops.Cast(a, workingType(t)), ops.Cast(v, workingType(t))
 	if !reversed {
@@ -60,27 +60,52 @@ func Correlate(a, v graph.Array, mode string, reversed bool) (graph.Array, error
 	default:
 		return nil, fmt.Errorf("mode must be 'valid', 'same' or 'full', not %q", mode)
 	}
-	return ops.Cast(convolved(a, v, start, count), t), nil
+	// The signal is padded with zeros, which would turn a tap that is not finite into a NaN.
+	sum := byProduct
+	if count > n-taps+1 && (t.Kind == dtype.KindFloat || t.Kind == dtype.KindComplex) && !isFinite(v) {
+		sum = byMask
+	}
+	return ops.Cast(convolved(a, v, start, count, sum), t), nil
 }
 
 func flipped(a graph.Array) graph.Array { return a.View(ops.Flipped(a.Shape(), 0)) }
 
-// convolved returns a stretch of the full convolution of a signal by some taps of its dtype.
-func convolved(signal, taps graph.Array, start, count int) graph.Array {
-	t, length := signal.DType(), taps.Shape()[0]
-	if t.Kind == dtype.KindComplex {
+// convolved returns a stretch of the full convolution of a signal by some taps of its dtype. For real ones, sum does that.
+func convolved(signal, taps graph.Array, start, count int, sum func(signal, taps graph.Array, start, count int) graph.Array) graph.Array {
+	if signal.DType().Kind == dtype.KindComplex {
 		signal, taps = graph.Share(signal), graph.Share(taps)
 		var parts []graph.Array
 		for i := range 4 {
-			parts = append(parts, convolved(component(signal, i/2), component(taps, i%2), start, count))
+			parts = append(parts, convolved(component(signal, i/2), component(taps, i%2), start, count, sum))
 		}
 		return ops.Elementwise(func(x []expr.Value) expr.Value {
 			return expr.Value{Re: x[0].Re.Sub(x[3].Re), Im: x[1].Re.Add(x[2].Re)}
 		}, parts...)
 	}
-	padding := func(n int) graph.Array { return ops.Zeros(layout.Shape{n}, t) }
-	padded := graph.Splice(0, padding(length-1-start), signal, padding(start+count-signal.Shape()[0]))
-	return graph.Adapt(t, layout.Shape{count}, []graph.Array{padded, flipped(taps)}, func(room graph.Room, fused []graph.Array) graph.Array {
+	return sum(signal, taps, start, count)
+}
+
+// padded returns a signal with the zeros around it that some taps meet in a stretch of the convolution.
+func padded(signal, taps graph.Array, start, count int) graph.Array {
+	padding := func(n int) graph.Array { return ops.Zeros(layout.Shape{n}, signal.DType()) }
+	return graph.Splice(0, padding(taps.Shape()[0]-1-start), signal, padding(start+count-signal.Shape()[0]))
+}
+
+// byMask is slower than byProduct, but leaves out the terms of the padding.
+func byMask(signal, taps graph.Array, start, count int) graph.Array {
+	windows := func(a graph.Array) graph.Array {
+		a, _ = Windows(padded(a, taps, start, count), taps.Shape(), []int{0}) // the padding makes them fit
+		return a
+	}
+	t := signal.DType()
+	inside := windows(ops.Broadcast(ops.Cast(graph.Int(1), dtype.Bool), signal.Shape()))
+	terms := ops.Choose(inside, ops.Call("multiply", windows(signal), flipped(taps)), ops.Zeros(nil, t))
+	return ops.Ravel(ops.Sum(terms, []int{1}, t))
+}
+
+func byProduct(signal, taps graph.Array, start, count int) graph.Array {
+	t, length := signal.DType(), taps.Shape()[0]
+	return graph.Adapt(t, layout.Shape{count}, []graph.Array{padded(signal, taps, start, count), flipped(taps)}, func(room graph.Room, fused []graph.Array) graph.Array {
 		product := backend.Product{Type: machineType(t), Each: float64(count) * float64(length)}
 		p := correlation{product, min(panelDepth(room.Share/t.Size, 1), maxTaps)}
 		for i, in := range fused {

@@ -150,7 +150,8 @@ func (in *interpreter) correlate(args []Value, reversed bool) Value {
 		}
 		signals[i] = ops.Ravel(signal)
 	}
-	return in.newArray(valid(linalg.Correlate(signals[0], signals[1], in.str(args[2]), reversed)))
+	isFinite := func(a graph.Array) bool { return in.allOf(in.np("isfinite", in.newArray(a))) }
+	return in.newArray(valid(linalg.Correlate(signals[0], signals[1], in.str(args[2]), reversed, isFinite)))
 }
 
 func slidingWindowView(in *interpreter, a []Value) Value {

@@ -169,6 +169,8 @@ KINDS += [long_product, rounded_product, einsum, convolution, transform_of_axes,
 EDGES = """np.isnan(np.array([[np.nan, 1], [1, 1]]) @ np.zeros((2, 3))).tolist() == [[True] * 3, [False] * 3]
 np.isnan(np.array([[np.inf, 1]]) @ np.eye(2)).tolist() == [[False, True]]
 np.isnan(np.convolve([1, np.nan, 1, 1, 1], [1, 1])).tolist() == [False, True, True, False, False, False]
+np.isnan(np.convolve([1, 1, 1, 1], [1, 2, np.nan])).tolist() == [False, False, True, True, True, True]
+np.correlate([np.inf, 1], [1, 2, 3], "full").tolist() == [np.inf, np.inf, np.inf, 1]
 (np.full((2, 300), 127, 'i1') @ np.ones((300, 2), 'i1') == -44).all()
 (np.full((2, 2), 2**53 + 1) @ np.eye(2, dtype=int) == 2**53 + 1).all()
 (np.ones((2, 256), bool) @ np.ones((256, 2), bool)).all()
