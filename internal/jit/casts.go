@@ -61,13 +61,11 @@ func (l *lowering) truncate(v value, to expr.Type) vector {
 	if to == expr.I32 {
 		return f.choose(f.less(f.abs(x), f.number(0x1p31)), f.toSmall(wholePart), l.constant(signBit(4)))
 	}
-	high := f.round(f.scale(wholePart, 0x1p-32), downwards)
-	word := l.do(opAdd, l.shift(opShiftLeft, f.toSmall(high), 32), f.toSmall(f.fused(high, f.number(-0x1p32), wholePart)))
 	end := 0x1p63
 	if to == expr.U64 {
 		end = 0x1p64
 	}
-	return f.choose(l.do(opAnd, f.less(f.number(-0x1p63), x), f.less(x, f.number(end))), word, l.constant(signBit(8)))
+	return f.choose(l.do(opAnd, f.less(f.number(-0x1p63), x), f.less(x, f.number(end))), f.toWord(wholePart), l.constant(signBit(8)))
 }
 
 // fromWord converts integers of 8 bytes. Each half is exact, so only their sum is rounded.
@@ -77,6 +75,12 @@ func (f floats) fromWord(n vector, signed bool) vector {
 		high = f.do(opSubtract, f.do(opXor, high, sign), sign)
 	}
 	return f.fused(f.fromSmall(high), f.number(0x1p32), f.fromSmall(f.do(opAnd, n, f.constant(lowBits(4)))))
+}
+
+// toWord converts a whole float64 that an integer of 8 bytes can hold.
+func (f floats) toWord(x vector) vector {
+	high := f.round(f.scale(x, 0x1p-32), downwards)
+	return f.do(opAdd, f.shift(opShiftLeft, f.toSmall(high), 32), f.toSmall(f.fused(high, f.number(-0x1p32), x)))
 }
 
 // The layout of a float16.

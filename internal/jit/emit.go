@@ -58,13 +58,13 @@ func emit(to assembler, b *builder) (spillBytes int) {
 func schedule(nodes []node) (once, loop []vector) {
 	needed, varies := make([]bool, len(nodes)), make([]bool, len(nodes))
 	for v, n := range slices.Backward(nodes) {
-		needed[v] = needed[v] || n.op == opStore || n.op == opStop
+		needed[v] = needed[v] || n.op == opStore
 		for _, arg := range n.args[:n.arity] {
 			needed[arg] = needed[arg] || needed[v]
 		}
 	}
 	for v, n := range nodes {
-		varies[v] = n.op == opLoad || n.op == opStore || n.op == opStop
+		varies[v] = n.op == opLoad || n.op == opStore
 		for _, arg := range n.args[:n.arity] {
 			varies[v] = varies[v] || varies[arg]
 		}
@@ -92,7 +92,7 @@ func (a *allocator) compute(v vector) {
 			a.held[args[i]], dst = vacant, args[i]
 		}
 	}
-	if n.op != opStore && n.op != opStop {
+	if n.op != opStore {
 		if dst < 0 {
 			dst = a.take(args[:n.arity])
 		}

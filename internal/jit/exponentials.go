@@ -204,19 +204,18 @@ func (f floats) pow(x, y vector, precise bool) vector {
 		size = f.mul(f.plus(f.fused(f.expTail(r, 8), f.mul(r, r), r), 1), f.power(n, 1))
 	}
 	size = f.choose(f.is(a, 1), f.choose(f.equal(y, y), a, y), size)
-	isWhole := func(v vector) vector { return f.equal(v, f.round(v, towardsZero)) }
-	result := f.do(opXor, size, f.do(opAnd, f.sign(x), f.do(opAndNot, isWhole(y), isWhole(f.scale(y, 0.5)))))
+	result := f.do(opXor, size, f.do(opAnd, f.sign(x), f.do(opAndNot, f.isWhole(y), f.isWhole(f.scale(y, 0.5)))))
 	isNegative := f.do(opAnd, f.below(x, 0), f.less(a, f.infinity()))
-	result = f.choose(f.do(opAndNot, isNegative, isWhole(y)), f.number(math.NaN()), result)
+	result = f.choose(f.do(opAndNot, isNegative, f.isWhole(y)), f.number(math.NaN()), result)
 	return f.choose(f.do(opOr, f.is(y, 0), f.is(x, 1)), f.number(1), result)
 }
 
 // preciseExp errs by well under half an ulp before it rounds, so a power that a float can hold comes out exactly.
 func (f floats) preciseExp(x pair) vector {
 	r, n := f.reduce(f.inRange(x.high), math.Ln2) // the remainder is exact
-	low := f.fused(f.sub(n, f.rounder()), f.number(-ln2Low), x.low)
+	low := f.fused(f.sub(n, f.rounder()), f.neg(f.split(math.Ln2, ln2Low).low), x.low)
 	sum := f.exactSum(f.number(1), r)
-	tail := f.mul(f.expTail(r, 13), f.mul(r, r))
+	tail := f.mul(f.expTail(r, pick(f, 7, 13)), f.mul(r, r))
 	rest := f.add(f.fused(low, f.add(sum.high, tail), sum.low), tail)
 	return f.timesPower(f.add(sum.high, rest), n)
 }

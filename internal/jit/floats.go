@@ -59,6 +59,8 @@ func (f floats) is(x vector, y float64) vector      { return f.equal(x, f.number
 func (f floats) below(x vector, y float64) vector   { return f.less(x, f.number(y)) }
 func (f floats) above(x vector, y float64) vector   { return f.less(f.number(y), x) }
 
+func (f floats) isWhole(x vector) vector { return f.equal(x, f.round(x, towardsZero)) }
+
 func (f floats) minusZero() vector    { return f.number(math.Copysign(0, -1)) }
 func (f floats) abs(x vector) vector  { return f.do(opAndNot, x, f.minusZero()) }
 func (f floats) sign(x vector) vector { return f.do(opAnd, x, f.minusZero()) }
@@ -158,6 +160,7 @@ func (f floats) unary(op expr.Op) func(x vector) vector {
 		expr.Exp: f.exp, expr.Exp2: f.exp2, expr.Expm1: f.expm1, expr.Sinh: f.sinh, expr.Cosh: f.cosh, expr.Tanh: f.tanh,
 		expr.Log: f.log, expr.Log2: f.log2, expr.Log10: f.log10, expr.Log1p: f.log1p, expr.Cbrt: f.cbrt,
 		expr.Sin: f.sin, expr.Cos: f.cos, expr.Tan: f.tan, expr.Asin: f.asin, expr.Acos: f.acos,
+		expr.Erf: f.erf, expr.Erfc: f.erfc, expr.Gamma: f.gamma, expr.LogGamma: f.logGamma,
 		expr.Atan: func(x vector) vector { return f.atan2(x, f.number(1)) },
 	}[op]
 }
@@ -173,11 +176,11 @@ func (f floats) binary(op expr.Op) func(x, y vector) vector {
 	}[op]
 }
 
-// fmod stops for a quotient that is too large to be exact, and for infinities and NaN.
+// fmod leaves out a quotient that is too large to be exact, and an infinite divisor.
 func (f floats) fmod(x, y vector) vector {
 	a, b := f.abs(x), f.abs(y)
 	quotient := f.round(f.div(a, b), towardsZero)
-	f.do(opStop, f.not(f.spread(f.do(opAnd, f.below(quotient, math.Ldexp(1, f.fraction)), f.less(b, f.infinity())))))
+	f.rare = f.spread(f.do(opOr, f.atMost(f.number(math.Ldexp(1, f.fraction)), quotient), f.equal(b, f.infinity())))
 	rest := f.fused(f.neg(quotient), b, a)
 	return f.signed(f.add(rest, f.do(opAnd, f.below(rest, 0), b)), x) // the quotient may have been rounded up
 }

@@ -1,12 +1,13 @@
 // Package jit compiles elementwise programs to the processor's vector instructions, while gpuarr runs.
 //
 // A program becomes a few stages, usually one. Most stages are a loop of machine code that takes a vector of elements
-// through many operations in registers. Each operation is written once, in lower.go and functions.go, over the few
-// dozen vector operations of vector.go; a file for each instruction set encodes those. An operation that has no vector
-// form is a stage by itself, which runs the portable loop of package expr.
+// through many operations in registers. Each operation is written once, over the few dozen vector operations of
+// vector.go; a file for each instruction set encodes those. An operation that leaves some rare arguments to the portable
+// loop of package expr is a stage by itself, and so is one that iterates.
 package jit
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"unsafe"
@@ -53,7 +54,10 @@ func (c *Compiler) Find(key []byte) *Routine {
 // Compile returns the routine that computes some registers of some code, and remembers it under a key.
 // Loads and Parameters are taken from a Frame in the order in which they stand, whatever their Bits say.
 func (c *Compiler) Compile(key []byte, code []expr.Instruction, results []int) *Routine {
-	r := newPlanner(c, code, results).routine()
+	return c.remember(key, newPlanner(c, code, results).routine())
+}
+
+func (c *Compiler) remember(key []byte, r *Routine) *Routine {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.routines == nil || len(c.routines) >= maxRoutines {
@@ -95,7 +99,6 @@ type Frame struct {
 
 	pages  []*[8 * MaxCount]byte
 	spills []byte
-	lone   [2][maxVectorBytes]byte // see runAlone
 }
 
 // Prepare readies a frame for a routine.
@@ -116,6 +119,14 @@ func (f *Frame) Prepare(r *Routine) {
 func (f *Frame) Set(array int, data []byte) { f.Arrays[array] = unsafe.Pointer(unsafe.SliceData(data)) }
 
 func (f *Frame) bytes(array, size int) []byte { return unsafe.Slice((*byte)(f.Arrays[array]), size) }
+
+// find returns the first place from some on where an array of Bools has a value, or else the count of its elements.
+func (f *Frame) find(array int, value byte, from, count int) int {
+	if at := bytes.IndexByte(f.bytes(array, count)[from:], value); at >= 0 {
+		return from + at
+	}
+	return count
+}
 
 // IsUnbounded reports whether a run may have more than MaxCount elements.
 func (r *Routine) IsUnbounded() bool { return r.temporaries == 0 }

@@ -123,6 +123,22 @@ func exactOperations(t expr.Type) []expr.Op {
 	return slices.Concat(ops, numeric, []expr.Op{expr.And, expr.Or, expr.Xor, expr.ShiftLeft, expr.ShiftRight, expr.FloorDivide, expr.Remainder, expr.Power})
 }
 
+// Random programs seldom meet the operands that are hard for these: quotients at the edge of an estimate, and large common factors.
+func TestIntegerAlgorithmsHaveThePortableBits(t *testing.T) {
+	onCompilers(t, func(t *testing.T, c *Compiler, r *rand.Rand) {
+		for _, own := range slices.Repeat(integerTypes, 20) {
+			x, y, z := input(0, own), input(1, own), input(2, own)
+			types, inputs := []expr.Type{own, own, own}, [][]byte{elements(r, own), elements(r, own), elements(r, own)}
+			near, least := x.Mul(y).Add(z.And(z.Like(3))).Sub(z.Like(1)), expr.Bits(own, signBit(own.Size()))
+			for _, pair := range [][2]*expr.Term{{x, y}, {near, y}, {x.Mul(z), y.Mul(z)}, {x.Do(expr.ShiftLeft, z), y.Do(expr.ShiftLeft, z)}, {least, y}, {x, least}} {
+				for _, name := range []string{"floor_divide", "remainder", "power", "gcd"} {
+					check(t, c, expr.Call(name, expr.Real(pair[0]), expr.Real(pair[1])), types, inputs, 0)
+				}
+			}
+		}
+	})
+}
+
 func TestEveryCastHasThePortableBits(t *testing.T) {
 	onCompilers(t, func(t *testing.T, c *Compiler, r *rand.Rand) {
 		for _, from := range allTypes {
@@ -207,6 +223,19 @@ func TestFunctionsAreNearThePortableOnes(t *testing.T) {
 	})
 }
 
+func TestSpecialFunctionsAreNearThePortableOnes(t *testing.T) {
+	onCompilers(t, func(t *testing.T, c *Compiler, r *rand.Rand) {
+		for _, own := range slices.Repeat(floatTypes, 20) {
+			x, types, inputs := input(0, own), []expr.Type{own}, [][]byte{elements(r, own)}
+			for _, v := range []*expr.Term{x.Do(expr.Erf), x.Do(expr.Erfc), x.Do(expr.Gamma), x.Mul(x.Like(5)).Do(expr.Gamma)} {
+				check(t, c, expr.Real(v), types, inputs, 12)
+			}
+			// Near its zeros the bound is in the last place of 1, and it holds from -2 up.
+			check(t, c, expr.Real(x.Do(expr.Maximum, x.Like(-2)).Do(expr.LogGamma).Add(x.Like(4))), types, inputs, 4)
+		}
+	})
+}
+
 func TestResultsThatAFloatCanHoldAreExact(t *testing.T) {
 	onCompilers(t, func(t *testing.T, c *Compiler, _ *rand.Rand) {
 		for _, own := range floatTypes {
@@ -218,6 +247,11 @@ func TestResultsThatAFloatCanHoldAreExact(t *testing.T) {
 					t.Errorf("%v%v in %v is %v", op, args, own, x)
 				}
 			}
+			for n, product := 1.0, 1.0; n < 15 || own == expr.F64 && n < 24; n, product = n+1, product*n {
+				holds(expr.Gamma, product, n)
+			}
+			holds(expr.LogGamma, 0, 1)
+			holds(expr.LogGamma, 0, 2)
 			for base := 2.0; base < 14; base++ {
 				for n, power := 1.0, base; power < 1<<24 || own == expr.F64 && power < 1<<53; n, power = n+1, power*base {
 					holds(expr.Power, power, base, n)

@@ -25,11 +25,10 @@ func newLoop(code []byte, lanes int) *loop {
 	return l
 }
 
-// run computes the elements from first up to end, which is at least a vector of them. It returns where it has stopped.
-func (l *loop) run(f *Frame, first, end int) int {
-	stopped := call(l.entry, unsafe.SliceData(f.Arrays), unsafe.SliceData(f.Parameters), unsafe.SliceData(f.spills), first, end-l.lanes)
+// run computes some elements, at least a vector of them.
+func (l *loop) run(f *Frame, count int) {
+	call(l.entry, unsafe.SliceData(f.Arrays), unsafe.SliceData(f.Parameters), unsafe.SliceData(f.spills), count-l.lanes)
 	runtime.KeepAlive(l)
-	return stopped
 }
 
 // mayRunCode reports whether the system lets a process run code that it has written. SELinux, for one, can forbid that.

@@ -8,31 +8,25 @@ import "gpuarr/internal/expr"
 type form int
 
 const (
-	none    form = iota
-	partial      // all but some rare arguments
+	none     form = iota
+	partial       // all but some rare arguments
+	iterated      // see iteration
 	whole
 )
 
-func formOf(op expr.Op, from expr.Type) form {
-	switch op {
-	case expr.Shuffle, expr.GCD, expr.Erf, expr.Erfc, expr.Gamma, expr.LogGamma:
+func formOf(in expr.Instruction) form {
+	switch in.Op {
+	case expr.Shuffle:
 		return none
-	case expr.Power:
-		if !from.IsFloat() {
-			return none
-		}
 	case expr.Sin, expr.Cos, expr.Tan, expr.Fmod:
 		return partial
-	case expr.FloorDivide, expr.Remainder:
-		if from.Size() == 8 {
-			return partial
+	case expr.GCD, expr.Power:
+		if !in.Type.IsFloat() {
+			return iterated
 		}
 	}
 	return whole
 }
-
-// isExact reports whether a partial operation has only one right result.
-func isExact(op expr.Op) bool { return op != expr.Sin && op != expr.Cos && op != expr.Tan }
 
 // value is a register of the program, in a vector. An element that is narrower than its lane lies in the low bytes.
 type value struct {
@@ -53,7 +47,9 @@ const (
 type lowering struct {
 	*builder
 	planner *planner
+	code    []expr.Instruction
 	values  map[int]value
+	span    span // that its Loads read
 }
 
 // value returns a register. One that this loop does not compute is a constant or lies in an array.
@@ -62,7 +58,7 @@ func (l *lowering) value(register int) value {
 	if found {
 		return v
 	}
-	in := l.planner.code[register]
+	in := l.code[register]
 	l.need(in.Type.Size())
 	switch v.t = in.Type; {
 	case in.Op == expr.Literal && v.t == expr.Bool:
@@ -74,7 +70,7 @@ func (l *lowering) value(register int) value {
 	case in.Op == expr.Parameter:
 		v.vector = l.with(uint64(l.planner.parameter[register]), opParameter, l.width)
 	default:
-		v.vector = l.with(uint64(l.planner.array[register]), opLoad, v.t.Size())
+		v.vector = l.intern(node{op: opLoad, size: v.t.Size(), bits: uint64(l.planner.array[register]), span: l.span})
 		if !v.t.IsSigned() {
 			v.state = extended
 		}
@@ -140,6 +136,9 @@ func (l *lowering) lower(in expr.Instruction) value {
 }
 
 func (l *lowering) reinterpret(x value, to expr.Type) value {
+	if x.t == to {
+		return x
+	}
 	if x.state == masked || x.state == extended && !x.t.IsSigned() && !to.IsSigned() {
 		return value{l.low(x), to, extended}
 	}
@@ -153,14 +152,6 @@ func (l *lowering) choose(mask vector, yes, no value) value {
 	return value{l.do(opSelect, mask, l.low(yes), l.low(no)), yes.t, dirty}
 }
 
-// less compares integers that fill their lanes.
-func (l *lowering) less(x, y vector, signed bool) vector {
-	if sign := l.constant(signBit(l.width)); !signed {
-		x, y = l.do(opXor, x, sign), l.do(opXor, y, sign)
-	}
-	return l.do(opGreater, y, x)
-}
-
 func (l *lowering) compareIntegers(op expr.Op, x, y value) vector {
 	a, b, signed := l.extend(x), l.extend(y), x.t.IsSigned() || x.t.Size() < l.width
 	switch op {
@@ -169,9 +160,9 @@ func (l *lowering) compareIntegers(op expr.Op, x, y value) vector {
 	case expr.NotEqual:
 		return l.not(l.do(opEqual, a, b))
 	case expr.Less:
-		return l.less(a, b, signed)
+		return l.isLess(a, b, signed)
 	}
-	return l.not(l.less(b, a, signed))
+	return l.not(l.isLess(b, a, signed))
 }
 
 func (l *lowering) onIntegers(op expr.Op, x, y value) value {
@@ -201,15 +192,6 @@ func (l *lowering) onIntegers(op expr.Op, x, y value) value {
 	return l.divide(op, x, y)
 }
 
-func (l *lowering) multiply(x, y vector, size int) vector {
-	if size < 8 {
-		return l.sized(opMultiply, max(size, 2), x, y)
-	}
-	high := func(v vector) vector { return l.shift(opShiftRight, v, 32) }
-	cross := l.do(opAdd, l.do(opMultiplyWide, high(x), y), l.do(opMultiplyWide, x, high(y)))
-	return l.do(opAdd, l.do(opMultiplyWide, x, y), l.shift(opShiftLeft, cross, 32))
-}
-
 // shifted shifts in zeros, by a count that is a constant or not. One that is out of range leaves nothing.
 func (l *lowering) shifted(byConstant, byVector vectorOp, x vector, count value) vector {
 	n, bits := l.extend(count), uint64(8*count.t.Size())
@@ -217,7 +199,7 @@ func (l *lowering) shifted(byConstant, byVector vectorOp, x vector, count value)
 		return l.shift(byConstant, x, int(known.bits))
 	}
 	l.need(4)
-	inRange := l.do(opEqual, l.do(opAndNot, n, l.constant(bits-1)), l.constant(0))
+	inRange := l.isZero(l.do(opAndNot, n, l.constant(bits-1)))
 	return l.do(opAnd, l.do(byVector, x, n), inRange)
 }
 
@@ -230,31 +212,8 @@ func (l *lowering) shiftedRight(x, count value) vector {
 		return l.shift(opShiftArithmetic, v, int(known.bits))
 	}
 	// The complement of a negative number has zeros to shift in.
-	sign := l.less(v, l.constant(0), true)
+	sign := l.isLess(v, l.constant(0), true)
 	return l.do(opXor, l.shifted(opShiftRight, opShiftRightBy, l.do(opXor, v, sign), count), sign)
-}
-
-// divide works in floats with room to spare, where the floor of a rounded quotient is still the true one.
-func (l *lowering) divide(op expr.Op, x, y value) value {
-	f := l.floats(expr.F32)
-	a, b := l.extend(x), l.extend(y)
-	if x.t.Size() >= 4 {
-		f = l.floats(expr.F64)
-	}
-	if x.t.Size() == 8 {
-		offset := l.constant(0)
-		if x.t.IsSigned() {
-			offset = l.constant(1 << 49)
-		}
-		large := l.shift(opShiftRight, l.do(opOr, l.do(opAdd, a, offset), l.do(opAdd, b, offset)), 50)
-		l.do(opStop, l.not(l.do(opEqual, large, l.constant(0))))
-	}
-	dividend, divisor := f.fromSmall(a), f.fromSmall(b)
-	result := f.round(f.div(dividend, divisor), downwards)
-	if op == expr.Remainder {
-		result = f.sub(dividend, f.mul(result, divisor))
-	}
-	return value{l.do(opAndNot, f.toSmall(result), l.do(opEqual, b, l.constant(0))), x.t, dirty}
 }
 
 func (l *lowering) onFloats(op expr.Op, a, b value) value {

@@ -20,7 +20,7 @@ func native() (all []*Compiler) {
 // call runs a loop. That leaves the stack alone, so Go can turn a fault in it into a panic.
 //
 //go:noescape
-func call(entry *byte, arrays *unsafe.Pointer, parameters *uint64, spills *byte, first, last int) int
+func call(entry *byte, arrays *unsafe.Pointer, parameters *uint64, spills *byte, last int)
 
 // publish has nothing to do, as the processor keeps its cache of instructions coherent.
 func publish(*byte, int) {}

@@ -12,7 +12,7 @@ func native() []*Compiler {
 // call runs a loop. That leaves the stack and the link register alone, so Go can turn a fault in it into a panic.
 //
 //go:noescape
-func call(entry *byte, arrays *unsafe.Pointer, parameters *uint64, spills *byte, first, last int) int
+func call(entry *byte, arrays *unsafe.Pointer, parameters *uint64, spills *byte, last int)
 
 // publish makes new code visible to the processor's cache of instructions.
 //

@@ -1,14 +1,13 @@
 #include "textflag.h"
 
-TEXT ·call(SB), NOSPLIT, $16-56
+TEXT ·call(SB), NOSPLIT, $16-40
 	MOVD entry+0(FP), R5
 	MOVD arrays+8(FP), R0
 	MOVD parameters+16(FP), R1
 	MOVD spills+24(FP), R2
-	MOVD first+32(FP), R3
-	MOVD last+40(FP), R4
+	MOVD ZR, R3
+	MOVD last+32(FP), R4
 	CALL (R5)
-	MOVD R3, ret+48(FP)
 	RET
 
 // No processor has lines of under 16 bytes.

@@ -6,6 +6,6 @@ import "unsafe"
 
 func native() []*Compiler { return nil }
 
-func call(*byte, *unsafe.Pointer, *uint64, *byte, int, int) int { panic("there is no assembler") }
+func call(*byte, *unsafe.Pointer, *uint64, *byte, int) { panic("there is no assembler") }
 
 func publish(*byte, int) {}

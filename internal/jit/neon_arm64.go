@@ -7,16 +7,16 @@ import (
 
 // neon assembles a loop for arm64.
 //
-// On entry R0 points to the arrays, R1 to the parameters and R2 to the spills. R3 counts the elements, and is the result.
+// On entry R0 points to the arrays, R1 to the parameters and R2 to the spills. R3 counts the elements.
 // R4 is where the last vector starts.
 type neon struct {
 	width     int
 	code      []uint32
 	constants [][16]byte
-	// These are places in the code: the loads of constants, the jumps out of the loop, and its start.
-	references, exits []int
-	start             int
-	arrays            []int // those that have a register, from firstArray on
+	// These are places in the code: the loads of constants, and the start of the loop.
+	references []int
+	start      int
+	arrays     []int // those that have a register, from firstArray on
 }
 
 const (
@@ -54,9 +54,9 @@ func (a *neon) access(n node, r int) {
 	} else {
 		a.loadPointer(address, int(n.bits))
 	}
-	a.put(0x8b000000|log2(n.size)<<10, address, base, counter) // add, shifted
+	a.put(0x8b000000|log2(n.size*max(int(n.fan), 1))<<10, address, base, counter) // add, shifted
 	store := map[int]int{2: 0x7d000000, 4: 0xbd000000, 8: 0xfd000000, 16: 0x3d800000}[16*n.size/a.width]
-	a.put(store|toBit(n.op == opLoad)<<22, r, address, 0)
+	a.put(store|toBit(n.op == opLoad)<<22|int(n.vector)<<10, r, address, 0)
 }
 
 func (a *neon) spill(slot, r int)  { a.put(0x3d800000|slot<<10, r, spillsBase, 0) }
@@ -76,9 +76,6 @@ func (a *neon) finish() (code []byte) {
 	a.put(compare, 0, counter, address)
 	a.put(0x9a80b000, counter, limit, counter) // select if less
 	repeatUnlessPast()
-	for _, at := range a.exits {
-		a.code[at] |= uint32(len(a.code)-at) << 5
-	}
 	a.put(0xd65f03c0, 0, 0, 0) // return
 	for len(a.code)%4 != 0 {
 		a.put(0, 0, 0, 0)
@@ -119,12 +116,14 @@ func (a *neon) instruction(n node, dst int, args [3]int) {
 	x, y := args[0], args[1]
 	code, integers, floats := neonCodes[n.op], log2(n.size)<<22, toBit(n.size == 8)<<22
 	switch n.op {
-	case opConstant, opParameter, opLoad, opStore, opStop:
+	case opConstant, opParameter, opLoad, opStore:
 		a.transfer(n, dst, x)
 	case opAnd, opAndNot, opOr, opXor:
 		a.put(code, dst, x, y)
 	case opSelect:
 		a.choose(dst, x, y, args[2])
+	case opUnzip:
+		a.put(0x4e001800|int(n.bits)<<14|integers, dst, x, y)
 	case opAdd, opSubtract, opMultiply, opEqual, opGreater, opShiftLeftBy:
 		a.put(code|integers, dst, x, y)
 	case opShiftRightBy:
@@ -175,17 +174,12 @@ func (a *neon) transfer(n node, dst, x int) {
 		for size := n.size; size < a.width; size *= 2 {
 			a.extend(size, dst, dst)
 		}
-	case opStore:
+	default:
 		for size := a.width / 2; size >= n.size; size /= 2 {
 			a.narrow(size, neonScratch, x)
 			x = neonScratch
 		}
 		a.access(n, x)
-	default:
-		a.put(0x6eb0a800, neonScratch, x, 0)       // the greatest word
-		a.put(0x1e260000, address, neonScratch, 0) // to a general register
-		a.exits = append(a.exits, len(a.code))
-		a.put(0x35000000, address, 0, 0) // branch unless zero
 	}
 }
 

@@ -3,7 +3,6 @@ package jit
 import (
 	"encoding/binary"
 	"slices"
-	"unsafe"
 
 	"gpuarr/internal/expr"
 )
@@ -63,7 +62,7 @@ func (p *planner) routine() *Routine {
 	for r, in := range p.code {
 		switch {
 		case p.lastUse[r] < 0 || in.Op.Arity() == 0:
-		case p.newAssembler != nil && formOf(in.Op, p.argumentType(in)) == whole:
+		case p.newAssembler != nil && formOf(in) == whole:
 			fused = append(fused, r)
 		default:
 			p.fuse(fused, p.survivors(fused, r), r)
@@ -125,8 +124,14 @@ func (p *planner) fuse(registers []int, outputs []output, next int) (isOneLoop b
 		}
 		return false
 	}
-	loop := p.assemble(registers, outputs)
-	p.add(func(f *Frame, count int) { loop.run(f, 0, count) })
+	p.add(p.assemble(func(l *lowering) {
+		for _, r := range registers {
+			l.values[r] = l.lower(p.code[r])
+		}
+		for _, o := range outputs {
+			l.write(l.value(o.register), o.array)
+		}
+	}).run)
 	for _, o := range outputs {
 		p.array[o.register] = o.array
 	}
@@ -160,89 +165,65 @@ func (p *planner) stored(r int) int {
 
 // single adds the stage for one instruction that is not whole. An output with a negative array gets a temporary.
 func (p *planner) single(o output) {
-	in := p.code[o.register]
-	from := p.argumentType(in)
-	s := &singleStage{portable: expr.PortableLoop(in.Op, in.Type, from), size: in.Type.Size()}
-	for _, arg := range in.Args[:in.Op.Arity()] {
-		s.arrays, s.sizes = append(s.arrays, p.stored(arg)), append(s.sizes, p.code[arg].Type.Size())
-	}
 	if o.array < 0 {
 		o.array = p.takeArray()
 	}
-	s.target = o.array
-	if p.newAssembler != nil && formOf(in.Op, from) == partial {
-		s.loop, s.isExact = p.assemble([]int{o.register}, []output{o}), isExact(in.Op)
+	switch in := p.code[o.register]; {
+	case p.newAssembler == nil || formOf(in) == none:
+		portable := p.portable(in, o.array)
+		p.add(func(f *Frame, count int) { portable(f, 0, count) })
+	case formOf(in) == iterated:
+		p.iterate(in, o.array)
+	default:
+		p.patch(in, o.array)
 	}
-	p.add(s.run)
 	p.array[o.register] = o.array
 	p.release(o.register + 1)
 }
 
-// singleStage is one operation. Its loop, if it has one, stops at a vector with an argument that it cannot handle.
-type singleStage struct {
-	loop          *loop
-	portable      expr.Loop
-	isExact       bool // the two give the same bits
-	arrays, sizes []int
-	target, size  int
-}
-
-func (s *singleStage) run(f *Frame, count int) {
-	if s.loop == nil {
-		s.runPortable(f, 0, count)
-		return
+// portable returns the function that computes some elements of an instruction into an array, by the loop of package expr.
+func (p *planner) portable(in expr.Instruction, target int) func(f *Frame, first, end int) {
+	loop, size := expr.PortableLoop(in.Op, in.Type, p.argumentType(in)), in.Type.Size()
+	var arrays, sizes []int
+	for _, arg := range in.Args[:in.Op.Arity()] {
+		arrays, sizes = append(arrays, p.stored(arg)), append(sizes, p.code[arg].Type.Size())
 	}
-	for at := 0; at < count; {
-		if count-at >= s.loop.lanes {
-			at = s.loop.run(f, at, count)
+	return func(f *Frame, first, end int) {
+		var args [3][]byte
+		for i, array := range arrays {
+			args[i] = f.bytes(array, end*sizes[i])[first*sizes[i]:]
 		}
-		if s.isExact && at < count {
-			s.runPortable(f, at, count)
-			return
+		loop(f.bytes(target, end*size)[first*size:], args[0], args[1], args[2])
+	}
+}
+
+// patch adds the stage for a partial operation. The portable loop computes just the rare elements, so no result depends on its neighbours.
+func (p *planner) patch(in expr.Instruction, target int) {
+	portable, rare := p.portable(in, target), p.takeArray()
+	loop := p.assemble(func(l *lowering) {
+		l.write(l.lower(in), target)
+		l.write(boolean(l.rare), rare)
+	})
+	p.add(func(f *Frame, count int) {
+		loop.run(f, count)
+		for first := f.find(rare, 1, 0, count); first < count; {
+			end := f.find(rare, 0, first, count)
+			portable(f, first, end)
+			first = f.find(rare, 1, end, count)
 		}
-		for end := min(at+s.loop.lanes, count); at < end; at++ {
-			s.runAlone(f, at)
-		}
-	}
+	})
+	p.freeArrays = append(p.freeArrays, rare)
 }
 
-func (s *singleStage) runPortable(f *Frame, first, end int) {
-	var args [3][]byte
-	for i, array := range s.arrays {
-		args[i] = f.bytes(array, end*s.sizes[i])[first*s.sizes[i]:]
-	}
-	s.portable(f.bytes(s.target, end*s.size)[first*s.size:], args[0], args[1], args[2])
-}
-
-// runAlone computes one element of a function of one argument, as a vector of its like would. So no result depends on its neighbours.
-func (s *singleStage) runAlone(f *Frame, at int) {
-	in, out := &f.lone[0], &f.lone[1]
-	source, target := f.Arrays[s.arrays[0]], f.Arrays[s.target]
-	for lane := range s.loop.lanes {
-		copy(in[lane*s.size:], f.bytes(s.arrays[0], (at+1)*s.size)[at*s.size:])
-	}
-	f.Arrays[s.arrays[0]], f.Arrays[s.target] = unsafe.Pointer(in), unsafe.Pointer(out)
-	if s.loop.run(f, 0, s.loop.lanes) == 0 {
-		s.runPortable(f, 0, 1)
-	}
-	f.Arrays[s.arrays[0]], f.Arrays[s.target] = source, target
-	copy(f.bytes(s.target, (at+1)*s.size)[at*s.size:], out[:])
-}
-
-// assemble returns the loop that computes some registers from those that have arrays, and stores the outputs.
-func (p *planner) assemble(registers []int, outputs []output) *loop {
+// assemble returns the loop that a function describes, in the narrowest lanes that will do.
+func (p *planner) assemble(describe func(l *lowering)) *loop {
 	for width := 1; ; width *= 2 {
 		a := p.newAssembler(width)
 		if a == nil {
 			continue
 		}
-		l := lowering{builder: newBuilder(width), planner: p, values: map[int]value{}}
-		for _, r := range registers {
-			l.values[r] = l.lower(p.code[r])
-		}
-		for _, o := range outputs {
-			l.write(l.value(o.register), o.array)
-		}
+		l := &lowering{builder: newBuilder(width), planner: p, code: p.code, values: map[int]value{}}
+		describe(l)
 		if !l.tooNarrow {
 			spillBytes := emit(a, l.builder)
 			p.made.spillBytes = max(p.made.spillBytes, spillBytes)

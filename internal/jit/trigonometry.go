@@ -6,10 +6,10 @@ import "math"
 const halfPiLow = 0x1.1a62633145c07p-54
 
 // quadrant returns the sine and the cosine of what is left of |x| after some quarter turns, whose count is in the low bits of n.
-// It stops for an argument so large that three floats are too few digits of π.
+// It leaves out an argument so large that three floats are too few digits of π.
 func (f floats) quadrant(x vector) (sin, cos, n vector) {
 	size := f.abs(x)
-	f.do(opStop, f.spread(f.above(size, pick(f, 0x1p17, 0x1p30))))
+	f.rare = f.spread(f.above(size, pick(f, 0x1p17, 0x1p45)))
 	r, n := f.reduce(size, pick(f,
 		[]float64{0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50},
 		[]float64{math.Pi / 2, halfPiLow, -0x1.f1976b7ed8fbcp-110})...)

@@ -11,13 +11,13 @@ const (
 	opParameter                 // the parameter of that number, in each lane
 	opLoad                      // from the array of that number, with zeros to fill each lane
 	opStore                     // the low bytes of each lane
-	opStop                      // leaves the loop, before any store, if a mask is set anywhere
 
 	opAnd
 	opAndNot // the first argument, without the bits of the second
 	opOr
 	opXor
 	opSelect // by a mask, the second argument or else the third
+	opUnzip  // the even lanes of two vectors in a row, or the odd ones if bits is 1
 
 	opAdd
 	opSubtract
@@ -72,7 +72,11 @@ type node struct {
 	arity int
 	args  [3]vector
 	bits  uint64
+	span
 }
+
+// span says what a load reads, if an array has fan elements for each one that the loop counts: which of so many vectors in a row.
+type span struct{ fan, vector uint8 }
 
 // builder collects the nodes of a loop, each once.
 type builder struct {
@@ -81,6 +85,8 @@ type builder struct {
 	known map[node]vector
 	// tooNarrow is set once something has needed wider lanes. The nodes are then of no use.
 	tooNarrow bool
+	// rare is the mask of the elements that a partial operation has no result for.
+	rare vector
 }
 
 func newBuilder(width int) *builder { return &builder{width: width, known: map[node]vector{}} }
@@ -89,9 +95,13 @@ func (b *builder) need(width int) { b.tooNarrow = b.tooNarrow || b.width < width
 
 // with adds a node that has some bits.
 func (b *builder) with(bits uint64, op vectorOp, size int, args ...vector) vector {
-	b.need(size)
 	n := node{op: op, size: size, arity: len(args), bits: bits}
 	copy(n.args[:], args)
+	return b.intern(n)
+}
+
+func (b *builder) intern(n node) vector {
+	b.need(n.size)
 	v, found := b.known[n]
 	if !found {
 		v = vector(len(b.nodes))
@@ -122,6 +132,26 @@ func (b *builder) shift(op vectorOp, x vector, count int) vector {
 func (b *builder) not(x vector) vector { return b.do(opXor, x, b.constant(lowBits(8))) }
 
 func (b *builder) negative(x vector) vector { return b.do(opSubtract, b.constant(0), x) }
+
+func (b *builder) isZero(x vector) vector { return b.do(opEqual, x, b.constant(0)) }
+
+// isLess compares integers that fill their lanes.
+func (b *builder) isLess(x, y vector, signed bool) vector {
+	if sign := b.constant(signBit(b.width)); !signed {
+		x, y = b.do(opXor, x, sign), b.do(opXor, y, sign)
+	}
+	return b.do(opGreater, y, x)
+}
+
+// multiply gives the low bytes of a product of integers of some size.
+func (b *builder) multiply(x, y vector, size int) vector {
+	if size < 8 {
+		return b.sized(opMultiply, max(size, 2), x, y)
+	}
+	high := func(v vector) vector { return b.shift(opShiftRight, v, 32) }
+	cross := b.do(opAdd, b.do(opMultiplyWide, high(x), y), b.do(opMultiplyWide, x, high(y)))
+	return b.do(opAdd, b.do(opMultiplyWide, x, y), b.shift(opShiftLeft, cross, 32))
+}
 
 // lowBits returns a word with some bytes set.
 func lowBits(bytes int) uint64 { return 1<<(8*min(bytes, 8)) - 1 }

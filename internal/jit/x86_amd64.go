@@ -7,7 +7,7 @@ import (
 
 // x86 assembles a loop for AVX2 with FMA, or for AVX-512 with its F, BW, DQ and VL parts.
 //
-// On entry DI points to the arrays, SI to the parameters and DX to the spills. CX counts the elements, and is the result.
+// On entry DI points to the arrays, SI to the parameters and DX to the spills. CX counts the elements.
 // BX is where the last vector starts.
 type x86 struct {
 	width int
@@ -15,11 +15,11 @@ type x86 struct {
 
 	code      []byte
 	constants []byte
-	// These are places in the code: the displacements of constants, those of jumps out of the loop, and its start.
-	references, exits []int
-	start             int
-	arrays            []int // those that have a register of arrayRegisters
-	prefetched        []int
+	// These are places in the code: the displacements of constants, and the start of the loop.
+	references []int
+	start      int
+	arrays     []int    // those that have a register of arrayRegisters
+	prefetched [][2]int // each an array, and a cache line of what a turn of the loop takes from it
 }
 
 const ax, cx, dx, bx, si, di = 0, 1, 2, 3, 6, 7
@@ -141,16 +141,22 @@ func (a *x86) begin(arrays []int) {
 
 // element returns where the current elements of a load or a store are.
 func (a *x86) element(n node) operand {
-	at := operand{isMemory: true, base: ax, scale: n.size}
-	if i := slices.Index(a.arrays, int(n.bits)); i >= 0 {
+	at, array := operand{isMemory: true, base: ax, scale: n.size}, int(n.bits)
+	switch i := slices.Index(a.arrays, array); {
+	case n.fan > 1:
+		a.bytes(0x48, 0x6b, 0xc0|ax<<3|cx, int(n.fan)*n.size) // multiply
+		a.bytes(0x48, 0x03)                                   // add
+		a.address(ax, memory(di, 8*array), 0)
+		at = memory(ax, int(n.vector)*n.size*a.vectorBytes()/a.width)
+	case i >= 0:
 		at.base = arrayRegisters[i]
-	} else {
-		a.loadPointer(ax, int(n.bits))
+	default:
+		a.loadPointer(ax, array)
 	}
-	if !slices.Contains(a.prefetched, int(n.bits)) {
-		a.prefetched = append(a.prefetched, int(n.bits))
+	if line := [2]int{array, at.offset / maxVectorBytes}; !slices.Contains(a.prefetched, line) {
+		a.prefetched = append(a.prefetched, line)
 		a.bytes(0x40|at.base>>3, 0x0f, 0x18)
-		a.address(1, operand{true, at.base, at.scale, prefetchDistance}, 0)
+		a.address(1, operand{true, at.base, at.scale, at.offset + prefetchDistance}, 0)
 	}
 	return at
 }
@@ -169,20 +175,14 @@ func (a *x86) finish() []byte {
 	a.bytes(0x48, 0x39, 0xc0|ax<<3|cx)        // compare
 	a.bytes(0x48, 0x0f, 0x4c, 0xc0|cx<<3|bx)  // move if less
 	repeatUnlessPast()
-	a.patch(a.exits, len(a.code))
 	a.bytes(0xc5, 0xf8, 0x77, 0xc3) // vzeroupper and return
 	for len(a.code)%maxVectorBytes != 0 {
 		a.bytes(0)
 	}
-	a.patch(a.references, len(a.code))
-	return append(a.code, a.constants...)
-}
-
-// patch adds to the displacements at some places.
-func (a *x86) patch(places []int, by int) {
-	for _, at := range places {
-		binary.LittleEndian.PutUint32(a.code[at:], binary.LittleEndian.Uint32(a.code[at:])+uint32(by))
+	for _, at := range a.references {
+		binary.LittleEndian.PutUint32(a.code[at:], binary.LittleEndian.Uint32(a.code[at:])+uint32(len(a.code)))
 	}
+	return append(a.code, a.constants...)
 }
 
 var (
@@ -234,8 +234,8 @@ func (a *x86) instruction(n node, dst int, args [3]int) {
 		a.extend(n.size, dst, a.element(n))
 	case opStore:
 		a.store(n.size, x, a.element(n))
-	case opStop:
-		a.stop(x)
+	case opUnzip:
+		a.unzip(int(n.bits), dst, x, y)
 	case opSelect:
 		a.choose(dst, x, y, z)
 	case opFused:
@@ -322,17 +322,29 @@ func (a *x86) compare(n node, dst, x, y int, predicate ...byte) {
 	a.encode(opcode{pF3, map38, []int{0x28, 0x38}[log2(n.size)/2], log2(n.size) % 2}, zmm, dst, 0, register(maskRegister))
 }
 
-func (a *x86) stop(mask int) {
-	const vptest, vptestmd = 0x17, 0x27
-	if a.wide {
-		a.encode(opcode{p66, map38, vptestmd, 0}, zmm, maskRegister, mask, register(mask))
-		a.bytes(0xc5, 0xf8, 0x98, 0xc0|maskRegister<<3|maskRegister) // kortestw
-	} else {
-		a.encode(opcode{p66, map38, vptest, 0}, ymm, mask, 0, register(mask))
+func (a *x86) unzip(odd, dst, x, y int) {
+	const vpermi2w, vpermi2d, vshufps, vpshufb, vpunpcklqdq, vpermq = 0x75, 0x76, 0xc6, 0x00, 0x6c, 0x00
+	s, control := a.scratch(), make([]byte, a.vectorBytes())
+	switch {
+	case a.wide:
+		for lane := range len(control) / a.width {
+			control[lane*a.width] = byte(2*lane + odd)
+		}
+		a.encode(moveIn, zmm, s, 0, a.constant(control))
+		a.encode(map[int]opcode{2: {p66, map38, vpermi2w, 1}, 4: {p66, map38, vpermi2d, 0}, 8: {p66, map38, vpermi2d, 1}}[a.width], zmm, s, x, register(y))
+		a.move(dst, s)
+		return
+	case a.width >= 4:
+		a.encode(opcode{plain, map0F, vshufps, 0}, ymm, dst, x, register(y), [][]byte{{0x88, 0xdd}, {0x44, 0xee}}[a.width/8][odd])
+	default:
+		for i, from := range packing(2*a.width, a.width) {
+			control[i] = from + byte(odd*a.width)
+		}
+		a.encode(opcode{p66, map38, vpshufb, 0}, ymm, s, y, a.constant(control))
+		a.encode(opcode{p66, map38, vpshufb, 0}, ymm, dst, x, a.constant(control))
+		a.encode(opcode{p66, map0F, vpunpcklqdq, 0}, ymm, dst, dst, register(s))
 	}
-	a.bytes(0x0f, 0x85) // jump unless zero
-	a.exits = append(a.exits, len(a.code))
-	a.word(-len(a.code) - 4)
+	a.encode(opcode{p66, map3A, vpermq, 1}, ymm, dst, 0, register(dst), 0xd8) // AVX2 has shuffled each half by itself
 }
 
 func (a *x86) choose(dst, mask, yes, no int) {

@@ -52,6 +52,7 @@ type accessor struct {
 	strides []int  // a box has the last of these axes
 	width   int    // of the part
 	shift   int    // from an element to the part
+	grain   int    // what a routine rounds the elements of a box up to
 	buffer  []byte
 
 	// Whole boxes and the last of a row take turns, so two are kept.
@@ -69,7 +70,7 @@ type boxMove struct {
 }
 
 func newAccessor(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *accessor {
-	p := &accessor{strides: strides, width: t.Size(), shift: part * t.Size(), buffer: memory.take()}
+	p := &accessor{strides: strides, width: t.Size(), shift: part * t.Size(), grain: lanes, buffer: memory.take()}
 	if _, counts := v.Buffer.(backend.Counting); !counts {
 		p.memory = bytesOf(v)
 	}
@@ -96,7 +97,7 @@ func (p *accessor) prepare(box layout.Shape, store bool) {
 
 // inPlace returns the box's own memory, if that can serve as the register.
 func (p *accessor) inPlace(offset int) []byte {
-	if len(p.move.Dims) > 0 || p.move.Width%(lanes*p.width) != 0 || p.memory == nil {
+	if len(p.move.Dims) > 0 || p.move.Width%(p.grain*p.width) != 0 || p.memory == nil {
 		return nil
 	}
 	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
@@ -162,7 +163,9 @@ func newLoader(m *machine, inputs []backend.View, strides func(input int) []int,
 	f := loader{machine: m}
 	for _, in := range m.loads {
 		number, part := in.Input()
-		f.accessors = append(f.accessors, newAccessor(inputs[number], strides(number), in.Type, part, memory))
+		p := newAccessor(inputs[number], strides(number), in.Type, part, memory)
+		p.grain *= m.fan
+		f.accessors = append(f.accessors, p)
 	}
 	return f
 }

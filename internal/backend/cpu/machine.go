@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sync"
 
 	"gpuarr/internal/expr"
@@ -59,6 +60,7 @@ type machine struct {
 	loads    []expr.Instruction
 	operands [][]byte
 	width    int // bytes in an element of each result
+	fan      int // the elements that make one result: 1, unless it folds
 
 	routine *jit.Routine // nil if the results are just the operands
 	frame   *jit.Frame
@@ -66,7 +68,22 @@ type machine struct {
 }
 
 func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
-	m := &machine{Program: p, simd: s, width: p.Output.Component().Size}
+	if slices.ContainsFunc(p.Instructions, func(in expr.Instruction) bool { return in.Op != expr.Load }) {
+		return machineOf(s, p, s.compiler().Of(p), 1, memory)
+	}
+	return machineOf(s, p, nil, 1, memory)
+}
+
+// newFolder returns the machine that also combines each run of some results, or nil if there is no such routine.
+func newFolder(s simd, p, combine *expr.Program, fan int, memory *scratch) *machine {
+	if routine := s.compiler().Fold(p, combine, fan); routine != nil {
+		return machineOf(s, p, routine, fan, memory)
+	}
+	return nil
+}
+
+func machineOf(s simd, p *expr.Program, routine *jit.Routine, fan int, memory *scratch) *machine {
+	m := &machine{Program: p, simd: s, width: p.Output.Component().Size, fan: fan, routine: routine}
 	m.loads = make([]expr.Instruction, 0, len(p.Inputs))
 	for _, in := range p.Instructions {
 		if in.Op == expr.Load {
@@ -74,10 +91,10 @@ func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
 		}
 	}
 	m.operands = make([][]byte, len(m.loads))
-	if len(m.loads) == len(p.Instructions) {
+	if routine == nil {
 		return m
 	}
-	m.routine, m.frame = s.compiler().Of(p), memory.takeFrame()
+	m.frame = memory.takeFrame()
 	m.frame.Prepare(m.routine)
 	m.frame.Parameters = p.Parameters()
 	for part := range p.Results {
@@ -86,10 +103,19 @@ func newMachine(s simd, p *expr.Program, memory *scratch) *machine {
 	return m
 }
 
-// run computes some elements, rounded up to whole lanes. It puts each part of the
+// capacity returns the most elements that one run takes: each load's must fit in a page, and the results in a block.
+func (m *machine) capacity() int {
+	most := m.fan * block
+	for _, in := range m.loads {
+		most = min(most, len(page{})/in.Type.Size())
+	}
+	return most
+}
+
+// run takes some elements, rounded up to make whole lanes of results. It puts each part of the
 // result into the memory given for it, if any, and sets results to where the parts are.
 func (m *machine) run(elements int, into, results *parts) {
-	elements = layout.RoundUp(elements, lanes)
+	elements = layout.RoundUp(elements/m.fan, lanes)
 	size := elements * m.width
 	if m.routine == nil {
 		for part, register := range m.Results {
@@ -101,7 +127,7 @@ func (m *machine) run(elements int, into, results *parts) {
 		return
 	}
 	for i, in := range m.loads {
-		m.frame.Set(i, m.operands[i][:elements*in.Type.Size()])
+		m.frame.Set(i, m.operands[i][:elements*m.fan*in.Type.Size()])
 	}
 	for part := range m.Results {
 		target := into[part]

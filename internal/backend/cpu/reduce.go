@@ -6,6 +6,7 @@ import (
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
 )
 
@@ -32,22 +33,31 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 	f := &reducer{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity}
 	defer f.memory.release()
 	f.combiner, f.out = newCombiner(d.simd, r.Combine, &f.memory), newStorer(dst, layouts[0].Strides, p, &f.memory)
-	m := newMachine(d.simd, p, &f.memory)
 	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
-	if count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine })) {
-		f.along(newLoader(m, inputs, func(i int) []int { return append(slices.Clip(layouts[i+1].Strides), steps[i]) }, &f.memory))
-	} else {
-		f.across(newLoader(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &f.memory))
+	isAlong := count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine }))
+	if !isAlong || d.simd.compiler().Fold(expr.Casting(p.Output, p.Output), r.Combine, jit.MaxFan) == nil {
+		f.across(newLoader(newMachine(d.simd, p, &f.memory), inputs, func(i int) []int { return layouts[i+1].Strides }, &f.memory))
+		return nil
 	}
+	first := newFolder(d.simd, p, r.Combine, min(count&-count, jit.MaxFan), &f.memory)
+	if first == nil {
+		first = newMachine(d.simd, p, &f.memory)
+	}
+	f.along(newLoader(first, inputs, func(i int) []int { return append(slices.Clip(layouts[i+1].Strides), steps[i]) }, &f.memory))
 	return nil
 }
 
 func (f *reducer) newParts() *parts { return f.combiner.newParts(&f.memory) }
 
-// along vectorises along the folded axis: it loads whole rows, then halves them by combining even and odd elements.
+// along vectorises along the folded axis: it loads whole rows, and folds them a few times. The loader may make the first fold.
 func (f *reducer) along(in loader) {
-	padded, width := 1<<bits.Len(uint(f.count-1)), f.out[0].width
-	spaced, evens, odds, halved := f.newParts(), f.newParts(), f.newParts(), f.newParts()
+	count, width, same := f.count/in.fan, f.out[0].width, expr.Casting(in.Output, in.Output)
+	padded := 1 << bits.Len(uint(count-1))
+	var folds []combiner
+	for left := padded; left > 1; left /= min(left, jit.MaxFan) {
+		folds = append(folds, combiner{newFolder(f.simd, same, f.combiner.Program, min(left, jit.MaxFan), &f.memory)})
+	}
+	spaced := f.newParts()
 	for part := range f.out {
 		repeat(spaced[part], f.identity[part*width:][:width])
 	}
@@ -55,26 +65,20 @@ func (f *reducer) along(in loader) {
 		rows             layout.Shape
 		values, noTarget parts
 	)
-	unzip := f.simd.unzip(width)
-	eachBlock(f.layouts, block/padded, func(box layout.Shape, offsets []int) {
+	eachBlock(f.layouts, min(in.capacity()/f.count, block/padded), func(box layout.Shape, offsets []int) {
 		rows = append(append(rows[:0], box...), f.count)
 		in.evaluate(rows, offsets[1:], &noTarget, &values)
 		results := box.Size()
-		if row := f.count * width; padded != f.count {
+		if row := count * width; padded != count {
 			for part := range f.out {
 				transfer(spaced[part], values[part], &layout.Move{Dims: []layout.Dim{{N: results, Dst: padded * width, Src: row}}, Width: row}, 0, 0)
 			}
 			values = *spaced
 		}
-		for left := results * padded / 2; left >= results; left /= 2 {
-			size := layout.RoundUp(left, lanes) * width
-			for part := range f.out {
-				if cap(values[part]) < 2*size { // the end of an input, which was read in place
-					values[part] = append(halved[part][:0], values[part]...)
-				}
-				unzip(evens[part][:size], odds[part][:size], values[part][:2*size])
-			}
-			f.combiner.combine(left, evens, odds, halved, &values)
+		left := results * padded
+		for _, fold := range folds {
+			fold.combine(left, &values, nil, &noTarget, &values)
+			left /= fold.fan
 		}
 		f.out.write(&f.simd, box, offsets[0], &values)
 	})
