@@ -15,7 +15,7 @@ type Reduction struct {
 	Identity []byte
 }
 
-// NewReduction returns the reduction by add, multiply, minimum, maximum or a logaddexp, of a native numeric dtype other than float16.
+// NewReduction returns the reduction by an associative function of the table, other than hypot and gcd, of a native numeric dtype other than float16.
 func NewReduction(name string, t dtype.DType) *Reduction {
 	r := NewOperator(name, t)
 	identity := fromParts(t, func(part int, typ Type) *Term {
@@ -24,8 +24,15 @@ func NewReduction(name string, t dtype.DType) *Reduction {
 			return literal(typ, math.Copysign(0, -1))
 		case "multiply":
 			return literal(typ, float64(1-part))
+		case "bitwise_or", "bitwise_xor", "logical_or", "logical_xor":
+			return literal(typ, 0)
+		case "bitwise_and", "logical_and":
+			return literal(typ, 0).Not()
 		}
-		return extreme(typ, name == "minimum")
+		if typ.IsFloat() && (name == "fmin" || name == "fmax") {
+			return literal(typ, math.NaN())
+		}
+		return extreme(typ, name == "minimum" || name == "fmin")
 	})
 	p, _ := compile(identity, nil, nil)
 	r.Identity = p.Evaluate()

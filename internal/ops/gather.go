@@ -146,11 +146,20 @@ func (g gathering) fromSource(s *graph.Source) graph.Array {
 }
 
 // TakeFromRows is np.take_along_axis(a, indices, 1), for a matrix. The indices are int64s, in bounds and not negative, with one row or as many as a.
-func TakeFromRows(a, indices graph.Array) graph.Array {
-	if indices.Shape()[0] == 1 {
-		return gather(a, []int{1}, []graph.Array{Ravel(indices)}, 1)
+func TakeFromRows(a, indices graph.Array) graph.Array { return takeAlong(a, indices, 1) }
+
+// takeAlong is np.take_along_axis, for int64s that are in bounds and not negative. They have a's lengths along the other axes, or else ones along all of those.
+func takeAlong(a, indices graph.Array, axis int) graph.Array {
+	shape := indices.Shape()
+	if shape.Size() == shape[axis] {
+		return gather(a, []int{axis}, []graph.Array{Ravel(indices)}, axis)
 	}
-	return gather(a, []int{0, 1}, []graph.Array{Broadcast(graph.Count(a.Shape()[0], 1), indices.Shape()), indices}, 0)
+	all := make([]graph.Array, len(shape))
+	for i := range all {
+		all[i] = Broadcast(graph.Count(keptShape(shape, otherAxes(len(shape), []int{i}))...), shape)
+	}
+	all[axis] = indices
+	return gather(a, AllAxes(shape), all, 0)
 }
 
 // TakeRows is a[indices], for int64s that are in bounds and not negative.

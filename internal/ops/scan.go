@@ -46,12 +46,15 @@ func Accumulate(name string, a graph.Array, axis int, t dtype.DType) graph.Array
 
 // Fold is ufunc.reduce along an axis that is not empty, which is left with length one. It takes the arguments of Accumulate.
 func Fold(name string, a graph.Array, axis int, t dtype.DType) graph.Array {
-	if (name == "logaddexp" || name == "logaddexp2") && (t == dtype.Float32 || t == dtype.Float64) {
+	if IsReorderable(name) && name != "hypot" && name != "gcd" && t != dtype.Float16 && t.Kind != dtype.KindComplex {
 		return reduce(name, Cast(a, t), []int{axis}) // a tree takes whole vectors, where a scan waits for each element
 	}
 	s := scanBy(name, t)
 	return s.Total(axis, Cast(Cast(a, t), s.total()))
 }
+
+// IsReorderable reports whether a function of two arguments may combine many in any grouping, rounding aside.
+func IsReorderable(name string) bool { return slices.Contains(associative, name) }
 
 var associative = []string{
 	"add", "multiply", "minimum", "maximum", "fmin", "fmax", "bitwise_and", "bitwise_or", "bitwise_xor", "logical_and", "logical_or", "logical_xor",
@@ -63,7 +66,7 @@ func scanBy(name string, t dtype.DType) Scan {
 	if name == "add" {
 		total = wide(t)
 	}
-	return Scan{Operator: expr.NewOperator(name, total), Result: t, InOrder: !slices.Contains(associative, name) || name == "multiply" && isInexact(t)}
+	return Scan{Operator: expr.NewOperator(name, total), Result: t, InOrder: !IsReorderable(name) || name == "multiply" && isInexact(t)}
 }
 
 func (s Scan) total() dtype.DType { return s.Operator.Combine.Output }

@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/errs"
@@ -87,50 +86,6 @@ func Extreme(name string, a graph.Array, axes []int) (graph.Array, error) {
 		return Cast(reduce(name, Cast(a, dtype.Float32), axes), t), nil
 	}
 	return reduce(name, Native(a), axes), nil
-}
-
-// ArgExtreme is a.argmin or a.argmax, for one axis or for all: the first place that holds the extreme, or a NaN.
-func ArgExtreme(name string, a graph.Array, axes []int) (graph.Array, error) {
-	if shape := a.Shape(); len(axes) > 1 && shape[0] >= manySlabs && shape.Size() >= manyToSearch && isStored(a) {
-		return argExtremeBySlabs(name, a)
-	}
-	a = graph.Share(Native(a))
-	best, err := Extreme(name, a, axes)
-	if err != nil {
-		return nil, err
-	}
-	places := graph.Count(keptShape(a.Shape(), otherAxes(len(a.Shape()), axes))...)
-	return reduce("minimum", Elementwise(func(x []expr.Value) expr.Value {
-		found := expr.Call("equal", x[0], x[1]).Re.Or(expr.Call("isnan", x[0]).Re)
-		return found.Where(x[2], expr.Real(expr.Bits(expr.I64, math.MaxInt64)))
-	}, a, best, places), axes), nil
-}
-
-// From these sizes on, it pays to find the right slab along the first axis before searching for the place.
-const manySlabs, manyToSearch = 4, 1 << 16
-
-func isStored(a graph.Array) bool {
-	_, ok := graph.Resolve(a).(*graph.Source)
-	return ok
-}
-
-// argExtremeBySlabs is ArgExtreme for all axes. It reads the array once, and works with int64 places in one slab alone.
-func argExtremeBySlabs(name string, a graph.Array) (graph.Array, error) {
-	all := AllAxes(a.Shape())
-	extremes, err := Extreme(name, a, all[1:])
-	if err != nil {
-		return nil, err
-	}
-	slab, err := ArgExtreme(name, extremes, all[:1])
-	if err != nil {
-		return nil, err
-	}
-	slab = graph.Share(slab)
-	within, err := ArgExtreme(name, TakeRows(a, Ravel(slab)), all)
-	if err != nil {
-		return nil, err
-	}
-	return Elementwise(multiplyAdd, slab, graph.Int(a.Shape()[1:].Size()), within), nil
 }
 
 // divided divides by a count, as a real number.

@@ -10,7 +10,10 @@ import (
 func specialFunctions() []entry {
 	all := []entry{
 		{"ndtr", "x", 0, func(in *interpreter, a []Value) Value {
-			return in.binary("*", 0.5, in.apply(expr.Named("erfc"), in.binary("*", in.array(a[0]), -math.Sqrt2/2)))
+			x, erfc := in.array(a[0]), expr.Named("erfc")
+			t, err := erfc.WorksIn(x.dtype())
+			checkAs(typeError, err)
+			return in.binary("*", 0.5, in.apply(erfc, in.binary("*", in.castTo(x, t), -math.Sqrt2/2)))
 		}},
 		{"softmax", "x axis?", 0, func(in *interpreter, a []Value) Value {
 			powers := in.np("exp", in.binary("-", a[0], in.np("max", a[0], a[1], keepDims)))

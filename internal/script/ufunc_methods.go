@@ -110,6 +110,9 @@ func ufuncReduce(in *interpreter, f *expr.Function, a []Value) Value {
 		x = ops.Choose(broadcast(in.castBy("safe", where, dtype.Bool), x.Shape()), x, in.content(identity))
 	}
 	for i, axis := range axes {
+		if !isNone(initial) && ops.IsReorderable(f.Name) && x.Shape()[axis] > 0 {
+			x = ops.Fold(f.Name, x, axis, t) // so that the initial value is not joined to all the elements
+		}
 		if !isNone(initial) && (i == len(axes)-1 || x.Shape()[axis] == 0) {
 			x = graph.Splice(axis, broadcast(in.convert(initial, t), graph.Resized(x.Shape(), axis, 1)), x)
 		} else if x.Shape()[axis] == 0 {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"gpuarr/internal/backend"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/ops"
@@ -113,12 +114,30 @@ func isin(in *interpreter, a []Value) Value {
 		candidates = in.index(candidates, in.binary(">=", candidates, 0))
 		found = in.binary("&", in.np("isin", in.castTo(x, dtype.Uint64), in.castTo(candidates, dtype.Uint64)), in.binary(">=", x, 0))
 	} else if count > 0 {
-		table, values := in.inCommonType(candidates, x)
-		table = in.newArray(must(sorting.Sort(table, 0, nil))).content()
-		nearest := ops.TakeRows(table, call("minimum", must(sorting.Search(table, values, false)), graph.Int(count-1)))
-		found = in.newArray(call("logical_not", must(sorting.Differ(nearest, values))))
+		found = in.newArray(in.isAmong(in.inCommonType(x, candidates)))
 	}
 	return in.like(in.content(in.binary("^", found, in.truth(a[3]))), x)
+}
+
+// From so many values on, it is worth reading the range of the candidates.
+const manyToFind = 1 << 16
+
+// isAmong takes values and some candidates, of one dtype. Integers in a narrow range are looked up in a table, and all else is searched for.
+func (in *interpreter) isAmong(values, candidates graph.Array) graph.Array {
+	if t, size := values.DType(), values.Shape().Size(); isInteger(t) && size >= manyToFind {
+		least := in.content(in.np("min", in.newArray(candidates)))
+		past := func(a graph.Array) graph.Array {
+			return ops.Cast(ops.Cast(call("subtract", a, least), backend.Unsigned(t.Size)), dtype.Uint64)
+		}
+		most := in.np("minimum", in.np("max", in.newArray(past(candidates))), size)
+		if span := in.int(most) + 1; span <= size {
+			table := graph.Materialise(ops.Cast(sorting.Count(past(candidates), span+1), dtype.Bool), "which integers are candidates")
+			return ops.TakeRows(table, ops.Cast(call("minimum", past(values), number(span, dtype.Uint64)), dtype.Int64))
+		}
+	}
+	table := in.newArray(must(sorting.Sort(candidates, 0, nil))).content()
+	nearest := ops.TakeRows(table, call("minimum", must(sorting.Search(table, values, false)), graph.Int(table.Shape()[0]-1)))
+	return call("logical_not", must(sorting.Differ(nearest, values)))
 }
 
 func intersect(in *interpreter, a []Value) Value {

@@ -22,8 +22,7 @@ func ranked(a, ranks graph.Array) graph.Array {
 	t, rows, length := a.DType(), a.Shape()[0], a.Shape()[1]
 	shape := layout.Shape{rows, ranks.Shape()[1]}
 	if !isReal(t) {
-		sorted, _ := Sort(a, 1, nil) // numbers have an order
-		return ops.TakeFromRows(sorted, ranks)
+		return rankedComplex(a, ranks)
 	}
 	var wanted []int
 	if data, known := graph.Known(ranks, 1<<10); known {
@@ -41,6 +40,21 @@ func ranked(a, ranks graph.Array) graph.Array {
 		return ops.TakeFromRows(request{keys: a}.result(), ranks)
 	})
 	return valueOf(keyOf(picked), t)
+}
+
+// rankedComplex selects the real parts, and then the imaginary ones among the elements that have those. It takes all NaNs to be alike.
+func rankedComplex(a, ranks graph.Array) graph.Array {
+	unless := func(isOut *expr.Term, x *expr.Term) expr.Value { return expr.Real(isOut.Choose(x.Like(math.NaN()), x)) }
+	reals := ops.Each(a, func(z expr.Value) expr.Value { return unless(expr.Call("isnan", z).Re, z.Re) })
+	picked := graph.Share(ranked(reals, ranks))
+	var imaginary []graph.Array
+	for i := range ranks.Shape()[1] {
+		own := ops.Band(picked, 1, i, 1)
+		rank := ops.Call("subtract", ops.Band(ranks, 1, i, 1), ops.CountNonzero(ops.Call("less", reals, own), []int{1}))
+		ties := ops.Elementwise(func(x []expr.Value) expr.Value { return unless(x[0].Re.Eq(x[1].Re).Not(), x[0].Im) }, a, own)
+		imaginary = append(imaginary, ranked(ties, rank))
+	}
+	return ops.Elementwise(func(x []expr.Value) expr.Value { return expr.Value{Re: x[0].Re, Im: x[1].Re} }, picked, graph.Splice(1, imaginary...))
 }
 
 // selectByDigits is radix selection. Each pass counts the next digit of those keys that start as one that is sought does.

@@ -2,8 +2,10 @@ package cpu
 
 import (
 	"slices"
+	"sync"
 
 	"gpuarr/internal/backend"
+	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 	"gpuarr/internal/layout"
 )
@@ -54,6 +56,8 @@ type accessor struct {
 	shift   int    // from an element to the part
 	grain   int    // what a routine rounds the elements of a box up to
 	buffer  []byte
+	scratch *scratch
+	counter *machine // for addToEach
 
 	// Whole boxes and the last of a row take turns, so two are kept.
 	boxMove
@@ -70,7 +74,7 @@ type boxMove struct {
 }
 
 func newAccessor(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *accessor {
-	p := &accessor{strides: strides, width: t.Size(), shift: part * t.Size(), grain: lanes, buffer: memory.take()}
+	p := &accessor{strides: strides, width: t.Size(), shift: part * t.Size(), grain: lanes, buffer: memory.take(), scratch: memory}
 	if _, counts := v.Buffer.(backend.Counting); !counts {
 		p.memory = bytesOf(v)
 	}
@@ -117,7 +121,7 @@ func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
 	switch m := &p.move; {
 	case p.buffered == offset: // a broadcast array gives the same box again and again
 	case p.memory == nil && p.buffered >= 0:
-		addToEach(expr.Elements[int](p.buffer[:m.Bytes()]), (offset-p.buffered)/8)
+		p.addToEach(s, m.Bytes()/8, (offset-p.buffered)/8)
 	case p.memory == nil:
 		each(m.Dims, m.Dst, m.Src+offset, func(to, from int) {
 			numbers := expr.Elements[int](p.buffer[to:][:m.Width])
@@ -135,13 +139,20 @@ func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
 	return p.buffer
 }
 
-func addToEach(numbers []int, step int) {
-	for ; len(numbers) >= 4; numbers = numbers[4:] {
-		numbers[0], numbers[1], numbers[2], numbers[3] = numbers[0]+step, numbers[1]+step, numbers[2]+step, numbers[3]+step
+// increase is the program that adds a parameter to an int64.
+var increase = sync.OnceValue(func() *expr.Program {
+	p, _ := expr.Compile(expr.Call("add", expr.Input(0, dtype.Int64), expr.Number(dtype.Int64, make([]byte, 8))), []dtype.DType{dtype.Int64})
+	return p
+})
+
+// addToEach moves on the numbers that the buffer holds for backend.Counting.
+func (p *accessor) addToEach(s *simd, count, step int) {
+	if p.counter == nil {
+		p.counter = newMachine(*s, increase(), p.scratch)
 	}
-	for i := range numbers {
-		numbers[i] += step
-	}
+	p.counter.operands[0], p.counter.frame.Parameters[0] = p.buffer, uint64(step)
+	var results parts
+	p.counter.run(count, &parts{p.buffer}, &results)
 }
 
 func transfer(dst, src []byte, m *layout.Move, to, from int) {

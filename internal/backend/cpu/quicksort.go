@@ -95,9 +95,7 @@ func (q *quicksort[K]) run(start, end, side int, places []int, tries int) {
 			if pivot < ^K(0) {
 				equal = q.partition(to, from, pivot+1)
 			}
-			for i := range home[:equal] {
-				home[i] = pivot
-			}
+			fill(home[:equal], pivot)
 			start += equal
 			_, places = cutPlaces(places, start)
 			continue

@@ -43,8 +43,13 @@ func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scrat
 	if s.Indices {
 		indices, spareIndices, x.kernels = elements[uint64](dst), elements[uint64](spare), sortKernelsOf[uint64](d)
 	}
+	counting := newCountingSort(d, code, length)
 	for at := 0; at < len(rows) && err == nil; at += length {
 		switch row := rows[at:][:length]; {
+		case counting != nil && s.Indices:
+			err = counting.sortIndices(d, indices[at:][:length], row)
+		case counting != nil:
+			err = counting.sortValues(d, values[at:][:length], row)
 		case s.Indices:
 			x.row = row
 			err = x.sort(d, indices[at:][:length], spareIndices)
@@ -95,6 +100,17 @@ func (c keyCode[K]) key(x K) K {
 		return ^K(0)
 	}
 	return c.sign + (magnitude ^ negative) - negative
+}
+
+// isPlain reports whether the elements are their own keys.
+func (c keyCode[K]) isPlain() bool { return c.sign == 0 && !c.isBool }
+
+// element returns one that has a key.
+func (c keyCode[K]) element(key K) K {
+	if c.infinity != 0 && key < c.sign {
+		return -key
+	}
+	return key ^ c.sign
 }
 
 // encode makes the keys of some elements. It reports whether any is a NaN or -0, which decode cannot give back.
@@ -175,7 +191,7 @@ func selectValues[K word](dst, src, spare []K, code keyCode[K], places []int) {
 	code.encode(dst, src)
 	code.kernels.pick(dst, spare, places)
 	for _, place := range places {
-		code.decode(dst[place : place+1])
+		dst[place] = code.element(dst[place])
 	}
 }
 
