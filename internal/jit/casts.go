@@ -89,8 +89,13 @@ const (
 	halfInfinity           = 0x7c00
 )
 
-// fromHalf takes the bits of a float16 with zeros above them. It keeps a NaN's payload, as NumPy does and processors do not.
+// fromHalf takes the bits of a float16 with zeros above them. It keeps a NaN's payload, as NumPy does and processors do not quite.
 func (f floats) fromHalf(h vector) vector {
+	if f.size == 4 {
+		x := f.sized(opFromHalf, 4, h)
+		wasSignalling := f.do(opAndNot, f.constant(1<<(f.fraction-1)), f.shiftBy(opShiftLeft, h, f.fraction-halfFraction))
+		return f.do(opAndNot, x, f.do(opAndNot, wasSignalling, f.equal(x, x)))
+	}
 	size := f.do(opAnd, h, f.constant(signBit(2)-1))
 	rebias := f.constant(uint64(f.bias-halfBias) << f.fraction)
 	normal := f.integer(opAdd, f.shiftBy(opShiftLeft, size, f.fraction-halfFraction), rebias)
@@ -101,15 +106,20 @@ func (f floats) fromHalf(h vector) vector {
 }
 
 func (f floats) toHalf(x vector) vector {
+	const payloadBits = 1<<halfFraction - 1
+	payload := f.do(opAnd, f.shiftBy(opShiftRight, x, f.fraction-halfFraction), f.constant(payloadBits))
+	payload = f.integer(opSubtract, payload, f.integer(opEqual, payload, f.constant(0))) // which must not become an infinity
+	if f.size == 4 {
+		half := f.sized(opToHalf, 4, x)
+		return f.choose(f.equal(x, x), half, f.do(opOr, f.do(opAndNot, half, f.constant(payloadBits)), payload))
+	}
 	size, dropped := f.abs(x), f.fraction-halfFraction
-	kept := f.shiftBy(opShiftRight, size, dropped)
 	// Adding just under half of the last place, and one more if that is odd, rounds to even.
-	rounding := f.integer(opAdd, f.do(opAnd, kept, f.constant(1)), f.constant(1<<(dropped-1)-1-uint64(f.bias-halfBias)<<f.fraction))
+	isOdd := f.do(opAnd, f.shiftBy(opShiftRight, size, dropped), f.constant(1))
+	rounding := f.integer(opAdd, isOdd, f.constant(1<<(dropped-1)-1-uint64(f.bias-halfBias)<<f.fraction))
 	half := f.shiftBy(opShiftRight, f.integer(opAdd, size, rounding), dropped)
 	half = f.choose(f.less(size, f.number(0x1p-14)), f.toSmall(f.scale(size, 0x1p24)), half)
 	half = f.choose(f.less(size, f.number(65520)), half, f.constant(halfInfinity))
-	payload := f.do(opAnd, kept, f.constant(1<<halfFraction-1))
-	payload = f.integer(opSubtract, payload, f.integer(opEqual, payload, f.constant(0))) // which must not become an infinity
 	half = f.do(opOr, half, f.do(opAndNot, payload, f.equal(x, x)))
 	return f.do(opOr, half, f.shiftBy(opShiftRight, f.sign(x), 8*f.size-16))
 }

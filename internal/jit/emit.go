@@ -13,8 +13,8 @@ type assembler interface {
 	instruction(n node, dst int, args [3]int)
 	spill(slot, register int)
 	reload(register, slot int)
-	// finish ends the loop, and returns all the code.
-	finish() []byte
+	// finish ends the loop, whose turns take some elements each, and returns all the code.
+	finish(step int) []byte
 }
 
 // allocator gives each value a register from where it is computed or reloaded, and evicts the one that is needed last.
@@ -28,9 +28,12 @@ type allocator struct {
 
 const vacant vector = -1
 
-// emit assembles the nodes that a builder's stores need, and returns how many bytes the spills take.
-func emit(to assembler, b *builder) (spillBytes int) {
+// emit assembles the nodes that a builder's stores need. It also returns how many bytes the spills take.
+func emit(to assembler, b *builder) (_ *loop, spillBytes int) {
 	once, loop := schedule(b.nodes)
+	lanes := to.vectorBytes() / b.width
+	ways := chooseWays(len(loop), Lanes/lanes)
+	loop = b.interleave(loop, ways)
 	a := &allocator{assembler: to, nodes: b.nodes, uses: make([][]int, len(b.nodes)), slot: map[vector]int{}}
 	a.held = slices.Repeat([]vector{vacant}, to.registers())
 	var arrays []int
@@ -51,7 +54,7 @@ func emit(to assembler, b *builder) (spillBytes int) {
 	for _, v := range loop {
 		a.compute(v)
 	}
-	return len(a.slot) * to.vectorBytes()
+	return newLoop(to.finish(ways*lanes), ways*lanes), len(a.slot) * to.vectorBytes()
 }
 
 // schedule returns the nodes that are needed: those that are the same for all elements, and the rest. A constant is in neither.

@@ -8,7 +8,7 @@ import (
 // neon assembles a loop for arm64.
 //
 // On entry R0 points to the arrays, R1 to the parameters and R2 to the spills. R3 counts the elements.
-// R4 is where the last vector starts.
+// R4 is where the last turn starts.
 type neon struct {
 	width     int
 	code      []uint32
@@ -62,16 +62,16 @@ func (a *neon) access(n node, r int) {
 func (a *neon) spill(slot, r int)  { a.put(0x3d800000|slot<<10, r, spillsBase, 0) }
 func (a *neon) reload(r, slot int) { a.put(0x3dc00000|slot<<10, r, spillsBase, 0) }
 
-func (a *neon) finish() (code []byte) {
+func (a *neon) finish(step int) (code []byte) {
 	const offsetBits = 1<<19 - 1
-	add, compare := 0x91000000|16/a.width<<10, 0xeb00001f
+	add, compare := 0x91000000|step<<10, 0xeb00001f
 	repeatUnlessPast := func() {
 		a.put(compare, 0, counter, limit)
 		a.put(0x5400000d|(a.start-len(a.code))&offsetBits<<5, 0, 0, 0) // branch if at most
 	}
 	a.put(add, counter, counter, 0)
 	repeatUnlessPast()
-	// If elements are left, the last vector overlaps the one before it.
+	// If elements are left, the last turn overlaps the one before it.
 	a.put(add, address, limit, 0)
 	a.put(compare, 0, counter, address)
 	a.put(0x9a80b000, counter, limit, counter) // select if less
@@ -143,12 +143,12 @@ func (a *neon) instruction(n node, dst int, args [3]int) {
 		a.put(code|floats, dst, y, x)
 	case opRound:
 		a.put([]int{toNearest: 0x4e218800, downwards: 0x4e219800, upwards: 0x4ea18800, towardsZero: 0x4ea19800}[n.bits]|floats, dst, x, 0)
-	case opWiden:
-		a.narrow(4, dst, x)
-		a.put(0x0e617800, dst, dst, 0)
-	case opNarrow:
-		a.put(0x0e616800, dst, x, 0)
-		a.extend(4, dst, dst)
+	case opWiden, opFromHalf:
+		a.narrow(n.size/2, dst, x)
+		a.put(0x0e217800|floats, dst, dst, 0)
+	case opNarrow, opToHalf:
+		a.put(0x0e216800|floats, dst, x, 0)
+		a.extend(n.size/2, dst, dst)
 	case opRepeatLow:
 		a.put(0x4e802800, dst, x, x)
 	default:

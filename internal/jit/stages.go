@@ -225,9 +225,9 @@ func (p *planner) assemble(describe func(l *lowering)) *loop {
 		l := &lowering{builder: newBuilder(width), planner: p, code: p.code, values: map[int]value{}}
 		describe(l)
 		if !l.tooNarrow {
-			spillBytes := emit(a, l.builder)
+			loop, spillBytes := emit(a, l.builder)
 			p.made.spillBytes = max(p.made.spillBytes, spillBytes)
-			return newLoop(a.finish(), a.vectorBytes()/width)
+			return loop
 		}
 	}
 }

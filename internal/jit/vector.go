@@ -46,6 +46,8 @@ const (
 
 	opIntToFloat // int32 to float32
 	opFloatToInt // back, towards zero, if it fits
+	opFromHalf   // the float16 in the low bytes to float32; a NaN becomes quiet
+	opToHalf     // back, with zeros above it
 	// These take lanes of 8 bytes.
 	opWiden     // the float32 in the low half to float64
 	opNarrow    // back
@@ -75,7 +77,7 @@ type node struct {
 	span
 }
 
-// span says what a load reads, if an array has fan elements for each one that the loop counts: which of so many vectors in a row.
+// span says which of the vectors that a turn takes from an array a load or a store is for. The array has fan elements, or else one, for each that the loop counts.
 type span struct{ fan, vector uint8 }
 
 // builder collects the nodes of a loop, each once.

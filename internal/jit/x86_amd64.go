@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// x86 assembles a loop for AVX2 with FMA, or for AVX-512 with its F, BW, DQ and VL parts.
+// x86 assembles a loop for AVX2 with FMA and F16C, which came before it, or for AVX-512 with its F, BW, DQ and VL parts.
 //
 // On entry DI points to the arrays, SI to the parameters and DX to the spills. CX counts the elements.
-// BX is where the last vector starts.
+// BX is where the last turn starts.
 type x86 struct {
 	width int
 	wide  bool // AVX-512
@@ -141,13 +141,13 @@ func (a *x86) begin(arrays []int) {
 
 // element returns where the current elements of a load or a store are.
 func (a *x86) element(n node) operand {
-	at, array := operand{isMemory: true, base: ax, scale: n.size}, int(n.bits)
+	at, array := operand{isMemory: true, base: ax, scale: n.size, offset: int(n.vector) * n.size * a.vectorBytes() / a.width}, int(n.bits)
 	switch i := slices.Index(a.arrays, array); {
 	case n.fan > 1:
 		a.bytes(0x48, 0x6b, 0xc0|ax<<3|cx, int(n.fan)*n.size) // multiply
 		a.bytes(0x48, 0x03)                                   // add
 		a.address(ax, memory(di, 8*array), 0)
-		at = memory(ax, int(n.vector)*n.size*a.vectorBytes()/a.width)
+		at.scale = 0
 	case i >= 0:
 		at.base = arrayRegisters[i]
 	default:
@@ -161,19 +161,18 @@ func (a *x86) element(n node) operand {
 	return at
 }
 
-func (a *x86) finish() []byte {
-	lanes := a.vectorBytes() / a.width
+func (a *x86) finish(step int) []byte {
 	repeatUnlessPast := func() {
 		a.bytes(0x48, 0x39, 0xc0|bx<<3|cx) // compare
 		a.bytes(0x0f, 0x8e)                // jump if at most
 		a.word(a.start - len(a.code) - 4)
 	}
-	a.bytes(0x48, 0x83, 0xc0|cx, lanes) // add
+	a.bytes(0x48, 0x83, 0xc0|cx, step) // add
 	repeatUnlessPast()
-	// If elements are left, the last vector overlaps the one before it.
-	a.bytes(0x48, 0x8d, 0x40|ax<<3|bx, lanes) // the end
-	a.bytes(0x48, 0x39, 0xc0|ax<<3|cx)        // compare
-	a.bytes(0x48, 0x0f, 0x4c, 0xc0|cx<<3|bx)  // move if less
+	// If elements are left, the last turn overlaps the one before it.
+	a.bytes(0x48, 0x8d, 0x40|ax<<3|bx, step) // the end
+	a.bytes(0x48, 0x39, 0xc0|ax<<3|cx)       // compare
+	a.bytes(0x48, 0x0f, 0x4c, 0xc0|cx<<3|bx) // move if less
 	repeatUnlessPast()
 	a.bytes(0xc5, 0xf8, 0x77, 0xc3) // vzeroupper and return
 	for len(a.code)%maxVectorBytes != 0 {
@@ -231,7 +230,7 @@ func (a *x86) instruction(n node, dst int, args [3]int) {
 	case opParameter:
 		a.encode(a.opcodeOf(n), full, dst, 0, memory(si, 8*int(n.bits)))
 	case opLoad:
-		a.extend(n.size, dst, a.element(n))
+		a.extend(n.size, a.width, dst, a.element(n))
 	case opStore:
 		a.store(n.size, x, a.element(n))
 	case opUnzip:
@@ -248,40 +247,40 @@ func (a *x86) instruction(n node, dst int, args [3]int) {
 		a.compare(n, dst, x, y)
 	case opFloatEqual, opFloatLess, opFloatLessEqual:
 		a.compare(n, dst, x, y, byte(variants[n.op]))
-	case opSqrt, opRound, opIntToFloat, opFloatToInt, opRepeatLow, opWiden, opNarrow:
+	case opSqrt, opRound, opIntToFloat, opFloatToInt, opRepeatLow, opWiden, opNarrow, opFromHalf, opToHalf:
 		a.convert(n, dst, x)
 	default:
 		a.encode(a.opcodeOf(n), full, dst, x, register(y))
 	}
 }
 
-// extend loads elements of some size, each into the low bytes of a lane.
-func (a *x86) extend(size, dst int, from operand) {
+// extend loads elements of some size, each into the low bytes of one of some width.
+func (a *x86) extend(size, width, dst int, from operand) {
 	o := moveIn
-	if size < a.width {
-		o = opcode{p66, map38, a.resizing(size), 0}
+	if size < width {
+		o = opcode{p66, map38, resizing(size, width), 0}
 	}
 	a.encode(o, full, dst, 0, from)
 }
 
-// resizing returns the byte of the instructions that go between lanes and elements of some size.
-func (a *x86) resizing(size int) int { return []int{0x2f, 0x31, 0x32}[log2(size)] + log2(a.width) }
+// resizing returns the byte of the instructions that go between elements of some size and wider ones.
+func resizing(size, width int) int { return []int{0x2f, 0x31, 0x32}[log2(size)] + log2(width) }
 
-// pack gathers the low bytes of each lane at the start of the scratch register.
-func (a *x86) pack(size, x int) {
+// pack gathers the low bytes of each element of some width at the start of the scratch register.
+func (a *x86) pack(size, width, x int) {
 	const vpermq, vpshufd, vpshufb = 0x00, 0x70, 0x00
 	s := a.scratch()
 	switch {
 	case a.wide:
-		a.encode(opcode{pF3, map38, a.resizing(size), 0}, zmm, x, 0, register(s))
+		a.encode(opcode{pF3, map38, resizing(size, width), 0}, zmm, x, 0, register(s))
 		return
 	case size == 4:
 		a.encode(opcode{p66, map0F, vpshufd, 0}, ymm, s, 0, register(x), 0x08)
 	default:
-		a.encode(opcode{p66, map38, vpshufb, 0}, ymm, s, x, a.constant(packing(a.width, size)))
+		a.encode(opcode{p66, map38, vpshufb, 0}, ymm, s, x, a.constant(packing(width, size)))
 	}
 	a.encode(opcode{p66, map3A, vpermq, 1}, ymm, s, 0, register(s), 0x08)
-	if half := 16 * size / a.width; half < 8 {
+	if half := 16 * size / width; half < 8 {
 		a.encode(opcode{p66, map38, vpshufb, 0}, xmm, s, s, a.constant(packing(8, half)))
 	}
 }
@@ -302,9 +301,9 @@ func (a *x86) store(size, x int, to operand) {
 	case size == a.width:
 		a.encode(moveOut, full, x, 0, to)
 	case a.wide:
-		a.encode(opcode{pF3, map38, a.resizing(size), 0}, zmm, x, 0, to)
+		a.encode(opcode{pF3, map38, resizing(size, a.width), 0}, zmm, x, 0, to)
 	default:
-		a.pack(size, x)
+		a.pack(size, a.width, x)
 		o := map[int]opcode{4: {p66, map0F, movd, 0}, 8: {p66, map0F, movq, 0}, 16: moveOut}[32*size/a.width]
 		a.encode(o, xmm, a.scratch(), 0, to)
 	}
@@ -384,16 +383,23 @@ func (a *x86) fused(size, dst, x, y, z int) {
 // convert encodes the operations on floats that have one argument.
 func (a *x86) convert(n node, dst, x int) {
 	const vround, betweenFloats, toOrFromInt, vmovsldup, quietly = 0x08, 0x5a, 0x5b, 0x12, 8
+	const vcvtph2ps, vcvtps2ph = 0x13, 0x1d
 	isDouble := toBit(n.size == 8)
 	switch n.op {
 	case opRound:
 		a.encode(opcode{p66, map3A, vround + isDouble, isDouble & toBit(a.wide)}, full, dst, 0, register(x), quietly|byte(n.bits))
+	case opFromHalf:
+		a.pack(2, 4, x)
+		a.encode(opcode{p66, map38, vcvtph2ps, 0}, full, dst, 0, register(a.scratch()))
+	case opToHalf:
+		a.encode(opcode{p66, map3A, vcvtps2ph, 0}, full, x, 0, register(dst), toNearest)
+		a.extend(2, 4, dst, register(dst))
 	case opWiden:
-		a.pack(4, x)
+		a.pack(4, 8, x)
 		a.encode(opcode{plain, map0F, betweenFloats, 0}, full, dst, 0, register(a.scratch()))
 	case opNarrow:
 		a.encode(opcode{p66, map0F, betweenFloats, toBit(a.wide)}, full, dst, 0, register(x))
-		a.extend(4, dst, register(dst))
+		a.extend(4, 8, dst, register(dst))
 	default:
 		o := map[vectorOp]opcode{
 			opSqrt: a.opcodeOf(n), opIntToFloat: {plain, map0F, toOrFromInt, 0}, opFloatToInt: {pF3, map0F, toOrFromInt, 0}, opRepeatLow: {pF3, map0F, vmovsldup, 0},
