@@ -48,35 +48,43 @@ func eachBlock(layouts []layout.Layout, most int, visit func(box layout.Shape, o
 	walk(0)
 }
 
-// accessor loads boxes of an array into a register, or stores them. A complex array has one for each part.
+// accessor loads boxes of an array into registers, or stores them. A complex array has a register for each part.
 type accessor struct {
+	simd    *simd
+	scratch *scratch
 	memory  []byte // nil for backend.Counting
 	strides []int  // a box has the last of these axes
-	width   int    // of the part
-	shift   int    // from an element to the part
-	grain   int    // what a routine rounds the elements of a box up to
+	width   int
+	grain   int // what a routine rounds the elements of a box up to
+
 	buffer  []byte
-	scratch *scratch
+	apart   parts    // for the parts of complex numbers
 	counter *machine // for addToEach
 
 	// Whole boxes and the last of a row take turns, so two are kept.
 	boxMove
-	other    boxMove
-	buffered int // the offset of the box that buffer holds, or -1
+	other boxMove
+	// held is the box at heldAt, unless that is -1.
+	held   parts
+	heldAt int
 }
 
 // boxMove is how boxes of one shape go between an array and a register.
 type boxMove struct {
 	box     layout.Shape
+	count   int // of its elements
 	move    layout.Move
 	reads   int
 	shuffle *shuffle // once there have been enough of those to pay for one, if the layout allows it
 }
 
-func newAccessor(v backend.View, strides []int, t expr.Type, part int, memory *scratch) *accessor {
-	p := &accessor{strides: strides, width: t.Size(), shift: part * t.Size(), grain: lanes, buffer: memory.take(), scratch: memory}
+func newAccessor(s *simd, v backend.View, strides []int, t dtype.DType, memory *scratch) *accessor {
+	p := &accessor{simd: s, scratch: memory, strides: strides, width: t.Size, grain: lanes, buffer: memory.take()}
 	if _, counts := v.Buffer.(backend.Counting); !counts {
 		p.memory = bytesOf(v)
+	}
+	if t.Kind == dtype.KindComplex {
+		p.apart = parts{memory.take(), memory.take()}
 	}
 	return p
 }
@@ -85,13 +93,13 @@ func (p *accessor) prepare(box layout.Shape, store bool) {
 	if slices.Equal(box, p.box) {
 		return
 	}
-	p.boxMove, p.other, p.buffered = p.other, p.boxMove, -1
+	p.boxMove, p.other, p.heldAt = p.other, p.boxMove, -1
 	if slices.Equal(box, p.box) {
 		return
 	}
-	p.boxMove = boxMove{box: append(p.box[:0], box...)}
+	p.boxMove = boxMove{box: append(p.box[:0], box...), count: box.Size()}
 	register := layout.Dense(p.box, p.width)
-	array := layout.Layout{Shape: p.box, Strides: p.strides[len(p.strides)-len(box):], Offset: p.shift, Width: p.width}
+	array := layout.Layout{Shape: p.box, Strides: p.strides[len(p.strides)-len(box):], Width: p.width}
 	if store {
 		p.move = layout.Collapse(array, register)
 	} else {
@@ -99,19 +107,31 @@ func (p *accessor) prepare(box layout.Shape, store bool) {
 	}
 }
 
-// inPlace returns the box's own memory, if that can serve as the register.
-func (p *accessor) inPlace(offset int) []byte {
-	if len(p.move.Dims) > 0 || p.move.Width%(p.grain*p.width) != 0 || p.memory == nil {
-		return nil
+// read returns a box, and after it any elements up to a multiple of the grain. It is valid until the next read, or for good if isInPlace.
+func (p *accessor) read(box layout.Shape, offset int) *parts {
+	p.prepare(box, false)
+	if p.heldAt == offset { // a broadcast array gives the same box again and again
+		return &p.held
 	}
-	return p.memory[offset+p.shift:][:p.move.Width:p.move.Width]
+	size := layout.RoundUp(p.count, p.grain) * p.width
+	if len(p.move.Dims) == 0 && offset+size <= len(p.memory) {
+		p.held[0] = p.memory[offset:][:size]
+	} else {
+		p.gather(offset)
+		p.held[0] = p.buffer
+	}
+	if p.apart[0] != nil {
+		p.simd.unzip(p.width/2)(p.apart[0][:size/2], p.apart[1][:size/2], p.held[0][:size])
+		p.held = p.apart
+	}
+	p.heldAt = offset
+	return &p.held
 }
 
-func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
-	p.prepare(box, false)
-	if direct := p.inPlace(offset); direct != nil {
-		return direct
-	}
+func (p *accessor) isInPlace() bool { return p.apart[0] == nil && &p.held[0][0] != &p.buffer[0] }
+
+// gather puts a box into the buffer.
+func (p *accessor) gather(offset int) {
 	const readsBeforeShuffle = 4
 	if p.reads++; p.reads == readsBeforeShuffle && p.memory != nil {
 		if plan, ok := planShuffle(p.move); ok {
@@ -119,9 +139,8 @@ func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
 		}
 	}
 	switch m := &p.move; {
-	case p.buffered == offset: // a broadcast array gives the same box again and again
-	case p.memory == nil && p.buffered >= 0:
-		p.addToEach(s, m.Bytes()/8, (offset-p.buffered)/8)
+	case p.memory == nil && p.heldAt >= 0:
+		p.addToEach((offset - p.heldAt) / 8)
 	case p.memory == nil:
 		each(m.Dims, m.Dst, m.Src+offset, func(to, from int) {
 			numbers := expr.Elements[int](p.buffer[to:][:m.Width])
@@ -131,12 +150,10 @@ func (p *accessor) read(s *simd, box layout.Shape, offset int) []byte {
 		})
 	case p.shuffle != nil:
 		p.shuffle.src = m.Src + offset
-		p.shuffle.run(*s, p.buffer, p.memory)
+		p.shuffle.run(*p.simd, p.buffer, p.memory)
 	default:
 		transfer(p.buffer, p.memory, m, 0, offset)
 	}
-	p.buffered = offset
-	return p.buffer
 }
 
 // increase is the program that adds a parameter to an int64.
@@ -146,13 +163,13 @@ var increase = sync.OnceValue(func() *expr.Program {
 })
 
 // addToEach moves on the numbers that the buffer holds for backend.Counting.
-func (p *accessor) addToEach(s *simd, count, step int) {
+func (p *accessor) addToEach(step int) {
 	if p.counter == nil {
-		p.counter = newMachine(*s, increase(), p.scratch)
+		p.counter = newMachine(*p.simd, increase(), p.scratch)
 	}
 	p.counter.operands[0], p.counter.frame.Parameters[0] = p.buffer, uint64(step)
 	var results parts
-	p.counter.run(count, &parts{p.buffer}, &results)
+	p.counter.run(p.count, &parts{p.buffer}, &results)
 }
 
 func transfer(dst, src []byte, m *layout.Move, to, from int) {
@@ -163,7 +180,28 @@ func transfer(dst, src []byte, m *layout.Move, to, from int) {
 	}
 }
 
-// loader is a machine with an accessor for each Load.
+// target returns a box's own memory, if a routine can write its results there.
+func (p *accessor) target(box layout.Shape, offset int) []byte {
+	if p.prepare(box, true); len(p.move.Dims) > 0 || p.count%lanes != 0 || p.apart[0] != nil {
+		return nil
+	}
+	return p.memory[offset:][:p.move.Width:p.move.Width]
+}
+
+func (p *accessor) write(box layout.Shape, offset int, results *parts) {
+	p.prepare(box, true)
+	switch size := p.count * p.width; {
+	case p.apart[0] == nil:
+		transfer(p.memory, results[0], &p.move, offset, 0)
+	case len(p.move.Dims) == 0:
+		p.simd.zipAll(p.memory[offset+p.move.Dst:][:size], results[0], results[1], p.width/2)
+	default:
+		p.simd.zipAll(p.buffer[:size], results[0], results[1], p.width/2)
+		transfer(p.memory, p.buffer, &p.move, offset, 0)
+	}
+}
+
+// loader is a machine with an accessor for each input.
 type loader struct {
 	*machine
 	accessors []*accessor
@@ -172,9 +210,8 @@ type loader struct {
 // newLoader takes the strides that each input is walked by.
 func newLoader(m *machine, inputs []backend.View, strides func(input int) []int, memory *scratch) loader {
 	f := loader{machine: m}
-	for _, in := range m.loads {
-		number, part := in.Input()
-		p := newAccessor(inputs[number], strides(number), in.Type, part, memory)
+	for i, t := range m.Inputs {
+		p := newAccessor(&m.simd, inputs[i], strides(i), t, memory)
 		p.grain *= m.fan
 		f.accessors = append(f.accessors, p)
 	}
@@ -184,30 +221,19 @@ func newLoader(m *machine, inputs []backend.View, strides func(input int) []int,
 // evaluate runs the machine on the box at an offset in each input.
 func (f loader) evaluate(box layout.Shape, offsets []int, into, results *parts) {
 	for i, in := range f.loads {
-		number, _ := in.Input()
-		f.operands[i] = f.accessors[i].read(&f.simd, box, offsets[number])
+		number, part := in.Input()
+		f.operands[i] = f.accessors[number].read(box, offsets[number])[part]
 	}
 	f.run(box.Size(), into, results)
 }
 
-// storer has an accessor for each part of a target's elements.
-type storer []*accessor
-
-func newStorer(dst backend.View, strides []int, p *expr.Program, memory *scratch) (o storer) {
-	for part := range p.Results {
-		o = append(o, newAccessor(dst, strides, expr.TypeOf(p.Output), part, memory))
+// evaluateForKeeps leaves results that the next evaluation does not change: in some room, unless they are an input's own elements.
+func (f loader) evaluateForKeeps(box layout.Shape, offsets []int, room, results *parts) {
+	if f.routine == nil && len(f.Results) == 1 {
+		number, _ := f.loads[0].Input()
+		if *results = *f.accessors[number].read(box, offsets[number]); f.accessors[number].isInPlace() {
+			return
+		}
 	}
-	return o
-}
-
-func (o storer) write(s *simd, box layout.Shape, offset int, results *parts) {
-	o[0].prepare(box, true)
-	if m := &o[0].move; len(o) == 2 && len(m.Dims) == 1 && m.Dims[0].Dst == 2*m.Width && m.Dims[0].Src == m.Width && m.Width == o[0].width {
-		s.zipAll(o[0].memory[offset+m.Dst:][:2*m.Bytes()], results[0], results[1], m.Width)
-		return
-	}
-	for part, p := range o {
-		p.prepare(box, true)
-		transfer(p.memory, results[part], &p.move, offset, 0)
-	}
+	f.evaluate(box, offsets, room, results)
 }

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"slices"
-	"unsafe"
 
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
@@ -92,51 +91,11 @@ func copyBlocks(dst, src []byte, dims []layout.Dim, to, from, width, bytes int) 
 		}
 	}
 	line := dims[axis]
+	if line.N <= maxListed/2 && width < maxPiece && bytes >= 2*maxListed*width {
+		copyListed(dst, src, dims, to, from, width)
+		return
+	}
 	dims[axis].N = 1
 	each(dims, to, from, func(to, from int) { copyLine(dst, src, to, from, width, line) })
 	dims[axis] = line
-}
-
-func copyLine(dst, src []byte, to, from, width int, d layout.Dim) {
-	if d.Src == 0 && d.Dst == width && d.N >= 32 {
-		repeat(dst[to:][:d.N*width], src[from:][:width])
-		return
-	}
-	switch width {
-	case 1:
-		copyWords[uint8](dst, src, to, from, d)
-	case 2:
-		copyWords[uint16](dst, src, to, from, d)
-	case 3:
-		copyWords[[3]byte](dst, src, to, from, d)
-	case 4:
-		copyWords[uint32](dst, src, to, from, d)
-	case 6:
-		copyWords[[3]uint16](dst, src, to, from, d)
-	case 8:
-		copyWords[uint64](dst, src, to, from, d)
-	case 12:
-		copyWords[[3]uint32](dst, src, to, from, d)
-	case 16:
-		copyWords[[2]uint64](dst, src, to, from, d)
-	default:
-		for i := range d.N {
-			copy(dst[to+i*d.Dst:][:width], src[from+i*d.Src:])
-		}
-	}
-}
-
-// repeat fills dst with copies of an element.
-func repeat(dst, element []byte) {
-	for filled := copy(dst, element); filled < len(dst); {
-		filled += copy(dst[filled:], dst[:filled])
-	}
-}
-
-// copyWords relies on unaligned access, which amd64 and arm64 allow, and on backend.CheckViews for its bounds.
-func copyWords[T any](dst, src []byte, to, from int, d layout.Dim) {
-	p, q := unsafe.Pointer(&dst[to]), unsafe.Pointer(&src[from])
-	for i := range d.N {
-		*(*T)(unsafe.Add(p, i*d.Dst)) = *(*T)(unsafe.Add(q, i*d.Src))
-	}
 }

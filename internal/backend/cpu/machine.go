@@ -13,8 +13,11 @@ import (
 // calling its routine, and few enough for those that had to be gathered to stay in cache.
 const block = jit.MaxCount
 
-// A page holds a block of any type.
-type page = [8 * block]byte
+// A page holds a block of any dtype.
+type page = [16 * block]byte
+
+// Where a routine takes any number of elements, it gets as many as have this many bytes in its widest array.
+const runBytes = 8 * block
 
 var (
 	pages  = sync.Pool{New: func() any { return new(page) }}
@@ -103,11 +106,14 @@ func machineOf(s simd, p *expr.Program, routine *jit.Routine, fan int, memory *s
 	return m
 }
 
-// capacity returns the most elements that one run takes: each load's must fit in a page, and the results in a block.
+// capacity returns the most elements that one run should take.
 func (m *machine) capacity() int {
-	most := m.fan * block
+	if m.routine != nil && !m.routine.IsUnbounded() {
+		return block
+	}
+	most := m.fan * runBytes / m.width
 	for _, in := range m.loads {
-		most = min(most, len(page{})/in.Type.Size())
+		most = min(most, runBytes/in.Type.Size())
 	}
 	return most
 }

@@ -25,14 +25,13 @@ func (d *Device) Map(dst backend.View, p *expr.Program, inputs []backend.View) e
 		return nil
 	}
 	f := newLoader(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &memory)
-	out := newStorer(dst, layouts[0].Strides, p, &memory)
+	out := newAccessor(&d.simd, dst, layouts[0].Strides, p.Output, &memory)
 	var direct, results parts
-	eachBlock(layouts, block, func(box layout.Shape, offsets []int) {
-		out[0].prepare(box, true)
-		direct[0] = out[0].inPlace(offsets[0])
+	eachBlock(layouts, m.capacity(), func(box layout.Shape, offsets []int) {
+		direct[0] = out.target(box, offsets[0])
 		f.evaluate(box, offsets[1:], &direct, &results)
 		if direct[0] == nil {
-			out.write(&d.simd, box, offsets[0], &results)
+			out.write(box, offsets[0], &results)
 		}
 	})
 	return nil

@@ -20,7 +20,7 @@ type reducer struct {
 
 	combiner combiner
 	identity []byte
-	out      storer
+	out      *accessor
 }
 
 // Reduce implements backend.Backend.
@@ -32,7 +32,7 @@ func (d *Device) Reduce(dst backend.View, r *expr.Reduction, count int, p *expr.
 	defer d.profile.Start(backend.PhaseKernel)()
 	f := &reducer{simd: d.simd, layouts: layouts, steps: steps, count: count, identity: r.Identity}
 	defer f.memory.release()
-	f.combiner, f.out = newCombiner(d.simd, r.Combine, &f.memory), newStorer(dst, layouts[0].Strides, p, &f.memory)
+	f.combiner, f.out = newCombiner(d.simd, r.Combine, &f.memory), newAccessor(&f.simd, dst, layouts[0].Strides, p.Output, &f.memory)
 	// Vectors run along the folded axis if that is long and stays within cache lines, or if there are few results.
 	isAlong := count >= 16 && (dst.Shape.Size() < lanes || !slices.ContainsFunc(steps, func(step int) bool { return layout.Abs(step) >= cacheLine }))
 	if !isAlong || d.simd.compiler().Fold(expr.Casting(p.Output, p.Output), r.Combine, jit.MaxFan) == nil {
@@ -51,26 +51,26 @@ func (f *reducer) newParts() *parts { return f.combiner.newParts(&f.memory) }
 
 // along vectorises along the folded axis: it loads whole rows, and folds them a few times. The loader may make the first fold.
 func (f *reducer) along(in loader) {
-	count, width, same := f.count/in.fan, f.out[0].width, expr.Casting(in.Output, in.Output)
+	count, width, same := f.count/in.fan, in.width, expr.Casting(in.Output, in.Output)
 	padded := 1 << bits.Len(uint(count-1))
 	var folds []combiner
 	for left := padded; left > 1; left /= min(left, jit.MaxFan) {
 		folds = append(folds, combiner{newFolder(f.simd, same, f.combiner.Program, min(left, jit.MaxFan), &f.memory)})
 	}
 	spaced := f.newParts()
-	for part := range f.out {
-		repeat(spaced[part], f.identity[part*width:][:width])
+	for part := range in.Results {
+		repeat(spaced[part][:runBytes], f.identity[part*width:][:width])
 	}
 	var (
 		rows             layout.Shape
 		values, noTarget parts
 	)
-	eachBlock(f.layouts, min(in.capacity()/f.count, block/padded), func(box layout.Shape, offsets []int) {
+	eachBlock(f.layouts, min(in.capacity()/f.count, runBytes/width/padded), func(box layout.Shape, offsets []int) {
 		rows = append(append(rows[:0], box...), f.count)
 		in.evaluate(rows, offsets[1:], &noTarget, &values)
 		results := box.Size()
 		if row := count * width; padded != count {
-			for part := range f.out {
+			for part := range in.Results {
 				transfer(spaced[part], values[part], &layout.Move{Dims: []layout.Dim{{N: results, Dst: padded * width, Src: row}}, Width: row}, 0, 0)
 			}
 			values = *spaced
@@ -80,30 +80,34 @@ func (f *reducer) along(in loader) {
 			fold.combine(left, &values, nil, &noTarget, &values)
 			left /= fold.fan
 		}
-		f.out.write(&f.simd, box, offsets[0], &values)
+		f.out.write(box, offsets[0], &values)
 	})
 }
 
 // across computes a block of results at once. It keeps a partial result for each set bit of the number of rows seen.
 func (f *reducer) across(in loader) {
-	stack := make([]*parts, bits.Len(uint(f.count))+1)
-	for i := range stack {
-		stack[i] = f.newParts()
+	type partial struct {
+		room   *parts
+		values parts
 	}
-	var unused parts
+	stack := make([]partial, bits.Len(uint(f.count))+1)
+	for i := range stack {
+		stack[i].room = f.newParts()
+	}
 	spare, at := f.newParts(), make([]int, len(f.steps))
-	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
-		depth := 0
+	eachBlock(f.layouts, min(in.capacity(), f.combiner.capacity()), func(box layout.Shape, offsets []int) {
+		depth, size := 0, box.Size()
 		join := func() {
 			depth--
-			f.combiner.combine(box.Size(), stack[depth-1], stack[depth], spare, &unused)
-			stack[depth-1], spare = spare, stack[depth-1]
+			earlier := &stack[depth-1]
+			f.combiner.combine(size, &earlier.values, &stack[depth].values, spare, &earlier.values)
+			earlier.room, spare = spare, earlier.room
 		}
 		for row := range f.count {
 			for i, step := range f.steps {
 				at[i] = offsets[i+1] + row*step
 			}
-			in.evaluate(box, at, stack[depth], &unused)
+			in.evaluateForKeeps(box, at, stack[depth].room, &stack[depth].values)
 			depth++
 			for range bits.TrailingZeros(uint(row + 1)) {
 				join()
@@ -112,6 +116,6 @@ func (f *reducer) across(in loader) {
 		for depth > 1 {
 			join()
 		}
-		f.out.write(&f.simd, box, offsets[0], stack[0])
+		f.out.write(box, offsets[0], &stack[0].values)
 	})
 }

@@ -42,11 +42,11 @@ func (d *Device) Scan(dst backend.View, s *backend.Scanning, count int, p *expr.
 	near := !slices.ContainsFunc(steps[:1+len(inputs)], func(step int) bool { return layout.Abs(step) > cacheLine })
 	if lanes := layouts[0].Shape.Size(); loop != nil && (count >= 16 && (lanes < 8 || near) || lanes == 1) {
 		in := newLoader(m, inputs, func(i int) []int { return steps[i+1:][:1] }, &f.memory)
-		f.along(loop, in, newStorer(dst, steps[:1], s.Result, &f.memory))
+		f.along(loop, in, newAccessor(&f.simd, dst, steps[:1], s.Result.Output, &f.memory))
 		return nil
 	}
 	in := newLoader(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &f.memory)
-	f.across(in, newStorer(dst, layouts[0].Strides, s.Result, &f.memory))
+	f.across(in, newAccessor(&f.simd, dst, layouts[0].Strides, s.Result.Output, &f.memory))
 	return nil
 }
 
@@ -58,18 +58,17 @@ func (f *scanner) inputsAt(at, offsets []int, position int) {
 }
 
 // store makes results of some totals, and writes them at an offset.
-func (f *scanner) store(out storer, box layout.Shape, offset int, totals *parts) {
+func (f *scanner) store(out *accessor, box layout.Shape, offset int, totals *parts) {
 	var direct, results parts
-	out[0].prepare(box, true)
-	direct[0] = out[0].inPlace(offset)
+	direct[0] = out.target(box, offset)
 	f.result.combine(box.Size(), totals, nil, &direct, &results)
 	if direct[0] == nil {
-		out.write(&f.simd, box, offset, &results)
+		out.write(box, offset, &results)
 	}
 }
 
 // along takes one lane after another, a block of it at a time. The totals are real.
-func (f *scanner) along(loop func(dst, values, total []byte), in loader, out storer) {
+func (f *scanner) along(loop func(dst, values, total []byte), in loader, out *accessor) {
 	width, at, box := f.combiner.width, make([]int, f.inputs), layout.Shape{0}
 	totals, running := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory)
 	total := running[0][:width]
@@ -99,16 +98,16 @@ func (f *scanner) along(loop func(dst, values, total []byte), in loader, out sto
 }
 
 // across takes a block of lanes at once, with vectors.
-func (f *scanner) across(in loader, out storer) {
+func (f *scanner) across(in loader, out *accessor) {
 	totals, next, at := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory), make([]int, f.inputs)
-	var carries []*accessor
-	for part := 0; f.carries != nil && part < len(f.combiner.Results); part++ {
-		carries = append(carries, newAccessor(*f.carries, slices.Clip(f.layouts[f.inputs+1].Strides), expr.TypeOf(f.combiner.Output), part, &f.memory))
+	var carries *accessor
+	if f.carries != nil {
+		carries = newAccessor(&f.simd, *f.carries, slices.Clip(f.layouts[f.inputs+1].Strides), f.combiner.Output, &f.memory)
 	}
 	var noTarget, values, unused parts
 	eachBlock(f.layouts, block, func(box layout.Shape, offsets []int) {
-		for part, carry := range carries {
-			copy(totals[part], carry.read(&f.simd, box, offsets[f.inputs+1]))
+		for part := 0; carries != nil && part < len(f.combiner.Results); part++ {
+			copy(totals[part], carries.read(box, offsets[f.inputs+1])[part][:box.Size()*f.combiner.width])
 		}
 		for position := range f.count {
 			f.inputsAt(at, offsets, position)

@@ -47,7 +47,8 @@ func planShuffle(m layout.Move) (shuffle, bool) {
 			break
 		}
 		steps := vector / min(stepBytes&-stepBytes, vector)
-		if d.N >= periodsAtOnce*steps && m.Bytes() >= leastPeriods*steps*stepBytes {
+		// Starting a line takes as long as copying some dozens of pieces.
+		if d.N >= periodsAtOnce*steps && m.Bytes() >= leastPeriods*steps*stepBytes && d.N*stepBytes > maxListed/2*m.Width {
 			return newShuffle(m, axis, steps)
 		}
 		stepBytes *= d.N

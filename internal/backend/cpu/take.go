@@ -56,35 +56,48 @@ type gatherLine struct {
 	width             int
 }
 
+var gatherLoops = [...]func(g *gatherLine, n, to, from, offset int){
+	gatherWords[uint8], gatherWords[uint16], gatherWords[uint32], gatherWords[uint64], gatherWords[[16]byte], gatherWords[[32]byte],
+}
+
 func (g *gatherLine) run(to, from, offset int) {
-	switch {
-	case g.row.N == 1 && g.width == 1:
-		gatherWords[uint8](g, to, from, offset)
-	case g.row.N == 1 && g.width == 2:
-		gatherWords[uint16](g, to, from, offset)
-	case g.row.N == 1 && g.width == 4:
-		gatherWords[uint32](g, to, from, offset)
-	case g.row.N == 1 && g.width == 8:
-		gatherWords[uint64](g, to, from, offset)
-	default:
+	const shortRow, batch = 16, 128
+	if g.width >= maxPiece || g.row.N > shortRow {
 		for i := range g.n {
 			copyLine(g.to, g.from, to+i*g.strides[0], from+i*g.strides[1]+*wordAt[int](g.offsets, offset+i*g.strides[2]), g.width, g.row)
+		}
+		return
+	}
+	// Short rows are taken a word at a time from each of a batch, so that their cache misses overlap.
+	log, second := wordOf(g.width)
+	step := batch
+	if g.row.N == 1 && second == 0 {
+		step = g.n
+	}
+	for i := 0; i < g.n; i += step {
+		for j := range g.row.N {
+			n, to, from, offset := min(step, g.n-i), to+i*g.strides[0]+j*g.row.Dst, from+i*g.strides[1]+j*g.row.Src, offset+i*g.strides[2]
+			gatherLoops[log](g, n, to, from, offset)
+			if second > 0 {
+				gatherLoops[log](g, n, to+second, from+second, offset)
+			}
 		}
 	}
 }
 
 func wordAt[T any](b []byte, offset int) *T { return (*T)(unsafe.Pointer(&b[offset])) }
 
-func gatherWords[T any](g *gatherLine, to, from, offset int) {
-	if width := int(unsafe.Sizeof(*new(T))); g.strides == [3]int{width, 0, 8} {
-		dst, src := unsafe.Slice(wordAt[T](g.to, to), g.n), g.from
-		for i, further := range unsafe.Slice(wordAt[int](g.offsets, offset), len(dst)) {
-			dst[i] = *wordAt[T](src, from+further)
+func gatherWords[T any](g *gatherLine, n, to, from, offset int) {
+	dst, src, offsets, strides := g.to, g.from, g.offsets, g.strides
+	if width := int(unsafe.Sizeof(*new(T))); strides == [3]int{width, 0, 8} {
+		words := unsafe.Slice(wordAt[T](dst, to), n)
+		for i, further := range unsafe.Slice(wordAt[int](offsets, offset), n) {
+			words[i] = *wordAt[T](src, from+further)
 		}
 		return
 	}
-	for range g.n {
-		*wordAt[T](g.to, to) = *wordAt[T](g.from, from+*wordAt[int](g.offsets, offset))
-		to, from, offset = to+g.strides[0], from+g.strides[1], offset+g.strides[2]
+	for range n {
+		*wordAt[T](dst, to) = *wordAt[T](src, from+*wordAt[int](offsets, offset))
+		to, from, offset = to+strides[0], from+strides[1], offset+strides[2]
 	}
 }
