@@ -27,17 +27,38 @@ func (f floats) divideSmall(a, b vector) (quotient, remainder vector) {
 	return f.toSmall(floor), f.toSmall(f.sub(dividend, f.mul(floor, divisor)))
 }
 
-// divideUnsigned takes 8 bytes. It multiplies by an inverse that is a little too small, so no estimate is too large.
-// The first leaves a quotient below 2^16, and the second one of at most 1. A constant's inverse is computed once.
+// divideUnsigned takes 8 bytes.
 func (f floats) divideUnsigned(a, b vector) (quotient, remainder vector) {
+	if f.varies(b) {
+		return f.corrected(a, b, f.estimate(a, b))
+	}
+	// For a constant, the inverse in 64 bits is computed once, before the loop.
+	most := f.constant(lowBits(8))
+	inverse, _ := f.corrected(most, b, f.estimate(most, b))
+	return f.corrected(a, b, f.multiplyHigh(a, inverse))
+}
+
+// estimate returns a quotient, or one less. It multiplies by an inverse that is a little too small, which leaves under 2^16 for a second try.
+func (f floats) estimate(a, b vector) vector {
 	inverse := f.div(f.number(1-0x1p-50), f.fromWord(b, false))
-	estimate := func(n vector) vector { return f.round(f.mul(f.fromWord(n, false), inverse), downwards) }
-	most := f.toWord(estimate(a))
-	remainder = f.do(opSubtract, a, f.multiply(most, b, 8))
-	more := f.toSmall(estimate(remainder))
-	remainder = f.do(opSubtract, remainder, f.multiply(more, b, 8))
+	try := func(n vector) vector { return f.round(f.mul(f.fromWord(n, false), inverse), downwards) }
+	most := f.toWord(try(a))
+	return f.do(opAdd, most, f.toSmall(try(f.do(opSubtract, a, f.multiply(most, b, 8)))))
+}
+
+// corrected takes such an estimate.
+func (f floats) corrected(a, b, estimate vector) (quotient, remainder vector) {
+	remainder = f.do(opSubtract, a, f.multiply(estimate, b, 8))
 	isShort := f.not(f.isLess(remainder, b, false))
-	return f.do(opSubtract, f.do(opAdd, most, more), isShort), f.do(opSubtract, remainder, f.do(opAnd, b, isShort))
+	return f.do(opSubtract, estimate, isShort), f.do(opSubtract, remainder, f.do(opAnd, b, isShort))
+}
+
+// multiplyHigh returns the upper half of the product of unsigned integers of 8 bytes.
+func (b *builder) multiplyHigh(x, y vector) vector {
+	high := func(v vector) vector { return b.shift(opShiftRight, v, 32) }
+	first := b.do(opAdd, b.do(opMultiplyWide, high(x), y), high(b.do(opMultiplyWide, x, y)))
+	second := b.do(opAdd, b.do(opMultiplyWide, x, high(y)), b.do(opAnd, first, b.constant(lowBits(4))))
+	return b.do(opAdd, b.do(opAdd, b.do(opMultiplyWide, high(x), high(y)), high(first)), high(second))
 }
 
 // divideSigned divides the magnitudes. Where the signs differ it takes one less than the dividend's, and the complement of the quotient is the floor.

@@ -59,7 +59,7 @@ func emit(to assembler, b *builder) (_ *loop, spillBytes int) {
 
 // schedule returns the nodes that are needed: those that are the same for all elements, and the rest. A constant is in neither.
 func schedule(nodes []node) (once, loop []vector) {
-	needed, varies := make([]bool, len(nodes)), make([]bool, len(nodes))
+	needed := make([]bool, len(nodes))
 	for v, n := range slices.Backward(nodes) {
 		needed[v] = needed[v] || n.op == opStore
 		for _, arg := range n.args[:n.arity] {
@@ -67,13 +67,9 @@ func schedule(nodes []node) (once, loop []vector) {
 		}
 	}
 	for v, n := range nodes {
-		varies[v] = n.op == opLoad || n.op == opStore
-		for _, arg := range n.args[:n.arity] {
-			varies[v] = varies[v] || varies[arg]
-		}
 		switch {
 		case !needed[v] || n.op == opConstant:
-		case varies[v]:
+		case n.varies:
 			loop = append(loop, vector(v))
 		default:
 			once = append(once, vector(v))

@@ -18,8 +18,8 @@ func (b *builder) interleave(loop []vector, ways int) (longer []vector) {
 		for way := 1; way < ways; way++ {
 			n := b.nodes[v]
 			for i, arg := range n.args[:n.arity] {
-				if first, varies := firstCopy[arg]; varies {
-					n.args[i] = first + vector(way-1)
+				if b.varies(arg) {
+					n.args[i] = firstCopy[arg] + vector(way-1)
 				}
 			}
 			n.vector += uint8(way) * max(n.fan, 1)

@@ -129,8 +129,12 @@ func TestIntegerAlgorithmsHaveThePortableBits(t *testing.T) {
 		for _, own := range slices.Repeat(integerTypes, 20) {
 			x, y, z := input(0, own), input(1, own), input(2, own)
 			types, inputs := []expr.Type{own, own, own}, [][]byte{elements(r, own), elements(r, own), elements(r, own)}
-			near, least := x.Mul(y).Add(z.And(z.Like(3))).Sub(z.Like(1)), expr.Bits(own, signBit(own.Size()))
-			for _, pair := range [][2]*expr.Term{{x, y}, {near, y}, {x.Mul(z), y.Mul(z)}, {x.Do(expr.ShiftLeft, z), y.Do(expr.ShiftLeft, z)}, {least, y}, {x, least}} {
+			near := func(y *expr.Term) *expr.Term { return x.Mul(y).Add(z.And(z.Like(3))).Sub(z.Like(1)) }
+			least, constant := expr.Bits(own, signBit(own.Size())), expr.Number(own.DType(), elements(r, own)).Re
+			for _, pair := range [][2]*expr.Term{
+				{x, y}, {near(y), y}, {x, constant}, {near(constant), constant},
+				{x.Mul(z), y.Mul(z)}, {x.Do(expr.ShiftLeft, z), y.Do(expr.ShiftLeft, z)}, {least, y}, {x, least},
+			} {
 				for _, name := range []string{"floor_divide", "remainder", "power", "gcd"} {
 					check(t, c, expr.Call(name, expr.Real(pair[0]), expr.Real(pair[1])), types, inputs, 0)
 				}

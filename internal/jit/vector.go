@@ -1,6 +1,9 @@
 package jit
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // vectorOp is an operation that every instruction set encodes. All the vectors of a loop have lanes of one width.
 // An operation works on elements of its own size, which may be less. A mask has all the bits of an element set, or none.
@@ -75,6 +78,7 @@ type node struct {
 	args  [3]vector
 	bits  uint64
 	span
+	varies bool // from element to element
 }
 
 // span says which of the vectors that a turn takes from an array a load or a store is for. The array has fan elements, or else one, for each that the loop counts.
@@ -104,6 +108,7 @@ func (b *builder) with(bits uint64, op vectorOp, size int, args ...vector) vecto
 
 func (b *builder) intern(n node) vector {
 	b.need(n.size)
+	n.varies = n.op == opLoad || n.op == opStore || slices.ContainsFunc(n.args[:n.arity], b.varies)
 	v, found := b.known[n]
 	if !found {
 		v = vector(len(b.nodes))
@@ -111,6 +116,8 @@ func (b *builder) intern(n node) vector {
 	}
 	return v
 }
+
+func (b *builder) varies(v vector) bool { return b.nodes[v].varies }
 
 func (b *builder) sized(op vectorOp, size int, args ...vector) vector {
 	return b.with(0, op, size, args...)
