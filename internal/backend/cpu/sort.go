@@ -8,6 +8,7 @@ import (
 	"gpuarr/internal/backend"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
+	"gpuarr/internal/jit"
 )
 
 // word is an element as its bits.
@@ -29,6 +30,10 @@ func (d *Device) Sort(dst, src backend.View, s backend.Sorting, scratch backend.
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
+	if src.Shape[1] <= maxNetwork && src.Shape[0] >= minAbreast && d.simd.compiler() != jit.Portable {
+		d.sortAbreast(dst, src, s)
+		return nil
+	}
 	return [...]func(*Device, backend.View, backend.View, backend.Sorting, backend.View) error{
 		1: sortRows[uint8], 2: sortRows[uint16], 4: sortRows[uint32], 8: sortRows[uint64],
 	}[s.Type.Size](d, dst, src, s, scratch)
@@ -43,7 +48,11 @@ func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scrat
 	if s.Indices {
 		indices, spareIndices, x.kernels = elements[uint64](dst), elements[uint64](spare), sortKernelsOf[uint64](d)
 	}
-	counting := newCountingSort(d, code, length)
+	counting, wideKernels := newCountingSort(d, code, length), sortKernelsOf[uint32](d)
+	var wide []uint32
+	if s.Type.Size < 4 && counting == nil && !s.Indices && wideKernels.vectorised {
+		wide = make([]uint32, 2*length)
+	}
 	for at := 0; at < len(rows) && err == nil; at += length {
 		switch row := rows[at:][:length]; {
 		case counting != nil && s.Indices:
@@ -53,6 +62,8 @@ func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scrat
 		case s.Indices:
 			x.row = row
 			err = x.sort(d, indices[at:][:length], spareIndices)
+		case wide != nil:
+			sortWidened(values[at:][:length], row, code, wide, wideKernels)
 		case s.Wanted != nil && len(s.Wanted) <= maxSelected:
 			selectValues(values[at:][:length], row, spareValues, code, s.Wanted)
 		default:
@@ -181,6 +192,21 @@ func sortValues[K word](d *Device, dst, src, spare []K, code keyCode[K]) (err er
 		code.restore(dst, src)
 	}
 	return err
+}
+
+// sortWidened sorts elements of 1 or 2 bytes as words of 4, for which there is vector code. There is room for twice as many of those.
+func sortWidened[K word](dst, src []K, code keyCode[K], room []uint32, kernels *sortKernels[uint32]) {
+	lossy, words := code.encode(dst, src), room[:len(dst)]
+	for i, key := range dst {
+		words[i] = uint32(key)
+	}
+	kernels.sort(words, room[len(dst):], 0)
+	for i, w := range words {
+		dst[i] = K(w)
+	}
+	if code.decode(dst); lossy {
+		code.restore(dst, src)
+	}
 }
 
 // For more places than this in a row, sorting it is quicker than selecting.
