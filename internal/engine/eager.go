@@ -7,6 +7,7 @@ import (
 	"gpuarr/internal/eager"
 	"gpuarr/internal/graph"
 	"gpuarr/internal/host"
+	"gpuarr/internal/ops"
 	"gpuarr/internal/units"
 )
 
@@ -19,8 +20,6 @@ type Eager struct {
 }
 
 const (
-	// Beyond this many elements, what a plan saves by fusing statements outweighs the planning.
-	smallOnCPU = 1 << 23
 	// The CPU is through with this many before a GPU has been told what to do.
 	smallBesideGPU = 1 << 14
 	// Work on more than this is planned while auto may yet choose a GPU, since it alone may pay for one.
@@ -53,11 +52,11 @@ func (h *Host) Eager() (Eager, error) {
 	}
 	switch {
 	case j.backend == nil || j.choice.provisional:
-		return Eager{j.eager, smallOnCPU, largeUnderAuto, false}, nil
+		return Eager{j.eager, ops.MaxPlain, largeUnderAuto, false}, nil
 	case j.choice.discrete():
 		return Eager{j.eager, smallBesideGPU, smallBesideGPU, true}, nil
 	}
-	return Eager{j.eager, smallOnCPU, math.MaxInt, false}, nil
+	return Eager{j.eager, ops.MaxPlain, math.MaxInt, false}, nil
 }
 
 // Uploads reports whether a Temp lies on the host, so that a device with its own memory gets it anew for each use.

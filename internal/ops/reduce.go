@@ -41,15 +41,16 @@ func keptShape(shape layout.Shape, axes []int) layout.Shape {
 	return shape
 }
 
-// Up to this many elements, an array may have been computed at once or be still lazy, as the budget and the device allow.
-const maxPlain = 1 << 23
+// MaxPlain is the most elements of an array that may have been computed at once or be still lazy, as the budget and the device allow.
+// Beyond it, what a plan saves by fusing statements outweighs the planning.
+const MaxPlain = 1 << 23
 
 // inPlainOrder returns a fused array in a form whose tree follows from its shape alone, if it is small
 // and rounding makes the tree matter: strides can then join all neighbours among the axes. Otherwise it returns nil.
 func inPlainOrder(name string, a graph.Array, axes []int) graph.Array {
 	shape := a.Shape()
 	long := slices.DeleteFunc(slices.Clone(axes), func(axis int) bool { return shape[axis] == 1 })
-	if len(long) < 2 || shape.Size() > maxPlain || !isInexact(a.DType()) || name == "minimum" || name == "maximum" {
+	if len(long) < 2 || shape.Size() > MaxPlain || !isInexact(a.DType()) || name == "minimum" || name == "maximum" {
 		return nil
 	}
 	var joined layout.Shape

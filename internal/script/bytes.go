@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"gpuarr/internal/dtype"
@@ -73,11 +74,13 @@ func (b *byteString) item(in *interpreter, index Value) Value {
 	return in.plain(in.index(b.of, in.int(index)))
 }
 
+var reprConversion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+#. \d]*[ra]`) })
+
 func (b *byteString) binary(in *interpreter, op string, v Value, reflected bool) Value {
 	other, isBytes := v.(*byteString)
 	switch {
 	case op == "%" && !reflected:
-		if regexp.MustCompile(`%[-+#. \d]*[ra]`).Match(b.data()) {
+		if reprConversion().Match(b.data()) {
 			fail("%%r and %%a are not supported in bytes")
 		}
 		return in.fromLetters(in.binary("%", in.toLetters(b), in.toLetters(v)))

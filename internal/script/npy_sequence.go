@@ -2,7 +2,6 @@ package script
 
 import (
 	"bytes"
-	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/engine"
@@ -58,7 +57,5 @@ func (f *binaryFile) nextArray(in *interpreter) *array {
 	if !header.Fortran {
 		return in.reshaped(elements, header.Shape)
 	}
-	reversed := slices.Clone(header.Shape)
-	slices.Reverse(reversed)
-	return in.transpose(in.reshaped(elements, reversed))
+	return in.transpose(in.reshaped(elements, header.Shape.Reversed()))
 }

@@ -173,29 +173,15 @@ func (m complexMatrix) reflect(by []reflector) {
 func complexDeterminant(a graph.Array) Solution {
 	n, _ := sides(a)
 	s := routine{"det", []layout.Shape{{}}, 2 * n * n, func(out, in []matrix) bool {
-		lu, sign, log := in[0].clone().paired(), complex128(1), 0.0
-		for k := range n {
-			best := k
-			for i := k + 1; i < n; i++ {
-				if size(lu.row(i)[k]) > size(lu.row(best)[k]) {
-					best = i
-				}
-			}
-			top := slices.Clone(lu.row(best)[k:])
-			if best != k {
-				copy(lu.row(best), lu.row(k))
-				sign = -sign
-			}
-			magnitude := cmplx.Abs(top[0])
-			log += math.Log(magnitude)
-			if magnitude == 0 {
-				sign = 0
-				break
-			}
-			sign *= complex(real(top[0])/magnitude, imag(top[0])/magnitude)
-			for i := k + 1; i < n; i++ {
-				addMultiple(lu.row(i)[k:], -lu.row(i)[k]/top[0], top)
-			}
+		lu := in[0].clone().paired()
+		sign, log := complex(triangulate(lu, complexMatrix{rows: n}), 0), 0.0
+		if sign == 0 {
+			log = math.Inf(-1)
+		}
+		for k := 0; k < n && sign != 0; k++ {
+			pivot := lu.row(k)[k]
+			magnitude := cmplx.Abs(pivot)
+			sign, log = sign*complex(real(pivot)/magnitude, imag(pivot)/magnitude), log+math.Log(magnitude)
 		}
 		out[0].data[0], out[1].paired().data[0], out[2].paired().data[0] = log, sign*complex(math.Exp(log), 0), sign
 		return true

@@ -25,8 +25,10 @@ func Complex(a, b graph.Array) Solution {
 	return s
 }
 
-// eliminate is Gaussian elimination with partial pivoting, which overwrites a, and b with the solution. It reports false if a is singular.
-func eliminate(a, b complexMatrix) (regular bool) {
+// triangulate is Gaussian elimination with partial pivoting, on the rows of a and of b alike. It leaves the pivots on a's
+// diagonal, and returns the sign of its permutation, or zero as soon as a turns out singular.
+func triangulate(a, b complexMatrix) (sign float64) {
+	sign = 1
 	for k := range a.rows {
 		best := k
 		for i := k + 1; i < a.rows; i++ {
@@ -34,17 +36,28 @@ func eliminate(a, b complexMatrix) (regular bool) {
 				best = i
 			}
 		}
-		swap(a.row(k), a.row(best))
-		swap(b.row(k), b.row(best))
+		if best != k {
+			swap(a.row(k), a.row(best))
+			swap(b.row(k), b.row(best))
+			sign = -sign
+		}
 		pivot := a.row(k)[k]
 		if pivot == 0 {
-			return false
+			return 0
 		}
 		for i := k + 1; i < a.rows; i++ {
 			factor := -a.row(i)[k] / pivot
 			addMultiple(a.row(i)[k+1:], factor, a.row(k)[k+1:])
 			addMultiple(b.row(i), factor, b.row(k))
 		}
+	}
+	return sign
+}
+
+// eliminate overwrites a, and b with the solution. It reports false if a is singular.
+func eliminate(a, b complexMatrix) (regular bool) {
+	if triangulate(a, b) == 0 {
+		return false
 	}
 	for k := a.rows - 1; k >= 0; k-- {
 		x := b.row(k)
