@@ -34,12 +34,13 @@ func TestExplainNamesTheAlgorithms(t *testing.T) {
 	l := onCPU(t)
 	l.run("random 400000 --dtype f4 --seed 1 -o v.npy")
 	for expression, words := range map[string][]string{
-		"'sort(v * 2)'":                   {"multiply\n  sort  in runs of 400000", "total: 1 pass"},
-		"'sort(v)' --memory 1M":           {"merge  ", "held in scratch"},
-		"'cumsum(v)'":                     {"total  by add", "scan  by add"},
-		"'v[v > 0.5]'":                    {"compact  "},
-		"'median(v.reshape(100, -1), 1)'": {"select  "},
-		"'histogram(v, 9, (0, 1))[0]'":    {"count  into 9 bins"},
+		"'sort(v * 2)'":                               {"multiply\n  sort  in runs of 400000", "total: 1 pass"},
+		"'sort(v)' --memory 1M":                       {"merge  ", "held in scratch"},
+		"'cumsum(v)'":                                 {"total  by add", "scan  by add"},
+		"'v[v > 0.5]'":                                {"compact  "},
+		"'median(v.reshape(100, -1), 1)'":             {"select  "},
+		"'(lambda a: put(a, [7, 5], 1) or a)(v + 1)'": {"put  into "},
+		"'histogram(v, 9, (0, 1))[0]'":                {"count  into 9 bins"},
 	} {
 		plan, _ := l.run("eval " + expression + " v=v.npy -o o.npy --explain")
 		l.says(plan, words...)

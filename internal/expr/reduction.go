@@ -45,3 +45,10 @@ func NewOperator(name string, t dtype.DType) *Reduction {
 	r.Combine, _ = compile(f.On([]Value{Input(0, t), Input(1, t)}[:f.Arity]...).Cast(t), []dtype.DType{t, t}, []int{0, 1})
 	return r
 }
+
+// Replacement returns the Reduction, with no Identity, that keeps the later element.
+func Replacement(t dtype.DType) *Reduction {
+	r := &Reduction{Name: "replace"}
+	r.Combine, _ = compile(Input(1, t), []dtype.DType{t, t}, []int{0, 1})
+	return r
+}

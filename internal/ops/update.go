@@ -101,7 +101,7 @@ func withAxes(a graph.Array, count int) graph.Array {
 	return reshape(a, slices.Concat(a.Shape(), slices.Repeat(layout.Shape{1}, count-len(a.Shape()))))
 }
 
-// scatter turns the assignment round: it finds which value, if any, each place gets, and those are gathered.
+// scatter is Set for a selection with indices.
 func (s *selection) scatter(value graph.Array, shape layout.Shape) (graph.Array, error) {
 	old, own := s.whole.View(s.view), s.indices[0].Shape()
 	front := otherAxes(len(s.axes), nil)
@@ -114,15 +114,7 @@ func (s *selection) scatter(value graph.Array, shape layout.Shape) (graph.Array,
 	for i, index := range s.indices[1:] {
 		flat = call("add", call("multiply", flat, graph.Int(places[i+1])), index)
 	}
-	winners := reshape(winnersOf(Ravel(flat), places.Size()), places)
-	var changed graph.Array
-	if old.DType().IsNumeric() {
-		picked := gather(value, []int{0}, []graph.Array{call("maximum", call("subtract", winners, graph.Int(1)), graph.Int(0))}, 0)
-		changed = where(withAxes(winners, len(old.Shape())), picked, old)
-	} else {
-		both := graph.Splice(0, reshape(old, slices.Concat(layout.Shape{places.Size()}, rest)), value)
-		changed = gather(both, []int{0}, []graph.Array{where(winners, call("add", winners, graph.Int(places.Size()-1)), graph.Count(places...))}, 0)
-	}
+	changed := put(old, Ravel(flat), value, places)
 	whole, err := Assign(s.whole, s.view, changed.View(Moved(changed.Shape(), front, s.axes)))
 	if err != nil {
 		return nil, err

@@ -15,21 +15,32 @@ import (
 
 const winnersLabel = "where each value goes"
 
+// putByWinners turns put round: it finds which value, if any, each place gets, and those are gathered.
+func putByWinners(old, indices, values graph.Array, places layout.Shape) graph.Array {
+	winners := reshape(winnersOf(indices, places.Size()), places)
+	if old.DType().IsNumeric() {
+		picked := TakeRows(values, call("maximum", call("subtract", winners, graph.Int(1)), graph.Int(0)))
+		return where(withAxes(winners, len(old.Shape())), picked, old)
+	}
+	both := graph.Splice(0, reshape(old, graph.Resized(values.Shape(), 0, places.Size())), values)
+	return TakeRows(both, where(winners, call("add", winners, graph.Int(places.Size()-1)), graph.Count(places...)))
+}
+
 // winnersOf returns an int64 for each of some places: one more than the position of the last index that names it, or zero.
 // The device works them out if there are many indices and the budget has room. Otherwise the host lists them, with scratch if need be.
 func winnersOf(indices graph.Array, places int) graph.Array {
-	const few, sparse = 1 << 14, 64
+	const few = 1 << 14
 	count, shape := indices.Shape()[0], layout.Shape{places}
 	listed := func(indices graph.Array) graph.Array {
 		fill := &graph.HostFill{Start: listWinners(places), Size: 8 * places, Scatters: true}
 		return graph.Dense(&graph.Temp{Of: indices, Label: winnersLabel, Host: fill}, dtype.Int64, shape)
 	}
-	if count < max(few, places/sparse) || count >= math.MaxUint32 {
+	if count < few || count >= math.MaxUint32 {
 		return listed(indices)
 	}
 	return graph.Adapt(dtype.Int64, shape, []graph.Array{indices}, func(room graph.Room, fused []graph.Array) graph.Array {
 		// Every tile reads all the indices, so there is just one for each core.
-		p, input := claiming{width: layout.CeilDiv(places, room.Workers), step: min(count, room.Step())}, graph.Aligned(graph.Looped(fused[0], 0))
+		p, input := claiming{putting{width: layout.CeilDiv(places, room.Workers), step: min(count, room.Step())}}, graph.Aligned(graph.Looped(fused[0], 0))
 		if room.Discrete {
 			p.width = places
 		}
@@ -41,33 +52,14 @@ func winnersOf(indices graph.Array, places int) graph.Array {
 	})
 }
 
-// claiming is the Primitive for that, over zeros and the indices. A tile has some width of places, and goes through the indices a step at a time.
-type claiming struct{ width, step int }
-
-func (claiming) Needs(piece layout.View, inputs []graph.Array) []graph.Need {
-	return []graph.Need{{View: piece}, {View: layout.Whole(inputs[1].Shape())}}
-}
-
-// Grain implements graph.Grained.
-func (p claiming) Grain(layout.Shape) layout.Shape { return layout.Shape{p.width} }
+// claiming is the Primitive for that. It is putting, over zeros and the indices, with their numbers for values.
+type claiming struct{ putting }
 
 func (p claiming) Run(t graph.Tile, dst backend.View, piece *graph.Op) error {
-	if err := t.Fill(dst, piece.Inputs[0]); err != nil {
-		return err
-	}
-	indices := piece.Inputs[1]
-	count := indices.Shape()[0]
-	return t.Loop(layout.CeilDiv(count, p.step), func(step int) error {
-		start := step * p.step
-		places, err := t.Dense(t.Part(indices, graph.Band(indices.Shape(), 0, start, min(p.step, count-start))))
-		if err != nil {
-			return err
-		}
-		return t.Do(func(d backend.Backend) error { return d.Claim(dst, places, piece.Piece.Start[0], uint32(start+1)) })
+	return p.inSteps(t, dst, piece, func(d backend.Backend, start int, in []backend.View) error {
+		return d.Claim(dst, in[0], piece.Piece.Start[0], uint32(start+1))
 	})
 }
-
-func (claiming) Cost() int { return 10 }
 
 func (p claiming) String() string { return fmt.Sprintf("claim  %d places at a time", p.width) }
 

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"gpuarr/internal/backend"
 	"gpuarr/internal/expr"
@@ -37,21 +38,26 @@ func (d *Device) Claim(dst, places backend.View, first int, number uint32) error
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
-	claims, all := elements[uint32](dst), elements[int](places)
-	// Where most places lie outside, a branch would often be guessed wrong. So those within are listed first.
-	var within [block]uint16
+	claims, all := elements[uint32](dst), elements[uint64](places)
+	var room [block]uint16
 	for start := 0; start < len(all); start += block {
-		some, count := all[start:min(start+block, len(all))], 0
-		for i, place := range some {
-			within[count%block] = uint16(i)
-			_, isWithin := bits.Sub64(uint64(place-first), uint64(len(claims)), 0)
-			count += int(isWithin)
-		}
-		for _, i := range within[:count] {
-			claims[some[i]-first] = number + uint32(start) + uint32(i)
+		some := all[start:min(start+block, len(all))]
+		for _, i := range within(&room, some, uint64(first), len(claims)) {
+			claims[some[i]-uint64(first)] = number + uint32(start) + uint32(i)
 		}
 	}
 	return nil
+}
+
+// within lists which of a block of places lie in a range. Where many lie outside, a branch for each would often be guessed wrong.
+func within(room *[block]uint16, places []uint64, first uint64, length int) []uint16 {
+	count := uint64(0)
+	for i, place := range places {
+		room[count%block] = uint16(i)
+		_, isWithin := bits.Sub64(place-first, uint64(length), 0)
+		count += isWithin
+	}
+	return room[:count]
 }
 
 // Accumulate implements backend.Backend.
@@ -62,25 +68,27 @@ func (d *Device) Accumulate(dst, bins, values backend.View, first int, r *expr.R
 	defer d.profile.Start(backend.PhaseKernel)()
 	var memory scratch
 	defer memory.release()
-	widen := map[int]func([]uint64, backend.View, uint64){
-		1: offsetBins[uint8], 2: offsetBins[uint16], 4: offsetBins[uint32], 8: offsetBins[uint64],
-	}[bins.Width]
-	combine, places := scalarLoopsFor(d.simd, r, &memory).scatter, expr.Elements[uint64](memory.take())
-	for at := 0; at < bins.Shape[0]; at += block {
-		count := min(block, bins.Shape[0]-at)
-		if some := bins.Carved(at*bins.Width, bins.Width, count); bins.Width == 8 && first == 0 {
-			places = elements[uint64](some)
-		} else {
-			widen(places, some, uint64(first))
-		}
-		combine(elements[byte](dst), places[:count], elements[byte](values)[at*values.Width:][:count*values.Width])
-	}
+	combine := scalarLoopsFor(d.simd, r, &memory).scatter
+	[...]func(dst, bins, values backend.View, first uint64, combine scatterLoop, room []uint64){
+		1: accumulate[uint8], 2: accumulate[uint16], 4: accumulate[uint32], 8: accumulate[uint64],
+	}[bins.Width](dst, bins, values, uint64(first), combine, expr.Elements[uint64](memory.take()))
 	return nil
 }
 
-func offsetBins[K word](places []uint64, bins backend.View, first uint64) {
-	for i, bin := range elements[K](bins) {
-		places[i] = uint64(bin) - first
+// accumulate widens a block of bins at a time, in some room, unless they are words already.
+func accumulate[K word](dst, bins, values backend.View, first uint64, combine scatterLoop, room []uint64) {
+	target, data := elements[byte](dst), elements[byte](values)
+	for some := range slices.Chunk(elements[K](bins), block) {
+		places, isWide := any(some).([]uint64)
+		if !isWide {
+			places = room[:len(some)]
+			for i, bin := range some {
+				places[i] = uint64(bin)
+			}
+		}
+		size := len(some) * values.Width
+		combine(target, places, first, data[:size])
+		data = data[size:]
 	}
 }
 

@@ -28,12 +28,12 @@ func (c combiner) newParts(memory *scratch) *parts {
 }
 
 // scatter returns the loop of that name in scalarLoops. It runs the machine once for each element.
-func (c combiner) scatter(memory *scratch) func(dst []byte, places []uint64, values []byte) {
+func (c combiner) scatter(memory *scratch) scatterLoop {
 	earlier, later, size := c.newParts(memory), c.newParts(memory), c.Output.Size
 	var noTarget, results parts
-	return func(dst []byte, places []uint64, values []byte) {
+	return func(dst []byte, places []uint64, first uint64, values []byte) {
 		for i, at := range places {
-			if at >= uint64(len(dst)/size) {
+			if at -= first; at >= uint64(len(dst)/size) {
 				continue
 			}
 			element := dst[int(at)*size:]

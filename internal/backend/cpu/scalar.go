@@ -10,9 +10,11 @@ type scalarLoops struct {
 	// scan sets each element of dst to the combination of total and all values up to its own, and
 	// total to the last of those. It is nil for an operator that has no loop of its own.
 	scan func(dst, values, total []byte)
-	// scatter combines each value into the element of dst at its place, if there is one.
-	scatter func(dst []byte, places []uint64, values []byte)
+	scatter scatterLoop
 }
+
+// scatterLoop combines each of a block of values into the element of dst at its place less first, if there is one.
+type scatterLoop func(dst []byte, places []uint64, first uint64, values []byte)
 
 type (
 	integer interface {
@@ -29,6 +31,9 @@ var loopsByType = map[dtype.DType]func(string) scalarLoops{
 }
 
 func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoops) {
+	if r.Name == "replace" {
+		return scalarLoops{scatter: replacingLoops[r.Combine.Output.Size]}
+	}
 	if forType := loopsByType[r.Combine.Output]; forType != nil {
 		loops = forType(r.Name)
 	}
@@ -86,8 +91,8 @@ func typedLoops[T scalar](name string, other func(a, b T) T) scalarLoops {
 			sum := expr.Elements[T](total)
 			sum[0] = scan(expr.Elements[T](dst), expr.Elements[T](values), sum[0])
 		},
-		func(dst []byte, places []uint64, values []byte) {
-			scatter(expr.Elements[T](dst), places, expr.Elements[T](values))
+		func(dst []byte, places []uint64, first uint64, values []byte) {
+			scatter(expr.Elements[T](dst), places, first, expr.Elements[T](values))
 		},
 	}
 }
@@ -164,21 +169,33 @@ func runningGreatest[T scalar](dst, values []T, total T) T {
 	return total
 }
 
-func scatterSum[T scalar](dst []T, places []uint64, values []T) {
+func scatterSum[T scalar](dst []T, places []uint64, first uint64, values []T) {
 	values = values[:len(places)]
 	for i, at := range places {
-		if at < uint64(len(dst)) {
+		if at -= first; at < uint64(len(dst)) {
 			dst[at] += values[i]
 		}
 	}
 }
 
-func scatterBy[T scalar](combine func(a, b T) T) func(dst []T, places []uint64, values []T) {
-	return func(dst []T, places []uint64, values []T) {
+func scatterBy[T scalar](combine func(a, b T) T) func(dst []T, places []uint64, first uint64, values []T) {
+	return func(dst []T, places []uint64, first uint64, values []T) {
 		for i, at := range places {
-			if at < uint64(len(dst)) {
+			if at -= first; at < uint64(len(dst)) {
 				dst[at] = combine(dst[at], values[i])
 			}
 		}
+	}
+}
+
+var replacingLoops = [...]scatterLoop{
+	1: replace[uint8], 2: replace[uint16], 4: replace[uint32], 8: replace[uint64], 16: replace[[16]byte],
+}
+
+func replace[T any](dst []byte, places []uint64, first uint64, values []byte) {
+	to, from := expr.Elements[T](dst), expr.Elements[T](values)
+	var room [block]uint16
+	for _, i := range within(&room, places, first, len(to)) {
+		to[places[i]-first] = from[i]
 	}
 }

@@ -160,6 +160,13 @@ def scatter(c):
     ), exactly
 
 
+def assignment(c):
+    dtype, size, count = c.pick(*TYPES, *OTHERS), c.pick(3000, 70000, 600000), c.pick(5, 30000, 300000)
+    a, values = (c.given(awkward(c, (n,), dtype)) for n in (size, c.pick(1, count, count)))
+    places = c.given(c.rng.integers(-size, size, count).astype(c.pick("i4", "i8")))
+    return f"(lambda a: np.put(a, {places}, {values}) or a)({a}.copy())" + c.pick("", "", "[::-3]", "[-9:]"), bit_for_bit
+
+
 def histogram(c):
     dtype, count = c.pick(*WIDE, np.dtype("u1")), c.pick(0, 1, 50, 30000, 300000)
     bins, limits = c.pick(1, 7, 10, 1000), c.pick(None, None, (-0.9, 0.9), (0, 10), (1e3, 1e3 + 7))
@@ -224,7 +231,7 @@ def statistic(c):
 KINDS = (
     [sort] * 4
     + [scan] * 3
-    + [picking, statistic, histogram, quantile, scatter, search, unique] * 2
+    + [picking, statistic, histogram, quantile, scatter, assignment, search, unique] * 2
     + [other_sort, sets, rounded_scan]
 )
 
