@@ -49,6 +49,7 @@ type bucketCounters [maxBuckets]uint32
 type dealer[K word] struct {
 	to    []K
 	next  *bucketCounters
+	simd  *simd
 	held  [maxBuckets]uint8
 	lines [maxBuckets][lineWords]K
 }
@@ -70,6 +71,8 @@ func (d *dealer[K]) deal(words []K, buckets []uint32) {
 func (d *dealer[K]) flush(bucket uint32) {
 	d.next[bucket] += uint32(copy(d.to[d.next[bucket]:], d.lines[bucket][:d.held[bucket]]))
 	d.held[bucket] = 0
+	// The processor cannot foresee a thousand streams.
+	lookAhead(d.simd, d.to[d.next[bucket]:], lineWords+8)
 }
 
 // sortPartitioned sorts into dst the words that load makes, from some index on, and reports whether load ever returned true.
@@ -117,7 +120,7 @@ func (k *sortKernels[K]) sortPartitioned(d *Device, dst, spare []K, low int, loa
 	dealers := make([]*dealer[K], threads)
 	err = d.spread(len(parts), func(worker, part int) {
 		if dealers[worker] == nil {
-			dealers[worker] = &dealer[K]{to: dst}
+			dealers[worker] = &dealer[K]{to: dst, simd: &d.simd}
 		}
 		dealers[worker].next = &parts[part]
 		eachBlock(part, dealers[worker].deal)

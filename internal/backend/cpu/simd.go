@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"unsafe"
+
 	"gpuarr/internal/jit"
 	"gpuarr/internal/layout"
 )
@@ -95,4 +97,11 @@ var portable = simd{
 			to, from = to+dstStep, from+srcStep
 		}
 	},
+}
+
+// lookAhead prefetches up to some elements.
+func lookAhead[T any](s *simd, elements []T, count int) {
+	if count = min(count, len(elements)); s.prefetch != nil && count > 0 {
+		s.prefetch(unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), count*int(unsafe.Sizeof(elements[0]))))
+	}
 }

@@ -185,7 +185,10 @@ func sortValues[K word](d *Device, dst, src, spare []K, code keyCode[K]) (err er
 		code.kernels.sort(dst, spare, 0)
 		code.decode(dst)
 	} else {
-		load := func(keys []K, from int) bool { return code.encode(keys, src[from:][:len(keys)]) }
+		load := func(keys []K, from int) bool {
+			lookAhead(&d.simd, src[from+len(keys):], len(keys))
+			return code.encode(keys, src[from:][:len(keys)])
+		}
 		lossy, err = code.kernels.sortPartitioned(d, dst, spare, 0, load, func(bucket, _ []K) { code.decode(bucket) })
 	}
 	if lossy && err == nil {
