@@ -142,18 +142,27 @@ func (p *accessor) gather(offset int) {
 	case p.memory == nil && p.heldAt >= 0:
 		p.addToEach((offset - p.heldAt) / 8)
 	case p.memory == nil:
-		each(m.Dims, m.Dst, m.Src+offset, func(to, from int) {
-			numbers := expr.Elements[int](p.buffer[to:][:m.Width])
-			for i := range numbers {
-				numbers[i] = from/8 + i
-			}
-		})
+		countInto(p.buffer, m, offset)
 	case p.shuffle != nil:
 		p.shuffle.src = m.Src + offset
 		p.shuffle.run(*p.simd, p.buffer, p.memory)
 	default:
 		transfer(p.buffer, p.memory, m, 0, offset)
 	}
+}
+
+// countInto does a move from backend.Counting to a dense box.
+func countInto(dst []byte, m *layout.Move, offset int) {
+	outer, length, step := m.Dims, m.Width/8, 1
+	if length == 1 && len(outer) > 0 {
+		outer, length, step = outer[1:], outer[0].N, outer[0].Src/8
+	}
+	each(outer, m.Dst, m.Src+offset, func(to, from int) {
+		numbers := expr.Elements[int](dst[to:][:8*length])
+		for i := range numbers {
+			numbers[i] = from/8 + i*step
+		}
+	})
 }
 
 // increase is the program that adds a parameter to an int64.
