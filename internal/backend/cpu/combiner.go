@@ -27,24 +27,49 @@ func (c combiner) newParts(memory *scratch) *parts {
 	return p
 }
 
-// scatter returns the loop of that name in scalarLoops. It runs the machine once for each element.
+// scatter returns the loop of that name in scalarLoops.
 func (c combiner) scatter(memory *scratch) scatterLoop {
-	earlier, later, size := c.newParts(memory), c.newParts(memory), c.Output.Size
+	return [...]func(combiner, *scratch) scatterLoop{
+		1: scatterInBatches[uint8], 2: scatterInBatches[uint16], 4: scatterInBatches[uint32], 8: scatterInBatches[uint64],
+	}[c.width](c, memory)
+}
+
+// scatterInBatches runs the machine on as many elements as have different places. A part of an element is a K.
+func scatterInBatches[K word](c combiner, memory *scratch) scatterLoop {
+	earlier, later, partCount := c.newParts(memory), c.newParts(memory), len(c.Results)
 	var noTarget, results parts
 	return func(dst []byte, places []uint64, first uint64, values []byte) {
-		for i, at := range places {
-			if at -= first; at >= uint64(len(dst)/size) {
-				continue
+		to, from := expr.Elements[K](dst), expr.Elements[K](values)
+		var room [block]uint16
+		for todo := within(&room, places, first, len(to)/partCount); len(todo) > 0; {
+			batch := todo[:countDistinct(places, todo)]
+			for part := range partCount {
+				old, given := expr.Elements[K](earlier[part]), expr.Elements[K](later[part])
+				for lane, i := range batch {
+					old[lane], given[lane] = to[int(places[i]-first)*partCount+part], from[int(i)*partCount+part]
+				}
 			}
-			element := dst[int(at)*size:]
-			for part := range c.Results {
-				copy(earlier[part][:c.width], element[part*c.width:])
-				copy(later[part][:c.width], values[i*size+part*c.width:])
+			c.combine(len(batch), earlier, later, &noTarget, &results)
+			for part := range partCount {
+				combined := expr.Elements[K](results[part])
+				for lane, i := range batch {
+					to[int(places[i]-first)*partCount+part] = combined[lane]
+				}
 			}
-			c.combine(1, earlier, later, &noTarget, &results)
-			for part := range c.Results {
-				copy(element[part*c.width:], results[part][:c.width])
-			}
+			todo = todo[len(batch):]
 		}
 	}
+}
+
+// countDistinct returns how many of some places, from the first on, surely all differ.
+func countDistinct(places []uint64, some []uint16) int {
+	var seen [16]uint64
+	for count, i := range some {
+		hash := places[i] * 0x9e3779b97f4a7c15 >> 54
+		if seen[hash/64]>>(hash%64)&1 != 0 {
+			return count
+		}
+		seen[hash/64] |= 1 << (hash % 64)
+	}
+	return len(some)
 }

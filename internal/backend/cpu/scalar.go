@@ -9,7 +9,7 @@ import (
 type scalarLoops struct {
 	// scan sets each element of dst to the combination of total and all values up to its own, and
 	// total to the last of those. It is nil for an operator that has no loop of its own.
-	scan func(dst, values, total []byte)
+	scan    func(dst, values, total []byte)
 	scatter scatterLoop
 }
 
@@ -28,6 +28,7 @@ var loopsByType = map[dtype.DType]func(string) scalarLoops{
 	dtype.Int8: integerLoops[int8], dtype.Int16: integerLoops[int16], dtype.Int32: integerLoops[int32], dtype.Int64: integerLoops[int64],
 	dtype.Uint8: integerLoops[uint8], dtype.Uint16: integerLoops[uint16], dtype.Uint32: integerLoops[uint32], dtype.Uint64: integerLoops[uint64],
 	dtype.Float32: floatLoops[float32], dtype.Float64: floatLoops[float64], dtype.Bool: boolLoops,
+	dtype.Complex64: complexLoops[complex64], dtype.Complex128: complexLoops[complex128],
 }
 
 func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoops) {
@@ -54,6 +55,15 @@ func floatLoops[T float32 | float64](name string) scalarLoops {
 		"divide": func(a, b T) T { return a / b },
 		"fmin":   func(a, b T) T { return -greatestNumber(-a, -b) }, "fmax": greatestNumber[T],
 	}[name])
+}
+
+func complexLoops[T complex64 | complex128](name string) (loops scalarLoops) {
+	if name == "add" {
+		loops.scatter = func(dst []byte, places []uint64, first uint64, values []byte) {
+			scatterSum(expr.Elements[T](dst), places, first, expr.Elements[T](values))
+		}
+	}
+	return loops
 }
 
 func boolLoops(name string) scalarLoops {
@@ -169,7 +179,7 @@ func runningGreatest[T scalar](dst, values []T, total T) T {
 	return total
 }
 
-func scatterSum[T scalar](dst []T, places []uint64, first uint64, values []T) {
+func scatterSum[T scalar | complex64 | complex128](dst []T, places []uint64, first uint64, values []T) {
 	values = values[:len(places)]
 	for i, at := range places {
 		if at -= first; at < uint64(len(dst)) {

@@ -157,6 +157,7 @@ def scatter(c):
         f"np.bincount({places}, minlength={c.pick(0, size + 3)})",
         f"np.bincount({places}, {weights}, 1).astype(float)",
         f"np.{c.pick('maximum', *['add'] * (dtype != 'f2'))}.reduceat({values}, {starts})",
+        f"(lambda a: np.{c.pick('add', 'minimum')}.at(a, {places}, {values}) or a)({c.exact(size, dtype=dtype)}.copy())",
     ), exactly
 
 
