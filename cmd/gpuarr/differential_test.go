@@ -53,6 +53,8 @@ func TestAgainstNumPy(t *testing.T) {
 					cmp.Or(os.Getenv("GPUARR_TEST_SEED"), "1"), strconv.Itoa(size), string(functions))
 				// The threads of OpenBLAS spin while they wait, which is slow on a busy machine.
 				command.Dir, command.Env = l.dir, append(slices.Clip(l.env), "OPENBLAS_NUM_THREADS=1")
+				// With these instructions, NumPy 2.5 can leave float16 with many ties unsorted.
+				command.Env = append(command.Env, "NPY_DISABLE_CPU_FEATURES=AVX512_ICL AVX512_SPR")
 				if l.device != "cpu" { // or arrays this small would stay on the host
 					command.Env = append(command.Env, engine.LazyVariable+"=1")
 				}

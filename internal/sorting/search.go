@@ -20,21 +20,59 @@ func Search(table, values graph.Array, right bool) (graph.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, _ := Keys(ops.Ravel(values)) // the dtype is the same
-	var places graph.Array
-	if len(keys) == 1 {
-		places = searchKeys(keyOf(entries[0]), keyOf(keys[0]), right)
-	} else {
-		places = searchBySorting(entries, keys, right)
+	keys, _ := Keys(values) // the dtype is the same
+	switch {
+	case len(keys) == 1:
+		return searchKeys(keyOf(entries[0]), keyOf(keys[0]), right), nil
+	case table.Shape()[0] <= min(maxRanked, values.Shape().Size()/4):
+		return searchByRanks(entries, keys, right), nil
 	}
-	return ops.Reshaped(places, values.Shape()...), nil
+	keys, _ = Keys(ops.Ravel(values))
+	return ops.Reshaped(searchBySorting(entries, keys, right), values.Shape()...), nil
+}
+
+// A table of up to so many entries stays in the cache while it is searched.
+const maxRanked = 1 << 18
+
+// searchByRanks packs several Keys into one word. Each is replaced by its rank among the table's, which takes few bits.
+func searchByRanks(entries, values []graph.Array, right bool) graph.Array {
+	length := entries[0].Shape()[0]
+	width := bits.Len(uint(2*length + 1))
+	// Keys that the table has get odd ranks, and those between two of them share an even one.
+	rank := func(sorted, keys graph.Array) graph.Array {
+		place := searchKeys(sorted, keys, false)
+		isThere := ops.Call("equal", ops.TakeRows(sorted, ops.Call("minimum", place, graph.Int(length-1))), keys)
+		return ops.Call("add", ops.Call("add", place, place), isThere)
+	}
+	joined := func(word, next graph.Array) graph.Array {
+		return graph.Share(ops.Call("add", ops.Call("left_shift", word, graph.Int(width)), next))
+	}
+	table, words := ops.Zeros(entries[0].Shape(), dtype.Int64), ops.Zeros(values[0].Shape(), dtype.Int64)
+	for i, used := 0, 0; i < len(entries); i, used = i+1, used+width {
+		if used+width >= 64 {
+			sorted := keyOf(table)
+			table, words, used = rank(sorted, sorted), rank(sorted, keyOf(words)), width
+		}
+		column := keyOf(entries[i])
+		sorted := ops.Ravel(request{keys: asRows(column, 0)}.result())
+		table, words = joined(table, rank(sorted, column)), joined(words, rank(sorted, keyOf(values[i])))
+	}
+	return searchKeys(keyOf(table), keyOf(words), right)
+}
+
+// searchKeys takes unsigned integers. If they far outnumber those that their type has, each of those is searched for once.
+func searchKeys(table, keys graph.Array, right bool) graph.Array {
+	if t := keys.DType(); t.Size <= 2 && keys.Shape().Size() >= 4<<(8*t.Size) {
+		return ops.TakeRows(searchRow(table, ops.Cast(graph.Count(1<<(8*t.Size)), t), right), ops.Cast(keys, dtype.Int64))
+	}
+	return ops.Reshaped(searchRow(table, ops.Ravel(keys), right), keys.Shape()...)
 }
 
 // A table with this many entries for each key is not worth reading whole.
 const sparseSearch = 4096
 
-// searchKeys takes unsigned integers along one axis.
-func searchKeys(table, keys graph.Array, right bool) graph.Array {
+// searchRow takes keys along one axis.
+func searchRow(table, keys graph.Array, right bool) graph.Array {
 	if table.Shape()[0]/sparseSearch > keys.Shape()[0]+64 {
 		return bisect(table, keys, right)
 	}

@@ -83,9 +83,9 @@ def sets(c):
 
 
 def search(c):
-    dtype = c.pick(*TYPES, *OTHERS)
+    dtype = c.pick(*TYPES, *OTHERS, np.dtype("U20"))
     table = np.sort(awkward(c, (c.pick(0, 1, 2, 9, 1000, 50000, 400000),), dtype))
-    shape = c.pick((), (5,), (2, 3), (40000,))
+    shape = c.pick((), (5,), (2, 3), (40000,), (300, 900))
     values = c.rng.choice(np.append(table, awkward(c, (len(table) // 2 + 1,), dtype)), shape)
     table, values = c.given(table), c.given(np.asarray(values, dtype))
     return f"np.searchsorted({table}, {values}, '{c.pick('left', 'right')}')", exactly
