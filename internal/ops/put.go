@@ -12,6 +12,12 @@ import (
 // Below this many places, a list of winners costs little.
 const manyPlaces = 1 << 16
 
+// PutInRows is np.put_along_axis(a, indices, values, 1), for three matrices. The indices are int64s, in bounds and not negative.
+func PutInRows(a, indices, values graph.Array) graph.Array {
+	flat := Elementwise(multiplyAdd, graph.Count(a.Shape()[0], 1), graph.Int(a.Shape()[1]), indices)
+	return put(a, Ravel(flat), Ravel(values), a.Shape())
+}
+
 // put returns an array with some items replaced, each by the last value whose index names it. Its first axes, of some
 // shape, are the places of the items. The indices are flat ones into those: int64s along one axis, in bounds and not negative.
 func put(old, indices, values graph.Array, places layout.Shape) graph.Array {
@@ -29,7 +35,8 @@ func putInPlace(room graph.Room, fused []graph.Array) graph.Array {
 	const leastWidth, placesForEachIndex = 1 << 18, 16
 	old, size := fused[0], fused[0].DType().Size
 	places, count := old.Shape()[0], fused[1].Shape()[0]
-	p := putting{width: min(layout.CeilDiv(places, room.Workers), max(leastWidth, placesForEachIndex*count)), step: min(count, room.Step())}
+	width := min(max(leastWidth, placesForEachIndex*count), max(count, room.Share/4/size))
+	p := putting{width: min(layout.CeilDiv(places, room.Workers), width), step: min(count, room.Step())}
 	looped := func(a graph.Array) graph.Array { return graph.Aligned(graph.Looped(room.Packed(a, p.step), 0)) }
 	op := graph.NewOp(p, old.DType(), old.Shape(), old, looped(fused[1]), looped(fused[2]))
 	if room.Discrete || !room.Fits(size*p.width*room.Workers) || !room.Holds(op) {

@@ -10,7 +10,7 @@ import (
 	"gpuarr/internal/sorting"
 )
 
-// Sorting and searching. Every sort is stable, and a partition is a sort.
+// Sorting and searching. Every sort is stable.
 
 const (
 	sortParams      = "a axis=-1 kind? order? * stable?"
@@ -68,7 +68,7 @@ func (in *interpreter) arrayAndAxis(v, axis Value) (graph.Array, int) {
 	return a, in.axis(axis, a.Shape())
 }
 
-// sortArray is sort or argsort. It checks the places of a partition, unless they are None.
+// sortArray is sort or argsort. Unless places is None, it is a partition at those.
 func (in *interpreter) sortArray(v, along, places, fields Value, indices bool) Value {
 	if indices && len(in.array(v).shape()) == 0 {
 		v = in.np("ravel", v)
@@ -79,11 +79,20 @@ func (in *interpreter) sortArray(v, along, places, fields Value, indices bool) V
 		}
 	}
 	a, axis := in.arrayAndAxis(v, along)
-	if length := a.Shape()[axis]; !isNone(places) {
+	if length := a.Shape()[axis]; !isNone(places) && a.Shape().Size() > 0 {
+		first, last := length-1, 0
 		for _, place := range in.ints(places) {
-			if (place < -length || place >= length) && a.Shape().Size() > 0 {
+			if place < -length || place >= length {
 				raise(valueError, "kth(=%d) out of bounds (%d)", place, length)
 			}
+			first, last = min(first, (place+length)%length), max(last, (place+length)%length)
+		}
+		switch parted := sorting.Partition(a, axis, first, last, indices); {
+		case parted == nil || !isNone(fields):
+		case indices:
+			return in.newArray(parted)
+		default:
+			return in.like(parted, v)
 		}
 	}
 	var keys []graph.Array

@@ -63,6 +63,21 @@ def other_sort(c):
     ), exactly
 
 
+def partition_near_an_end(c):
+    shape, axis = c.pick(((70001,), 0), ((300000,), 0), ((3, 30011), 1), ((20000, 2, 2), 0), ((40, 2048), 1))
+    a, n = awkward(c, shape, c.pick(*REAL)), shape[axis]
+    count, is_upper = int(c.rng.integers(1, c.pick(3, n // 256 + 1))), c.pick(True, False)
+    end, name = np.arange(count) + is_upper * (n - count), c.pick("partition", "argpartition")
+
+    def judge(_, got):
+        order = np.argsort(a, axis, kind="stable")
+        want = order if name == "argpartition" else np.take_along_axis(a, order, axis)
+        got = got.astype(got.dtype.newbyteorder("="))
+        return differs(got.take(end, axis), want.take(end, axis)) or differs(np.sort(got, axis), np.sort(want, axis), zeros=False)
+
+    return f"np.{name}({c.given(a)}, {c.pick([-count, -1], n - count) if is_upper else count - 1}, {axis})", judge
+
+
 def unique(c):
     shape, axis = shape_and_axis(c)
     dtype = c.pick(*REAL, *OTHERS)
@@ -232,7 +247,7 @@ def statistic(c):
 KINDS = (
     [sort] * 4
     + [scan] * 3
-    + [picking, statistic, histogram, quantile, scatter, assignment, search, unique] * 2
+    + [picking, statistic, histogram, quantile, scatter, assignment, partition_near_an_end, search, unique] * 2
     + [other_sort, sets, rounded_scan]
 )
 
