@@ -1,15 +1,14 @@
-"""Finds slow corners: draws random expressions, checks each result against NumPy's, and ranks them by speed.
+"""Finds slow corners: draws random cases (survey_cases.py), checks each result against NumPy's, and ranks them by speed.
 
 Usage: survey.py [GPUARR] [--seed N] [--cases N] [--mib N] [--devices auto cpu cuda] [--family NAME...]
        survey.py [GPUARR] --functions
 
-gpuarr and NumPy both run as whole processes, from files to a file, with a warm page cache.
+gpuarr and NumPy both run the same script as whole processes, from files to a file, with a warm page cache.
 An interrupt ends the survey early, with a report of the cases so far.
 """
 
 import argparse
 import contextlib
-import math
 import random
 import statistics
 import subprocess
@@ -21,117 +20,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
-FLOATS = ["float16", "float32", "float32", "float64"]
-INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
-REALS = FLOATS * 2 + INTEGERS
-NUMBERS = [*REALS, "complex64", "complex128"]
-
-# Each template has the dtypes that it is drawn for. A and B stand for two arrays of one shape, and K for one of their axes.
-Templates = list[tuple[list[str], str]]
+from survey_cases import FAMILIES, UFUNCS, Case, call, draw
 
 
-def each(dtypes: list[str], pattern: str, names: str) -> Templates:
-    return [(dtypes, pattern.format(name)) for name in names.split()]
-
-
-FAMILIES: dict[str, Templates] = {
-    "function": [
-        *each(FLOATS, "{}(A)", "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh"),
-        *each(FLOATS, "{}(A)", "arcsinh arctanh floor ceil trunc rint isnan isfinite signbit reciprocal deg2rad spacing sinc"),
-        *each(FLOATS, "{}(A, B)", "arctan2 hypot power logaddexp copysign fmod nextafter heaviside fmax"),
-        *each(["complex64", "complex128"], "{}(A)", "abs exp sqrt log angle conj sin"),
-        (FLOATS, "A ** 1.7"),
-        (FLOATS, "log1p(A * A) * sin(B) + 1"),
-    ],
-    "arithmetic": [
-        *each(NUMBERS, "A {} B", "+ - * / =="),
-        *each(REALS, "A {} B", "< // %"),
-        *each(REALS, "A {} 7", "// % * >"),
-        *each(INTEGERS, "A {} B", "& ^"),
-        *each(INTEGERS, "A {} 3", "<< >> **"),
-        *each(INTEGERS, "{}(A, B)", "gcd"),
-        *each(REALS, "{}(A, B)", "minimum maximum"),
-        *each(REALS, "{}(A)", "abs sign square"),
-        (REALS, "where(A > B, A, 0)"),
-        (REALS, "clip(A, 0, 1)"),
-    ],
-    "cast": [(REALS, f"A.astype({name})") for name in dict.fromkeys([*NUMBERS, "bool"])],
-    "reduction": [
-        *each(REALS, "A.{}(K)", "min max argmax any"),
-        *each([name for name in NUMBERS if name != "float16"], "A.{}(K, dtype=WIDE)", "sum mean cumsum"),
-        (REALS, "A.std(K, dtype=WIDE)"),
-        *each(REALS, "A.{}()", "max argmin"),
-    ],
-    "move": [
-        (NUMBERS, "A.T"),
-        (NUMBERS, "concatenate([A, B], K)"),
-        (NUMBERS, "stack([A, B], -1)"),
-        (NUMBERS, "roll(A, 3, K)"),
-        (NUMBERS, "flip(A, K)"),
-        (NUMBERS, "repeat(A, 2, K)"),
-    ],
-    "pick": [
-        (REALS, "A[A > B]"),
-        (REALS, "flatnonzero(A > B)"),
-        (NUMBERS, "take(A, ORDER, K)"),
-        (NUMBERS, "take(A, ORDER[::3], K)"),
-    ],
-}
-LAYOUTS = ["", "", "", "", ".T", "[::-1]", "[..., 1:]", "[..., ::2]"]
-PEER = """
-import sys
-from numpy import *
-seterr(all="ignore")
-arrays = {name: load(path, mmap_mode="r") for name, path in (argument.split("=") for argument in sys.argv[2:])}
-save("want.npy", asarray(eval(sys.argv[1], globals(), arrays), order="C"))
-"""
-
-
-@dataclass
-class Case:
-    dtype: str
-    shape: list[int]
-    expression: str  # of a and b, which have that shape, and of p
-    order: int  # the length of the permutation p
-
-
-def draw_shape(rng: random.Random, size: int) -> list[int]:
-    """Gives one to four axes of nearly some size in all. A narrow one is as likely as a wide one."""
-    shape: list[int] = []
-    for _ in range(rng.randrange(4)):
-        longest = math.isqrt(size // math.prod(shape))
-        shape.append(round(math.exp(rng.uniform(math.log(3), math.log(max(longest, 3))))))
-    shape.append(size // math.prod(shape))
-    rng.shuffle(shape)
-    return shape
-
-
-def draw(rng: random.Random, families: list[str], size: int) -> Case:
-    dtypes, text = rng.choice(FAMILIES[rng.choice(families)])
-    dtype, layout = rng.choice(dtypes), rng.choice(LAYOUTS)
-    shape = draw_shape(rng, size // np.dtype(dtype).itemsize)
-    seen = eval(f"a{layout}.shape", {"a": np.broadcast_to(0, shape)})
-    axis = rng.randrange(len(shape))
-    order = seen[axis] if "ORDER" in text else 0
-    wide = "complex128" if "complex" in dtype else "float64"
-    for name, value in {"ORDER": "p", "WIDE": wide, "A": f"a{layout}", "B": f"b{layout}", "K": str(axis)}.items():
-        text = text.replace(name, value)
-    return Case(dtype, shape, text, order)
-
-
-def write_inputs(case: Case, rng: np.random.Generator) -> list[str]:
-    """Saves the arrays that a case uses, and returns their bindings. They repeat a random block of prime length."""
-    bindings = []
-    for name in {"a", "b"} & set(compile(case.expression, "", "eval").co_names):
-        real, imaginary = rng.uniform(0.01, 1, (2, 1_000_003))
-        block = {"f": real, "c": real + 1j * imaginary}.get(np.dtype(case.dtype).kind, real * 120)
-        np.save(f"{name}.npy", np.resize(block.astype(case.dtype), case.shape))
-        bindings.append(f"{name}={name}.npy")
-    if case.order:
-        np.save("p.npy", rng.permutation(case.order))
-        bindings.append("p=p.npy")
-    return bindings
+def prepare(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Saves a case's inputs, and the script that both programs run. Its argument names the output."""
+    inputs = case.inputs(rng)
+    for name, array in inputs.items():
+        np.save(f"{name}.npy", array)
+    loads = "".join(f"{name} = load('{name}.npy', mmap_mode='r')\n" for name in inputs)
+    Path("case.py").write_text(f"import sys\n{case.imports()}{loads}{case.source()}save(sys.argv[1], asarray(r, order='C'))\n")
+    return inputs
 
 
 def seconds(output: str, *command: str) -> float:
@@ -161,15 +60,15 @@ class Timing:
     copy: float
 
 
-def measure(gpuarr: str, case: Case, devices: list[str], rng: np.random.Generator) -> Timing:
-    bindings = write_inputs(case, rng)
-    numpy = seconds("want.npy", sys.executable, "-c", PEER, case.expression, *bindings)
-    copy = seconds("got.npy", "cp", "--reflink=never", "a.npy", "got.npy")
+def measure(gpuarr: str, case: Case, devices: list[str], rng: np.random.Generator, runs: int = 2) -> Timing:
+    """Gives each program the best of some runs, as the first may compile a kernel or touch memory that is new to the machine."""
+    inputs = prepare(case, rng)
+    numpy = min(seconds("want.npy", sys.executable, "case.py", "want.npy") for _ in range(runs))
+    copy = min(seconds("got.npy", "cp", "--reflink=never", "a.npy", "got.npy") for _ in range(runs))
     own = {}
     for device in devices:
-        command = [gpuarr, "eval", case.expression, *bindings, "-d", device, "-o", "got.npy"]
-        own[device] = min(seconds("got.npy", *command) for _ in range(2))  # the first may compile a kernel
-        if not agrees(np.load("got.npy", mmap_mode="r"), np.load("want.npy", mmap_mode="r")):
+        own[device] = min(seconds("got.npy", gpuarr, "run", "case.py", "-d", device, "--", "got.npy") for _ in range(runs))
+        if not agrees(*(case.comparable(np.load(name, mmap_mode="r"), inputs) for name in ("got.npy", "want.npy"))):
             sys.exit(f"wrong on {device}: {case}")
     return Timing(case, own, numpy, copy)
 
@@ -186,7 +85,7 @@ def report(timings: list[Timing], devices: list[str]) -> None:
     print("|---|" + "---:|" * (len(columns) + len(devices)))
     for t in sorted(timings, key=lead):
         figures = [f"{column(t):.1f}" for column in columns.values()] + [f"{own:.3f}" for own in t.own.values()]
-        print(f"| {t.case.dtype} {'x'.join(map(str, t.case.shape))} `{t.case.expression}` | {' | '.join(figures)} |")
+        print(f"| {t.case} | {' | '.join(figures)} |")
     leads = list(map(lead, timings))
     mean, median = statistics.geometric_mean(leads), statistics.median(leads)
     print(f"\nTimes NumPy's speed: geometric mean {mean:.1f}, median {median:.1f}, worst {min(leads):.1f}")
@@ -198,19 +97,13 @@ def report(timings: list[Timing], devices: list[str]) -> None:
 
 def time_functions(gpuarr: str, size: int, rng: np.random.Generator) -> None:
     """Times each of NumPy's elementwise functions of float32 beside cp of one input, as the best of three runs."""
-    bindings = write_inputs(Case("float32", [size // 4], "a + b", 0), rng)
-    a, b = (np.load(f"{name}.npy", mmap_mode="r")[::997] for name in "ab")
-    ufuncs = {f.__name__: f for f in vars(np).values() if isinstance(f, np.ufunc) and f.nout == 1 and not f.signature}
     shares = {}
-    for name, f in sorted(ufuncs.items()):
-        if not any(types.startswith("f" * f.nin + "->") for types in f.types):
-            continue
-        call = f"{name}({', '.join('ab'[: f.nin])}{' + 1' * (name == 'arccosh')})"
-        own = min(seconds("got.npy", gpuarr, "eval", call, *sorted(bindings)[: f.nin], "-o", "got.npy") for _ in range(3))
-        if not agrees(np.load("got.npy", mmap_mode="r")[::997], eval(call, {name: f, "a": a, "b": b})):
-            sys.exit(f"wrong: {call}")
-        shares[call] = own / min(seconds("got.npy", "cp", "--reflink=never", "a.npy", "got.npy") for _ in range(3))
-    worst = ", ".join(f"{call} {shares[call]:.2f}" for call in sorted(shares, key=shares.__getitem__)[:-6:-1])
+    for name, f in sorted(UFUNCS.items()):
+        if any(types.startswith("f" * f.nin + "->") for types in f.types):
+            template = "arccosh(A + 1)" if name == "arccosh" else call(f)
+            timing = measure(gpuarr, Case(template, "float32", "", [size // 4], "", 0, wide=False), ["auto"], rng, runs=3)
+            shares[name] = timing.own["auto"] / timing.copy
+    worst = ", ".join(f"{name} {shares[name]:.2f}" for name in sorted(shares, key=shares.__getitem__)[:-6:-1])
     print(f"{len(shares)} functions, as multiples of cp's time: median {statistics.median(shares.values()):.2f}; worst {worst}")
 
 

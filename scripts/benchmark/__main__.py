@@ -2,8 +2,8 @@
 
 Usage: python3 scripts/benchmark --gpuarr ./gpuarr
 
-It needs NumPy 2, and matplotlib for the chart. CuPy, PyTorch and JAX take part
-where they are installed, and cuda and opencl where there is a GPU.
+It needs NumPy 2. CuPy, PyTorch and JAX take part where they are installed, and
+cuda and opencl where there is a GPU.
 """
 
 import argparse
@@ -24,7 +24,6 @@ SECTIONS = {
     "drawn": device.drawn,
     "layouts": device.layouts,
     "process": files.whole_process,
-    "files": files.beside_cp,
     "scaling": files.scaling,
     "kernels": kernels.measure,
 }
@@ -55,7 +54,7 @@ def main() -> None:
     tables = report.tables(results)
     print("\n\n".join(tables.values()))
     if not args.save:
-        report.update(ROOT / "docs", tables, results)
+        report.update(ROOT / "docs/performance.md", tables)
 
 
 if __name__ == "__main__":

@@ -5,16 +5,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from common import Bench, Row, cases, commas
+from common import Bench, Row
 
 SQUARE = (16384, 16384)
-INPUTS = {"in.npy", "in2.npy"}
 
 
 @dataclass
@@ -23,7 +21,6 @@ class Contender:
     command: list[str]
     checked: bool = True  # against the first contender's output
     once: bool = False  # for those that take seconds
-    cores: int | None = None
 
 
 def make(path: Path, dtype: str, shape: tuple[int, ...]) -> None:
@@ -62,12 +59,9 @@ def race(bench: Bench, contenders: list[Contender], repeats: int | None = None) 
             # Deleted at the last moment: a virtual machine hands idle pages back to its host, and they return slowly.
             for old in outputs():
                 old.unlink()
-            cores = os.sched_getaffinity(0)
-            os.sched_setaffinity(0, sorted(cores)[: c.cores])
             start = time.perf_counter()
             subprocess.run(c.command, cwd=bench.folder, check=True)
             best[c.name] = min(best.get(c.name, math.inf), time.perf_counter() - start)
-            os.sched_setaffinity(0, cores)
             if not wanted:
                 wanted = [path.rename(path.with_name(f"want-{path.name}")) for path in outputs()]
             elif c.checked and not (len(outputs()) == len(wanted) and all(map(same, outputs(), wanted))):
@@ -89,46 +83,6 @@ def saving(expression: str) -> str:
 
 def blocked(expression: str) -> list[str]:
     return [sys.executable, str(Path(__file__).with_name("blocked.py")), expression]
-
-
-def jobs(bench: Bench) -> Iterator[tuple[str, list[str], str, str | None]]:
-    """Makes each job's inputs, and gives its name, gpuarr's arguments, NumPy's code, and its result as a view."""
-    first, second = bench.folder / "in.npy", bench.folder / "in2.npy"
-    for case in cases():
-        if case.group == "field":
-            make(first, case.dtype, case.shape)
-            view = f"a.transpose({case.axes})"
-            yield str(case), ["transpose", "in.npy", commas(case.axes), "-o", "out.npy"], saving(view), view
-    make(first, "float32", SQUARE)
-    view = "a[::-1, ::-1]"
-    yield "float32 16384x16384, both axes reversed", ["index", "in.npy", "::-1,::-1", "-o", "out.npy"], saving(view), view
-    make(first, "float32", (2**21, 100))
-    make(second, "float32", (2**21, 28))
-    arguments = ["concatenate", "in.npy", "in2.npy", "--axis", "-1", "-o", "out.npy"]
-    yield "float32 2097152x100 and x28 joined", arguments, saving("np.concatenate([a, load('in2.npy')], -1)"), None
-    make(first, "float32", (2**21, 128))
-    arguments = ["split", "in.npy", "--sections", "4", "--axis", "-1", "-o", "out{}.npy"]
-    code = "[np.save(f'out{i}.npy', np.ascontiguousarray(p)) for i, p in enumerate(np.array_split(a, 4, -1))]"
-    yield "float32 2097152x128 split into four x32", arguments, code, None
-
-
-def beside_cp(bench: Bench) -> list[Row]:
-    rows = []
-    for name, arguments, code, view in jobs(bench):
-        ours = [bench.gpuarr, *arguments, "-d", "cpu"]
-        inputs = sorted(p.name for p in bench.folder.iterdir() if p.name in INPUTS)
-        cp = " && ".join(f"cp --reflink=never {i} out-{i}" for i in inputs)
-        contenders = [
-            Contender("NumPy", python(code), once=True),
-            Contender("cp", ["sh", "-c", cp], checked=False),
-            Contender("gpuarr", ours),
-        ]
-        if len(os.sched_getaffinity(0)) > 2:
-            contenders.append(Contender("gpuarr, 2 cores", ours, cores=2))
-        if view and bench.peers:
-            contenders.insert(1, Contender("NumPy, blocked", blocked(view), once=True))
-        rows.append({"case": name, **race(bench, contenders)})
-    return rows
 
 
 GPU_ONE_LINERS = {

@@ -1,4 +1,4 @@
-"""Turns the figures into the tables and the chart of docs/performance.md."""
+"""Turns the figures into the tables of docs/performance.md."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ from statistics import geometric_mean, median
 from common import Results, Row
 
 ON_DEVICE = {"cuda": "gpuarr, cuda", "opencl": "gpuarr, opencl", "XLA": "XLA", "PyTorch": "PyTorch", "CuPy": "CuPy"}
-FROM_FILES = ["gpuarr", "gpuarr, 2 cores", "NumPy, blocked", "NumPy"]
 
 
 def table(heading: list[str], rows: Iterable[list[str]]) -> str:
@@ -64,14 +63,6 @@ def drawn_table(rows: list[Row]) -> str:
     return table([f"Median; worst, with seed {rows[0]['seed']}", "All", *dtypes], lines)
 
 
-def files_table(rows: list[Row]) -> str:
-    names = present(rows, FROM_FILES)
-    ratios = {name: [row[name] / row["cp"] for row in rows if name in row] for name in names}
-    lines = [["Geometric mean", *(f"{geometric_mean(ratios[n]):.2f}" for n in names)]]
-    lines.append(["Worst", *(f"{max(ratios[n]):.2f}" for n in names)])
-    return table([f"Times cp's time, over {len(rows)} jobs", *names], lines)
-
-
 def times_table(rows: list[Row]) -> str:
     """A column for each case, in milliseconds."""
     names = list(dict.fromkeys(name for row in reversed(rows) for name in row if name != "case"))
@@ -90,44 +81,14 @@ def tables(results: Results) -> dict[str, str]:
         elif section == "drawn":
             made[section] = drawn_table(rows)
         else:
-            forms = {"files": files_table, "layouts": cases_table, "kernels": cases_table}
+            forms = {"layouts": cases_table, "kernels": cases_table}
             made[section] = forms.get(section, times_table)(rows)
         made[section] += f"\n\nMeasured on {result['machine']}."
     return made
 
 
-def chart(path: Path, results: Results) -> None:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
-
-    figure = Figure(figsize=(11, 4), layout="constrained")
-    left, right = figure.subplots(1, 2)
-    rows = results["device"]["rows"]
-    for name in present(rows, ON_DEVICE):
-        shares = sorted(of_copy(row, name) for row in rows if name in row)
-        left.plot(range(1, len(shares) + 1), shares, label=ON_DEVICE[name], linewidth=2.5 if name == "cuda" else 1.3)
-    left.set(title="On the GPU: speed as a share of a plain copy", xlabel="cases, slowest first", ylim=(0, 1.05))
-    left.yaxis.set_major_formatter(PercentFormatter(1))
-    rows = results["files"]["rows"]
-    for name in present(rows, FROM_FILES):
-        ratios = sorted((row[name] / row["cp"] for row in rows if name in row), reverse=True)
-        right.plot(range(1, len(ratios) + 1), ratios, label=name, marker=".", linewidth=2.5 if name == "gpuarr" else 1.3)
-    right.axhline(1, color="black", linestyle="--", linewidth=1, label="cp")
-    right.set(title="File to file: time as a multiple of cp's", xlabel="jobs, slowest first", yscale="log")
-    ticks = [0.25, 0.5, 1, 2, 5, 10, 20]
-    right.set_yticks(ticks, [f"{tick}x" for tick in ticks])
-    right.set_xticks(range(1, len(rows) + 1, 2))
-    for axes in left, right:
-        axes.grid(alpha=0.3)
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=5, frameon=False, fontsize=8.5, columnspacing=1)
-    figure.savefig(path, dpi=100)
-
-
-def update(docs: Path, made: dict[str, str], results: Results) -> None:
+def update(page: Path, made: dict[str, str]) -> None:
     """Replaces what stands between each table's pair of comments."""
-    page = docs / "performance.md"
     pattern = re.compile(r"<!-- ([\w-]+) -->\n(.*?)<!-- end -->", re.DOTALL)
     text = pattern.sub(lambda m: f"<!-- {m[1]} -->\n{made.get(m[1], m[2].strip())}\n\n<!-- end -->", page.read_text())
     page.write_text(text)
-    if "device" in made and "files" in made:
-        chart(docs / "performance.png", results)
