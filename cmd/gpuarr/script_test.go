@@ -63,6 +63,16 @@ func TestChainsFuseAndSharedValuesAreComputedOnce(t *testing.T) {
 	}
 }
 
+func TestChainedScattersAreComputedOnceUnderABudget(t *testing.T) {
+	l := onCPU(t)
+	l.env = append(l.env, engine.LazyVariable+"=1")
+	l.write("s.py", []byte("a, i = arange(700000) * 3, arange(70000) * 7\nfor k in range(6): a[i] += 1\nsave('o', a)"))
+	// A turn gathers twice: the old values, and those that win.
+	if plan := l.output("run s.py --memory 2M --threads 2 --explain"); strings.Count(plan, "take  at") > 2*6 {
+		t.Errorf("some turns are repeated:\n%s", plan)
+	}
+}
+
 func (l *lab) expectAbsent(name string) {
 	l.Helper()
 	if _, _, status := l.call("info " + name); status == 0 {

@@ -26,7 +26,8 @@ func put(old, indices, values graph.Array, places layout.Shape) graph.Array {
 	}
 	return reshape(ByWords(Ravel(old), func(words graph.Array) graph.Array {
 		operands := []graph.Array{words, indices, retype(Ravel(values), words.DType())}
-		return graph.Adapt(words.DType(), words.Shape(), operands, putInPlace)
+		// Unlike graph.Adapt this has a cost, as putByWinners stores nothing that a second use could read.
+		return graph.Postpone(graph.Postponed{Type: words.DType(), Shape: words.Shape(), Operands: operands, Cost: 1 << 10, Rewrite: putInPlace})
 	}), old.Shape())
 }
 
