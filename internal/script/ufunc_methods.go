@@ -78,9 +78,10 @@ func (in *interpreter) accumulated(name string, a graph.Array, axis int, typeNam
 	return in.newArray(ops.Accumulate(name, a, axis, in.reducedType(name, a, typeName)))
 }
 
-// identities are those of the functions that have one and no reduction of their own.
+// identities are those of the functions that have one and need it here.
 var identities = map[string]Value{
-	"bitwise_and": -1, "bitwise_or": 0, "bitwise_xor": 0, "logical_xor": 0, "hypot": 0, "gcd": 0, "logaddexp": math.Inf(-1), "logaddexp2": math.Inf(-1),
+	"bitwise_and": -1, "bitwise_or": 0, "bitwise_xor": 0, "logical_and": 1, "logical_or": 0, "logical_xor": 0,
+	"hypot": 0, "gcd": 0, "logaddexp": math.Inf(-1), "logaddexp2": math.Inf(-1),
 }
 
 func ufuncReduce(in *interpreter, f *expr.Function, a []Value) Value {
@@ -109,16 +110,25 @@ func ufuncReduce(in *interpreter, f *expr.Function, a []Value) Value {
 	case where != true:
 		x = ops.Choose(broadcast(in.castBy("safe", where, dtype.Bool), x.Shape()), x, in.content(identity))
 	}
-	for i, axis := range axes {
-		if !isNone(initial) && ops.IsReorderable(f.Name) && x.Shape()[axis] > 0 {
-			x = ops.Fold(f.Name, x, axis, t) // so that the initial value is not joined to all the elements
-		}
-		if !isNone(initial) && (i == len(axes)-1 || x.Shape()[axis] == 0) {
-			x = graph.Splice(axis, broadcast(in.convert(initial, t), graph.Resized(x.Shape(), axis, 1)), x)
-		} else if x.Shape()[axis] == 0 {
+	kept := ops.Any(x, axes).Shape()
+	if slices.ContainsFunc(axes, func(axis int) bool { return x.Shape()[axis] == 0 }) {
+		if isNone(initial) {
 			raise(valueError, "zero-size array to reduction operation %s which has no identity", f.Name)
 		}
-		x = ops.Fold(f.Name, x, axis, t)
+		return in.into(out, in.reduced(broadcast(in.convert(initial, t), kept), axes, a[4]))
+	}
+	if ops.IsReorderable(f.Name) || len(axes) != 1 {
+		for _, axis := range axes {
+			x = ops.Fold(f.Name, x, axis, t)
+		}
+		if !isNone(initial) {
+			x = call(f.Name, in.convert(initial, t), x)
+		}
+	} else {
+		if !isNone(initial) {
+			x = graph.Splice(axes[0], broadcast(in.convert(initial, t), kept), x)
+		}
+		x = ops.Fold(f.Name, x, axes[0], t)
 	}
 	return in.into(out, in.reduced(x, axes, a[4]))
 }
