@@ -40,7 +40,11 @@ func advancePower(l *lowering, state []vector, size int) (next []vector, isBusy 
 
 // The state of Stein's algorithm is two multiples of the result that have as many trailing zeros as it has.
 func startGCD(l *lowering, x, y value) []vector {
-	a, b := l.extend(x), l.extend(y)
+	// One of Euclid's steps saves the many that a large number and a small one would take.
+	isLess := l.isLess(l.extend(x), l.extend(y), false)
+	least, greatest := l.do(opSelect, isLess, l.extend(x), l.extend(y)), l.do(opSelect, isLess, l.extend(y), l.extend(x))
+	remainder := l.onIntegers(expr.Remainder, value{greatest, x.t, extended}, value{least, x.t, extended})
+	a, b := least, l.do(opSelect, l.isZero(least), greatest, l.extend(remainder))
 	twos := l.trailingZeros(l.do(opOr, a, b))
 	return []vector{l.withTwos(l.do(opSelect, l.isZero(a), b, a), twos), l.withTwos(l.do(opSelect, l.isZero(b), a, b), twos)}
 }

@@ -21,18 +21,18 @@ func Search(table, values graph.Array, right bool) (graph.Array, error) {
 		return nil, err
 	}
 	keys, _ := Keys(values) // the dtype is the same
-	switch {
+	switch count := values.Shape().Size(); {
 	case len(keys) == 1:
 		return searchKeys(keyOf(entries[0]), keyOf(keys[0]), right), nil
-	case table.Shape()[0] <= min(maxRanked, values.Shape().Size()/4):
+	case table.Shape()[0] <= min(maxRanked, count/4) && count >= manyToRank:
 		return searchByRanks(entries, keys, right), nil
 	}
 	keys, _ = Keys(ops.Ravel(values))
 	return ops.Reshaped(searchBySorting(entries, keys, right), values.Shape()...), nil
 }
 
-// A table of up to so many entries stays in the cache while it is searched.
-const maxRanked = 1 << 18
+// Ranks take more passes than sorts do. They pay for a table that stays in the cache, and many values.
+const maxRanked, manyToRank = 1 << 18, 1 << 14
 
 // searchByRanks packs several Keys into one word. Each is replaced by its rank among the table's, which takes few bits.
 func searchByRanks(entries, values []graph.Array, right bool) graph.Array {

@@ -17,7 +17,7 @@ type countingSort[K word] struct {
 func newCountingSort[K word](d *Device, code keyCode[K], length int) *countingSort[K] {
 	size := unsafe.Sizeof(K(0))
 	keys := 1 << (8 * min(size, 2))
-	if size > 2 || length < 2*keys {
+	if size > 2 || length < max(2*keys, 1<<11) {
 		return nil
 	}
 	parts := max(min(d.threads, length/minPartitioned), 1)

@@ -48,7 +48,7 @@ func TestEveryWayOfSortingIsStable(t *testing.T) {
 		if own == dtype.Bool {
 			pool = []byte{0, 1}
 		}
-		for _, shape := range []layout.Shape{{300, 1}, {515, 2}, {1100, 7}, {256, 16}, {255, 16}, {256, 17}, {3, 511}, {3, 512}, {1, 600_001}} {
+		for _, shape := range []layout.Shape{{300, 1}, {515, 2}, {1100, 7}, {256, 16}, {255, 16}, {256, 17}, {3, 2047}, {3, 2048}, {1, 600_001}} {
 			if shape[1] > 1000 && own.Size > 2 {
 				continue
 			}
