@@ -20,20 +20,21 @@ func isReal(t dtype.DType) bool { return t.IsNumeric() && t.Kind != dtype.KindCo
 
 // keyOf returns the keys of real numbers.
 func keyOf(a graph.Array) graph.Array {
-	return ops.Each(a, func(v expr.Value) expr.Value {
-		x := v.Re
-		switch {
-		case x.Type == expr.Bool:
-			return expr.Real(x.Cast(expr.U8))
-		case !x.Type.IsFloat():
-			return expr.Real(x.OrderedBits())
-		}
-		bits := x.As(expr.TypeOf(backend.Unsigned(x.Type.Size())))
-		sign := expr.Bits(bits.Type, 1<<(8*x.Type.Size()-1))
-		magnitude := bits.And(sign.Not())
-		key := bits.Lt(sign).Choose(sign.Add(magnitude), sign.Sub(magnitude))
-		return expr.Real(expr.Call("isnan", v).Re.Choose(key.Like(-1), key))
-	})
+	return ops.Each(a, func(v expr.Value) expr.Value { return expr.Real(keyTerm(v.Re)) })
+}
+
+func keyTerm(x *expr.Term) *expr.Term {
+	switch {
+	case x.Type == expr.Bool:
+		return x.Cast(expr.U8)
+	case !x.Type.IsFloat():
+		return x.OrderedBits()
+	}
+	bits := x.As(expr.TypeOf(backend.Unsigned(x.Type.Size())))
+	sign := expr.Bits(bits.Type, 1<<(8*x.Type.Size()-1))
+	magnitude := bits.And(sign.Not())
+	key := bits.Lt(sign).Choose(sign.Add(magnitude), sign.Sub(magnitude))
+	return expr.Call("isnan", expr.Real(x)).Re.Choose(key.Like(-1), key)
 }
 
 // valueOf returns real numbers that have some keys.
@@ -73,13 +74,20 @@ func keysOf(a graph.Array) (keys []graph.Array, err error) {
 }
 
 // complexKeys puts those with no NaN first, then those with one in the imaginary part, in the real part, and in both.
+// The three kinds with a NaN have the greatest first keys, and any number that they have gives the second.
 func complexKeys(a graph.Array) []graph.Array {
-	class := ops.Each(a, func(z expr.Value) expr.Value {
-		isNaN := func(x *expr.Term) *expr.Term { return expr.Call("isnan", expr.Real(x)).Re.Cast(expr.U8) }
-		return expr.Real(isNaN(z.Re).Add(isNaN(z.Re)).Add(isNaN(z.Im)))
-	})
-	re := ops.Each(a, func(z expr.Value) expr.Value { return expr.Real(z.Re) })
-	return []graph.Array{class, re, ops.Each(a, func(z expr.Value) expr.Value { return expr.Real(z.Im) })}
+	key := func(f func(re, im, nan *expr.Term) *expr.Term) graph.Array {
+		return ops.Each(a, func(z expr.Value) expr.Value {
+			re, im := keyTerm(z.Re), keyTerm(z.Im)
+			return expr.Real(f(re, im, re.Like(-1)))
+		})
+	}
+	return []graph.Array{
+		key(func(re, im, nan *expr.Term) *expr.Term {
+			return re.Eq(nan).Choose(im.Eq(nan).Choose(nan, nan.Like(-2)), im.Eq(nan).Choose(nan.Like(-3), re))
+		}),
+		key(func(re, im, nan *expr.Term) *expr.Term { return im.Eq(nan).Choose(re, im) }),
+	}
 }
 
 // characterKeys packs the characters of strings into as few keys as hold them.

@@ -18,7 +18,8 @@ const maxEnd, lengthsOfEnd, longRow, manyToPartition = 1 << 14, 256, 1 << 11, 1 
 func Partition(a graph.Array, axis, first, last int, indices bool) graph.Array {
 	length := a.Shape()[axis]
 	e := end{length: length, count: min(last+1, length-first), isUpper: length-first < last+1}
-	if !isReal(a.DType()) || e.count > min(maxEnd, length/lengthsOfEnd) || length < longRow || a.Shape().Size() < manyToPartition {
+	hasOneKey := a.DType().IsNumeric() && a.DType().Size <= 8
+	if !hasOneKey || e.count > min(maxEnd, length/lengthsOfEnd) || length < longRow || a.Shape().Size() < manyToPartition {
 		return nil
 	}
 	partition := func(a graph.Array) graph.Array {
@@ -54,10 +55,11 @@ func (e end) inwards(a graph.Array) graph.Array {
 
 // keys returns keys that ascend from the end.
 func (e end) keys(a graph.Array) graph.Array {
+	keys, _ := Keys(a) // numbers have them
 	if e.isUpper {
-		return ops.Call("invert", keyOf(a))
+		return ops.Call("invert", keyOf(keys[0]))
 	}
-	return keyOf(a)
+	return keyOf(keys[0])
 }
 
 func (e end) partition(a graph.Array, indices bool) graph.Array {
