@@ -65,6 +65,8 @@ func scanBy(name string, t dtype.DType) Scan {
 	total := t
 	if name == "add" {
 		total = wide(t)
+	} else if t == dtype.Float16 && slices.Contains([]string{"minimum", "maximum", "fmin", "fmax"}, name) {
+		total = dtype.Float32
 	}
 	return Scan{Operator: expr.NewOperator(name, total), Result: t, InOrder: !IsReorderable(name) || name == "multiply" && isInexact(t)}
 }

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"github.com/x448/float16"
+
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/expr"
 )
@@ -9,7 +11,7 @@ import (
 type scalarLoops struct {
 	// scan sets each element of dst to the combination of total and all values up to its own, and
 	// total to the last of those. It is nil for an operator that has no loop of its own.
-	scan    func(dst, values, total []byte)
+	scan    func(dst, values, total *parts)
 	scatter scatterLoop
 }
 
@@ -28,7 +30,7 @@ var loopsByType = map[dtype.DType]func(string) scalarLoops{
 	dtype.Int8: integerLoops[int8], dtype.Int16: integerLoops[int16], dtype.Int32: integerLoops[int32], dtype.Int64: integerLoops[int64],
 	dtype.Uint8: integerLoops[uint8], dtype.Uint16: integerLoops[uint16], dtype.Uint32: integerLoops[uint32], dtype.Uint64: integerLoops[uint64],
 	dtype.Float32: floatLoops[float32], dtype.Float64: floatLoops[float64], dtype.Bool: boolLoops,
-	dtype.Complex64: complexLoops[complex64], dtype.Complex128: complexLoops[complex128],
+	dtype.Float16: halfLoops, dtype.Complex64: complexLoops[float32, complex64], dtype.Complex128: complexLoops[float64, complex128],
 }
 
 func scalarLoopsFor(s simd, r *expr.Reduction, memory *scratch) (loops scalarLoops) {
@@ -57,13 +59,18 @@ func floatLoops[T float32 | float64](name string) scalarLoops {
 	}[name])
 }
 
-func complexLoops[T complex64 | complex128](name string) (loops scalarLoops) {
-	if name == "add" {
-		loops.scatter = func(dst []byte, places []uint64, first uint64, values []byte) {
-			scatterSum(expr.Elements[T](dst), places, first, expr.Elements[T](values))
-		}
+// halfLoops round each step, which they work out in float32.
+func halfLoops(name string) scalarLoops {
+	combine := map[string]func(a, b float32) float32{
+		"add": func(a, b float32) float32 { return a + b }, "subtract": func(a, b float32) float32 { return a - b },
+		"multiply": func(a, b float32) float32 { return a * b }, "divide": func(a, b float32) float32 { return a / b },
+	}[name]
+	if combine == nil {
+		return scalarLoops{}
 	}
-	return loops
+	return typedLoops("", func(a, b uint16) uint16 {
+		return float16.Fromfloat32(combine(float16.Frombits(a).Float32(), float16.Frombits(b).Float32())).Bits()
+	})
 }
 
 func boolLoops(name string) scalarLoops {
@@ -97,9 +104,9 @@ func typedLoops[T scalar](name string, other func(a, b T) T) scalarLoops {
 		return scalarLoops{}
 	}
 	return scalarLoops{
-		func(dst, values, total []byte) {
-			sum := expr.Elements[T](total)
-			sum[0] = scan(expr.Elements[T](dst), expr.Elements[T](values), sum[0])
+		func(dst, values, total *parts) {
+			sum := expr.Elements[T](total[0])
+			sum[0] = scan(expr.Elements[T](dst[0]), expr.Elements[T](values[0]), sum[0])
 		},
 		func(dst []byte, places []uint64, first uint64, values []byte) {
 			scatter(expr.Elements[T](dst), places, first, expr.Elements[T](values))

@@ -67,25 +67,27 @@ func (f *scanner) store(out *accessor, box layout.Shape, offset int, totals *par
 	}
 }
 
-// along takes one lane after another, a block of it at a time. The totals are real.
-func (f *scanner) along(loop func(dst, values, total []byte), in loader, out *accessor) {
+// along takes one lane after another, a block of it at a time.
+func (f *scanner) along(loop func(dst, values, total *parts), in loader, out *accessor) {
 	width, at, box := f.combiner.width, make([]int, f.inputs), layout.Shape{0}
 	totals, running := f.combiner.newParts(&f.memory), f.combiner.newParts(&f.memory)
-	total := running[0][:width]
-	var noTarget, values parts
+	var noTarget, values, to, from parts
 	eachBlock(f.layouts, 1, func(_ layout.Shape, offsets []int) {
 		for position := 0; position < f.count; position += block {
 			box[0] = min(block, f.count-position)
 			f.inputsAt(at, offsets, position)
 			in.evaluate(box, at, &noTarget, &values)
-			first := 0
-			if position == 0 && f.carries != nil {
-				copy(total, bytesOf(*f.carries)[offsets[len(offsets)-1]:])
-			} else if position == 0 {
-				copy(total, values[0])
-				first = copy(totals[0], total)
+			for part := range f.combiner.Results {
+				total, first := running[part][:width], 0
+				if position == 0 && f.carries != nil {
+					copy(total, bytesOf(*f.carries)[offsets[len(offsets)-1]+part*width:])
+				} else if position == 0 {
+					copy(total, values[part])
+					first = copy(totals[part], total)
+				}
+				to[part], from[part] = totals[part][first:], values[part][first:box[0]*width]
 			}
-			loop(totals[0][first:], values[0][first:box[0]*width], total)
+			loop(&to, &from, running)
 			if !f.lastOnly {
 				f.store(out, box, offsets[0]+position*f.steps[0], totals)
 			}

@@ -65,7 +65,7 @@ def other_sort(c):
 
 def partition_near_an_end(c):
     shape, axis = c.pick(((70001,), 0), ((300000,), 0), ((3, 30011), 1), ((20000, 2, 2), 0), ((40, 2048), 1))
-    a, n = awkward(c, shape, c.pick(*REAL)), shape[axis]
+    a, n = awkward(c, shape, c.pick(*TYPES)), shape[axis]
     count, is_upper = int(c.rng.integers(1, c.pick(3, n // 256 + 1))), c.pick(True, False)
     end, name = np.arange(count) + is_upper * (n - count), c.pick("partition", "argpartition")
 
@@ -146,6 +146,17 @@ def scan(c):
         f"np.{name}.accumulate({with_nan}, {axis or 0})",
         f"np.{name}.reduce({with_nan}, {axis or 0}, initial=1, keepdims={c.pick(True, False)})",
     ), exactly
+
+
+def half_or_complex_scan(c):
+    shape, axis = shape_and_axis(c, flat=False, empty=False)
+    dtype = np.dtype(c.pick("f2", "c8", "c16"))
+    name = c.pick("maximum", "minimum", "multiply", *["fmin", "subtract", "divide"] * (dtype == "f2"))
+    if name in ("multiply", "divide"):  # NumPy may fuse the steps of a complex product, so those are exact
+        a = c.rng.choice([1, 1j, -1, -1j], shape) if dtype.kind == "c" else np.exp(c.rng.normal(0, 0.01, shape))
+    else:
+        a = awkward(c, shape, dtype)
+    return f"np.{name}.accumulate({c.given(a.astype(dtype))}, {axis})" + c.pick("", f".take(-1, {axis})"), exactly
 
 
 def rounded_scan(c):
@@ -248,19 +259,21 @@ KINDS = (
     [sort] * 4
     + [scan] * 3
     + [picking, statistic, histogram, quantile, scatter, assignment, partition_near_an_end, search, unique] * 2
-    + [other_sort, sets, rounded_scan]
+    + [other_sort, half_or_complex_scan, sets, rounded_scan]
 )
 
 # Each of these is true in NumPy.
 SETUP = """r = np.array([(2, 1.0), (1, 3.0), (1, 2.0), (2, 1.0)], [('k', 'i2'), ('v', 'f4')])
 z = np.array([[3, 1, 2], [9, 8, 7]]); z[1].sort()
 t = np.zeros((2, 3), 'f4'); np.add.at(t, ([0, 0, 1], [1, 1, -1]), [1, 2, 4]); np.negative.at(t, 1)
+w = np.array([complex(x, y) for x in (np.nan, np.inf, -np.inf) for y in (np.nan, np.inf, -np.inf)])
 m = np.full(3, 5); np.minimum.at(m, [0, 0, 2], [7, 3, 4])
 p = np.zeros((2, 3), int); np.put_along_axis(p, np.array([[2], [0]]), 9, 1)"""
 EDGES = """z.tolist() == [[3, 1, 2], [7, 8, 9]] and t.tolist() == [[0, 3, 0], [0, 0, -4]] and m.tolist() == [3, 5, 4]
 p.tolist() == [[0, 0, 9], [9, 0, 0]]
 np.sort(r).tolist() == [(1, 2), (1, 3), (2, 1), (2, 1)] and np.argsort(r, order='v').tolist() == [0, 3, 2, 1]
 len(np.unique(r)) == 3
+np.argsort(w).tolist() == np.argsort(w.astype('c8')).tolist() == [8, 7, 5, 4, 6, 3, 2, 1, 0]
 np.signbit(np.sort([0.0, -0.0, 0.0, -1], kind='stable')).tolist() == [True, False, True, False]
 len(np.unique([np.nan, -np.nan, 0.0, -0.0])) == 2 and len(np.unique_values([np.nan, np.nan])) == 2
 (np.cumprod(np.arange(40000.0)) == 0).all() and np.cumsum(np.full(300, 255, 'u1'))[-1] == 76500
