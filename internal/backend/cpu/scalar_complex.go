@@ -10,8 +10,7 @@ func complexLoops[T float32 | float64, Z complex64 | complex128](name string) (l
 			scatterSum(expr.Elements[Z](dst), places, first, expr.Elements[Z](values))
 		}
 	case "multiply":
-		// The conversions keep the compiler from fusing a multiplication with an addition.
-		loops.scan = runningComplex(func(z, w cartesian[T]) cartesian[T] { return cartesian[T]{T(z.re*w.re) - T(z.im*w.im), T(z.re*w.im) + T(z.im*w.re)} })
+		loops.scan = runningComplex(cartesian[T].times)
 	case "minimum":
 		loops.scan = runningComplex(func(z, w cartesian[T]) cartesian[T] { return z.unless(!z.isAtMost(w), w) })
 	case "maximum":
@@ -23,7 +22,12 @@ func complexLoops[T float32 | float64, Z complex64 | complex128](name string) (l
 // cartesian is a complex number.
 type cartesian[T float32 | float64] struct{ re, im T }
 
-func (z cartesian[T]) isNaN() bool { return z.re != z.re || z.im != z.im }
+func (z cartesian[T]) isNaN() bool { return z.re != z.re || z.im != z.im } //nolint:gocritic // true of a NaN
+
+//nolint:unconvert // the conversions keep a multiplication from being fused with an addition
+func (z cartesian[T]) times(w cartesian[T]) cartesian[T] {
+	return cartesian[T]{T(z.re*w.re) - T(z.im*w.im), T(z.re*w.im) + T(z.im*w.re)}
+}
 
 // isAtMost orders by the real parts, and then by the imaginary ones. It is false of a NaN.
 func (z cartesian[T]) isAtMost(w cartesian[T]) bool {
