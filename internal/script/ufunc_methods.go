@@ -103,7 +103,7 @@ func ufuncReduce(in *interpreter, f *expr.Function, a []Value) Value {
 		initial = orElse(initial, identity)
 	}
 	switch {
-	case len(axes) > 1 && identity == nil && f.Name != "fmin" && f.Name != "fmax":
+	case len(axes) > 1 && !ops.IsReorderable(f.Name):
 		raise(valueError, "reduction operation '%s' is not reorderable, so at most one axis may be specified", f.Name)
 	case where != true && identity == nil:
 		fail("where is not supported for %s, which has no identity", f.Name)
@@ -117,18 +117,16 @@ func ufuncReduce(in *interpreter, f *expr.Function, a []Value) Value {
 		}
 		return in.into(out, in.reduced(broadcast(in.convert(initial, t), kept), axes, a[4]))
 	}
-	if ops.IsReorderable(f.Name) || len(axes) != 1 {
-		for _, axis := range axes {
-			x = ops.Fold(f.Name, x, axis, t)
-		}
-		if !isNone(initial) {
-			x = call(f.Name, in.convert(initial, t), x)
-		}
-	} else {
-		if !isNone(initial) {
-			x = graph.Splice(axes[0], broadcast(in.convert(initial, t), kept), x)
-		}
-		x = ops.Fold(f.Name, x, axes[0], t)
+	// The initial value is combined last where the order is free, which spares joining it to all the elements.
+	leads := !isNone(initial) && !ops.IsReorderable(f.Name) && len(axes) == 1
+	if leads {
+		x = graph.Splice(axes[0], broadcast(in.convert(initial, t), kept), x)
+	}
+	for _, axis := range axes {
+		x = ops.Fold(f.Name, x, axis, t)
+	}
+	if !isNone(initial) && !leads {
+		x = call(f.Name, in.convert(initial, t), x)
 	}
 	return in.into(out, in.reduced(x, axes, a[4]))
 }
