@@ -41,8 +41,8 @@ func scatterInBatches[K word](c combiner, memory *scratch) scatterLoop {
 	return func(dst []byte, places []uint64, first uint64, values []byte) {
 		to, from := expr.Elements[K](dst), expr.Elements[K](values)
 		var room [block]uint16
-		for todo := within(&room, places, first, len(to)/partCount); len(todo) > 0; {
-			batch := todo[:countDistinct(places, todo)]
+		for pending := within(&room, places, first, len(to)/partCount); len(pending) > 0; {
+			batch := pending[:countDistinct(places, pending)]
 			for part := range partCount {
 				old, given := expr.Elements[K](earlier[part]), expr.Elements[K](later[part])
 				for lane, i := range batch {
@@ -56,7 +56,7 @@ func scatterInBatches[K word](c combiner, memory *scratch) scatterLoop {
 					to[int(places[i]-first)*partCount+part] = combined[lane]
 				}
 			}
-			todo = todo[len(batch):]
+			pending = pending[len(batch):]
 		}
 	}
 }
