@@ -45,26 +45,21 @@ def same(a: Path, b: Path) -> bool:
 
 
 def race(bench: Bench, contenders: list[Contender], repeats: int | None = None) -> Row:
-    """Gives each name's best time. Contenders take turns, and each writes new files named out*."""
-
-    def outputs() -> list[Path]:
-        return sorted(bench.folder.glob("out*"))
-
+    """Gives each name's best time. Contenders take turns, and each writes a new out.npy."""
+    output, wanted = bench.folder / "out.npy", bench.folder / "want.npy"
     best: Row = {}
-    wanted: list[Path] = []
     for turn in range(repeats or bench.repeats):
         for c in contenders:
             if c.once and turn > 0:
                 continue
             # Deleted at the last moment: a virtual machine hands idle pages back to its host, and they return slowly.
-            for old in outputs():
-                old.unlink()
+            output.unlink(missing_ok=True)
             start = time.perf_counter()
             subprocess.run(c.command, cwd=bench.folder, check=True)
             best[c.name] = min(best.get(c.name, math.inf), time.perf_counter() - start)
-            if not wanted:
-                wanted = [path.rename(path.with_name(f"want-{path.name}")) for path in outputs()]
-            elif c.checked and not (len(outputs()) == len(wanted) and all(map(same, outputs(), wanted))):
+            if not wanted.exists():
+                output.rename(wanted)
+            elif c.checked and not same(output, wanted):
                 sys.exit(f"{c.name} and {contenders[0].name} disagree: {c.command}")
     for path in bench.folder.iterdir():
         path.unlink()
