@@ -39,6 +39,13 @@ type Orderer interface {
 	Accumulate(dst, bins, values View, first int, r *expr.Reduction, scratch View) error
 }
 
+// Grouper is a Backend in host memory.
+type Grouper interface {
+	// Group puts each row of a matrix in the order of that of some uint8 keys. Elements with equal keys keep their order.
+	// The views are as for an Orderer, with elements of 1, 2, 4, 8 or 16 bytes.
+	Group(dst, src, keys View) error
+}
+
 // MaxSorted is the most elements in a row of any of those, which a kernel counts in 31 bits.
 const MaxSorted = 1 << 30
 

@@ -87,7 +87,7 @@ func (in *interpreter) sortArray(v, along, places, fields Value, indices bool) V
 			}
 			first, last = min(first, (place+length)%length), max(last, (place+length)%length)
 		}
-		switch parted := sorting.Partition(a, axis, first, last, indices); {
+		switch parted := must(sorting.Partition(a, axis, first, last, indices, in.reader)); {
 		case parted == nil || !isNone(fields):
 		case indices:
 			return in.newArray(parted)

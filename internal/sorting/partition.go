@@ -1,96 +1,33 @@
 package sorting
 
 import (
-	"math/bits"
-
-	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
-	"gpuarr/internal/layout"
 	"gpuarr/internal/ops"
 )
 
-// An end is sorted alone if it is short, and a small share of a long row in a large array.
-const maxEnd, lengthsOfEnd, longRow, manyToPartition = 1 << 14, 256, 1 << 11, 1 << 16
-
 // Partition is np.partition, or with indices np.argpartition, for places from first to last along a resolved axis.
-// The nearer end of each row is as a stable sort leaves it, up to those places. What it displaces fills the gaps that it leaves.
-// It returns nil where a sort will do as well.
-func Partition(a graph.Array, axis, first, last int, indices bool) graph.Array {
-	length := a.Shape()[axis]
+// Those places are as a stable sort leaves them. It returns nil where a sort will do as well.
+func Partition(a graph.Array, axis, first, last int, indices bool, read ops.Reader) (result graph.Array, err error) {
+	t, length := a.DType(), a.Shape()[axis]
 	e := end{length: length, count: min(last+1, length-first), isUpper: length-first < last+1}
-	hasOneKey := a.DType().IsNumeric() && a.DType().Size <= 8
-	if !hasOneKey || e.count > min(maxEnd, length/lengthsOfEnd) || length < longRow || a.Shape().Size() < manyToPartition {
-		return nil
+	byEnd := t.Size <= 8 && e.isShort() && a.Shape().Size() >= manyToPartition
+	byBracket := t.Size >= 4 && length >= minBracketed && last-first <= length/8 // narrower elements are sorted by counting
+	if !t.IsNumeric() || !byEnd && !byBracket {
+		return nil, nil
 	}
 	partition := func(a graph.Array) graph.Array {
-		return fromRows(e.partition(graph.Share(asRows(a, axis)), indices), a.Shape(), axis)
+		rows := graph.Share(asRows(a, axis))
+		if byEnd {
+			rows = e.partition(rows, indices)
+		} else {
+			rows, err = bracket{first, last}.partition(rows, indices, read)
+		}
+		return fromRows(rows, a.Shape(), axis)
 	}
 	if indices {
-		return partition(ops.Native(a))
+		result = partition(ops.Native(a))
+	} else {
+		result = ops.ByWords(a, partition)
 	}
-	return ops.ByWords(a, partition)
-}
-
-// end is some places at one end of rows of some length. An offset counts from that end.
-type end struct {
-	length, count int
-	isUpper       bool
-}
-
-// index turns offsets into indices.
-func (e end) index(offsets graph.Array) graph.Array {
-	if e.isUpper {
-		return ops.Call("subtract", graph.Int(e.length-1), offsets)
-	}
-	return offsets
-}
-
-// inwards turns the rows of a matrix so that they start at the end, or back.
-func (e end) inwards(a graph.Array) graph.Array {
-	if e.isUpper {
-		return a.View(ops.Flipped(a.Shape(), 1))
-	}
-	return a
-}
-
-// keys returns keys that ascend from the end.
-func (e end) keys(a graph.Array) graph.Array {
-	keys, _ := Keys(a) // numbers have them
-	if e.isUpper {
-		return ops.Call("invert", keyOf(keys[0]))
-	}
-	return keyOf(keys[0])
-}
-
-func (e end) partition(a graph.Array, indices bool) graph.Array {
-	at := func(offsets graph.Array) graph.Array { return ops.TakeFromRows(a, e.index(offsets)) }
-	all := a
-	if indices {
-		at, all = e.index, ops.Call("remainder", graph.Count(a.Shape()...), graph.Int(e.length))
-	}
-	chosen := graph.Share(e.choose(a))
-	// Those that were within the end already come first in both lists.
-	gaps := request{keys: chosen}.result()
-	ones := ops.Broadcast(ops.Cast(graph.Int(1), dtype.Uint8), layout.Shape{a.Shape()[0], e.count + 1})
-	isDisplaced := ops.PutInRows(ones, ops.Call("minimum", gaps, graph.Int(e.count)), ops.Zeros(gaps.Shape(), dtype.Uint8))
-	displaced := request{keys: ops.Band(isDisplaced, 1, 0, e.count), indices: true}.result()
-	rest := e.inwards(ops.PutInRows(all, e.index(gaps), at(displaced)))
-	return e.inwards(graph.Splice(1, at(chosen), ops.Band(rest, 1, e.count, e.length-e.count)))
-}
-
-// choose returns the offsets of the elements that belong at the end, in order.
-// They lie in as many blocks, those with the least minima, or past the last whole block.
-func (e end) choose(a graph.Array) graph.Array {
-	least := func(keys graph.Array) graph.Array {
-		return ops.Band(request{keys: keys, indices: true}.result(), 1, 0, e.count)
-	}
-	// This makes the two sorts about as long as each other.
-	rows, width := a.Shape()[0], 1<<(bits.Len(uint(e.length/e.count))/2)
-	whole, left := e.length/width, e.length%width
-	minima, _ := ops.Extreme("minimum", e.keys(ops.Reshaped(ops.Band(e.inwards(a), 1, 0, whole*width), rows, whole, width)), []int{2})
-	blocks := request{keys: least(ops.Reshaped(minima, rows, whole))}.result()
-	within := ops.Call("add", ops.Call("multiply", ops.Reshaped(blocks, rows, e.count, 1), graph.Int(width)), graph.Count(width))
-	past := ops.Broadcast(ops.Band(graph.Count(e.length), 0, whole*width, left), layout.Shape{rows, left})
-	candidates := graph.Materialise(graph.Splice(1, ops.Reshaped(within, rows, e.count*width), past), "places of candidates")
-	return ops.TakeFromRows(candidates, least(e.keys(ops.TakeFromRows(a, e.index(candidates)))))
+	return result, err
 }

@@ -16,13 +16,21 @@ import (
 type sorter struct {
 	backend.Sorting
 	payload, discrete bool
+	groups            bool // the payload goes straight to its places instead
 }
 
 func (s request) sorter(room graph.Room) sorter {
-	return sorter{backend.Sorting{Type: s.keys.DType(), Indices: s.indices || s.payload != nil}, s.payload != nil, room.Discrete}
+	how := backend.Sorting{Type: s.keys.DType(), Indices: s.indices || s.payload != nil}
+	return sorter{Sorting: how, payload: s.payload != nil, discrete: room.Discrete}
 }
 
+// Shorter rows are not worth a counter for each key.
+const minGrouped = 1 << 11
+
 func (s sorter) scratchBytes(rows, length int) int {
+	if s.groups {
+		return 0
+	}
 	sorted := length // the CPU sorts one row after another
 	if s.discrete {
 		sorted *= rows
@@ -38,6 +46,9 @@ func (s sorter) scratchBytes(rows, length int) int {
 func (s sorter) sort(d backend.Backend, dst backend.View, inputs []backend.View, scratch backend.View) error {
 	if !s.payload {
 		return d.Sort(dst, inputs[0], s.Sorting, scratch)
+	}
+	if s.groups {
+		return d.(backend.Grouper).Group(dst, inputs[1], inputs[0])
 	}
 	memory := carver{scratch}
 	order := memory.take(8, dst.Shape...)
@@ -89,6 +100,7 @@ type runSort struct {
 // inRuns takes a request whose arrays are fused.
 func (s request) inRuns(room graph.Room, run int) graph.Array {
 	p, inputs := runSort{sorter: s.sorter(room), run: run}, graph.Transform(s.operands(), graph.Aligned)
+	p.groups = p.payload && !p.discrete && p.Type == dtype.Uint8 && run >= minGrouped
 	for i, in := range inputs {
 		p.inPlace[i] = isDense(in)
 		if source, ok := in.(*graph.Source); ok && source.Data == (graph.Counter{}) {

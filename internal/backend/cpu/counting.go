@@ -3,6 +3,9 @@ package cpu
 import (
 	"slices"
 	"unsafe"
+
+	"gpuarr/internal/backend"
+	"gpuarr/internal/dtype"
 )
 
 // countingSort sorts rows of elements of 1 or 2 bytes, with a counter for each key in each part of a row.
@@ -13,13 +16,11 @@ type countingSort[K word] struct {
 	next  []uint32 // by part, and then by key: first how many there are, and then where the next one goes
 }
 
-// newCountingSort returns nil if rows of some length are too short to be worth the counters.
+// isCounted reports whether rows of some length, with elements of some size, are worth the counters.
+func isCounted(size, length int) bool { return size <= 2 && length >= max(2<<(8*size), 1<<11) }
+
 func newCountingSort[K word](d *Device, code keyCode[K], length int) *countingSort[K] {
-	size := unsafe.Sizeof(K(0))
-	keys := 1 << (8 * min(size, 2))
-	if size > 2 || length < max(2*keys, 1<<11) {
-		return nil
-	}
+	keys := 1 << (8 * min(unsafe.Sizeof(K(0)), 2))
 	parts := max(min(d.threads, length/minPartitioned), 1)
 	return &countingSort[K]{code, keys, parts, make([]uint32, parts*keys)}
 }
@@ -73,6 +74,36 @@ func (c *countingSort[K]) sortIndices(d *Device, dst []uint64, row []K) error {
 			next[key]++
 		}
 	})
+	return err
+}
+
+// Group implements backend.Grouper.
+func (d *Device) Group(dst, src, keys backend.View) error {
+	if err := backend.CheckDense(dst, src, keys); err != nil || dst.Bytes() == 0 {
+		return err
+	}
+	defer d.profile.Start(backend.PhaseKernel)()
+	return map[int]func(d *Device, dst, src, keys backend.View) error{
+		1: groupRows[uint8], 2: groupRows[uint16], 4: groupRows[uint32], 8: groupRows[uint64], 16: groupRows[[2]uint64],
+	}[dst.Width](d, dst, src, keys)
+}
+
+func groupRows[T any](d *Device, dst, src, keys backend.View) (err error) {
+	length, all := keys.Shape[1], elements[uint8](keys)
+	c := newCountingSort(d, newKeyCode[uint8](d, dtype.Uint8), length)
+	for at := 0; at < len(all) && err == nil; at += length {
+		row, to, from := all[at:][:length], elements[T](dst)[at:], elements[T](src)[at:]
+		if _, err := c.count(d, row); err != nil {
+			return err
+		}
+		_, err = c.eachBlock(d, row, func(keys []uint8, first int, counters []uint32) {
+			next := (*[256]uint32)(counters)
+			for i, x := range from[first:][:len(keys)] {
+				to[next[keys[i]]] = x
+				next[keys[i]]++
+			}
+		})
+	}
 	return err
 }
 

@@ -48,8 +48,12 @@ func sortRows[K word](d *Device, dst, src backend.View, s backend.Sorting, scrat
 	if s.Indices {
 		indices, spareIndices, x.kernels = elements[uint64](dst), elements[uint64](spare), sortKernelsOf[uint64](d)
 	}
-	counting, wideKernels := newCountingSort(d, code, length), sortKernelsOf[uint32](d)
+	var counting *countingSort[K]
+	if isCounted(s.Type.Size, length) {
+		counting = newCountingSort(d, code, length)
+	}
 	var wide []uint32
+	wideKernels := sortKernelsOf[uint32](d)
 	if s.Type.Size < 4 && counting == nil && !s.Indices && wideKernels.vectorised {
 		wide = make([]uint32, 2*length)
 	}

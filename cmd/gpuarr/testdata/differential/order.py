@@ -65,17 +65,34 @@ def other_sort(c):
 
 def partition_near_an_end(c):
     shape, axis = c.pick(((70001,), 0), ((300000,), 0), ((3, 30011), 1), ((20000, 2, 2), 0), ((40, 2048), 1))
-    a, n = awkward(c, shape, c.pick(*TYPES)), shape[axis]
-    count, is_upper = int(c.rng.integers(1, c.pick(3, n // 256 + 1))), c.pick(True, False)
-    end, name = np.arange(count) + is_upper * (n - count), c.pick("partition", "argpartition")
+    n = shape[axis]
+    count = int(c.rng.integers(1, c.pick(3, n // 256 + 1)))
+    kth, first = c.pick((count - 1, 0), ([-count, -1], n - count), (n - count, n - count))
+    return partitioned(c, awkward(c, shape, c.pick(*TYPES)), axis, kth, first + np.arange(count))
+
+
+def partition_of_long_rows(c):
+    shape, axis = c.pick(((140001,), 0), ((300000,), 0), ((2, 131072), 1), ((131073, 2), 0))
+    a, n = awkward(c, shape, c.pick(*(t for t in TYPES if t.itemsize >= 4))), shape[axis]
+    if c.pick(True, False):  # the elements at even steps are then no fair sample
+        np.moveaxis(a, axis, 0)[::33] = a.flat[0]
+    kth = np.minimum(c.pick(n // 2, c.rng.integers(n), 600) + c.pick(np.array([0]), c.rng.integers(0, 5000, 3)), n - 1)
+    return partitioned(c, a, axis, kth.tolist(), np.arange(kth.min(), kth.max() + 1))
+
+
+def partitioned(c, a, axis, kth, settled):
+    """Some places must be as a stable sort leaves them, with the other elements on their proper sides."""
+    name = c.pick("partition", "argpartition")
 
     def judge(_, got):
         order = np.argsort(a, axis, kind="stable")
         want = order if name == "argpartition" else np.take_along_axis(a, order, axis)
         got = got.astype(got.dtype.newbyteorder("="))
-        return differs(got.take(end, axis), want.take(end, axis)) or differs(np.sort(got, axis), np.sort(want, axis), zeros=False)
+        sides = zip(*(np.split(x, [settled[0], settled[-1] + 1], axis)[::2] for x in (got, want)), strict=True)
+        faults = (differs(np.sort(own, axis), np.sort(right, axis), zeros=False) for own, right in sides)
+        return differs(got.take(settled, axis), want.take(settled, axis)) or next(filter(None, faults), None)
 
-    return f"np.{name}({c.given(a)}, {c.pick([-count, -1], n - count) if is_upper else count - 1}, {axis})", judge
+    return f"np.{name}({c.given(a)}, {kth}, {axis})", judge
 
 
 def unique(c):
@@ -259,7 +276,7 @@ KINDS = (
     [sort] * 4
     + [scan] * 3
     + [picking, statistic, histogram, quantile, scatter, assignment, partition_near_an_end, search, unique] * 2
-    + [other_sort, half_or_complex_scan, sets, rounded_scan]
+    + [other_sort, partition_of_long_rows, half_or_complex_scan, sets, rounded_scan]
 )
 
 # Each of these is true in NumPy.
