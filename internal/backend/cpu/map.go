@@ -16,13 +16,19 @@ func (d *Device) Map(dst backend.View, p *expr.Program, inputs []backend.View) e
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
+	return d.inParts(views, func(parts []backend.View) { d.mapViews(p, parts) })
+}
+
+// mapViews takes the result, and then the inputs.
+func (d *Device) mapViews(p *expr.Program, views []backend.View) {
+	dst, inputs := views[0], views[1:]
 	var memory scratch
 	defer memory.release()
 	layouts := layout.Merge(backend.Layouts(views...))
 	m := newMachine(d.simd, p, &memory)
 	if isStraight(m, views, layouts) {
 		mapRows(m, views, layouts, &memory)
-		return nil
+		return
 	}
 	f := newLoader(m, inputs, func(i int) []int { return layouts[i+1].Strides }, &memory)
 	out := newAccessor(&d.simd, dst, layouts[0].Strides, p.Output, &memory)
@@ -34,7 +40,6 @@ func (d *Device) Map(dst backend.View, p *expr.Program, inputs []backend.View) e
 			out.write(box, offsets[0], &results)
 		}
 	})
-	return nil
 }
 
 // isStraight reports whether all arrays have rows of real numbers that are contiguous or constant, and long enough to be worked on one by one.

@@ -2,10 +2,13 @@ package cpu
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"gpuarr/internal/backend"
 	"gpuarr/internal/host"
+	"gpuarr/internal/layout"
 )
 
 // spread calls work with each number below count, on this goroutine and on as many more as there are free threads.
@@ -33,4 +36,25 @@ func (d *Device) spread(count int, work func(worker, number int)) error {
 	serve(0)
 	group.Wait()
 	return cmp.Or(failures...)
+}
+
+// inParts calls work for some views of one shape, or if the first is large for each of their parts, with spread.
+func (d *Device) inParts(views []backend.View, work func(parts []backend.View)) error {
+	whole := views[0]
+	if whole.Bytes() <= parallelBytes || d.threads <= 1 {
+		work(views)
+		return nil
+	}
+	grid, room := layout.Grid{Shape: whole.Shape, Tile: slices.Clone(whole.Shape)}, max(parallelBytes/4/whole.Width, 1)
+	for axis, length := range slices.Backward(whole.Shape) {
+		grid.Tile[axis] = min(length, room)
+		room /= grid.Tile[axis]
+	}
+	return d.spread(grid.Count(), func(_, number int) {
+		parts := make([]backend.View, len(views))
+		for i, v := range views {
+			parts[i] = v.Part(grid.At(number))
+		}
+		work(parts)
+	})
 }

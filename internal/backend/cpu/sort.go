@@ -290,16 +290,35 @@ func (x indexed[K]) load(words []uint64, from int, w window[K]) {
 	}
 }
 
-func (x indexed[K]) sort(d *Device, dst, spare []uint64) error {
-	least, greatest := K(0), ^K(0)
-	if x.windowOn(least, greatest).shift > 0 {
-		least, greatest = greatest, least
-		for _, element := range x.row {
-			key := x.code.key(element)
-			least, greatest = min(least, key), max(greatest, key)
-		}
+// extremes returns the least key of some elements, and the greatest.
+func (c keyCode[K]) extremes(elements []K) (least, greatest K) {
+	least = ^K(0)
+	for _, element := range elements {
+		key := c.key(element)
+		least, greatest = min(least, key), max(greatest, key)
 	}
-	w := x.windowOn(least, greatest)
+	return least, greatest
+}
+
+// window returns one that has all the keys of the row.
+func (x indexed[K]) window(d *Device) (window[K], error) {
+	if w := x.windowOn(0, ^K(0)); w.shift == 0 {
+		return w, nil
+	}
+	if len(x.row) < minPartitioned {
+		return x.windowOn(x.code.extremes(x.row)), nil
+	}
+	parts := slices.Collect(slices.Chunk(x.row, minPartitioned))
+	least, greatest := make([]K, len(parts)), make([]K, len(parts))
+	err := d.spread(len(parts), func(_, i int) { least[i], greatest[i] = x.code.extremes(parts[i]) })
+	return x.windowOn(slices.Min(least), slices.Max(greatest)), err
+}
+
+func (x indexed[K]) sort(d *Device, dst, spare []uint64) error {
+	w, err := x.window(d)
+	if err != nil {
+		return err
+	}
 	if len(dst) < minPartitioned {
 		x.load(dst, 0, w)
 		x.kernels.sort(dst, spare, x.low)

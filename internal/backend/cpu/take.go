@@ -13,6 +13,10 @@ func (d *Device) Take(dst, src, offsets backend.View, _ int) error {
 		return err
 	}
 	defer d.profile.Start(backend.PhaseKernel)()
+	return d.inParts([]backend.View{dst, src, offsets}, func(parts []backend.View) { take(parts[0], parts[1], parts[2]) })
+}
+
+func take(dst, src, offsets backend.View) {
 	layouts := layout.Merge(backend.Layouts(dst, src, offsets))
 	// A row that has one offset is moved as a whole.
 	line := gatherLine{to: bytesOf(dst), from: bytesOf(src), offsets: bytesOf(offsets), n: 1, row: layout.Dim{N: 1}, width: dst.Width}
@@ -44,7 +48,6 @@ func (d *Device) Take(dst, src, offsets backend.View, _ int) error {
 		}
 		line.run(at[0], at[1], at[2])
 	})
-	return nil
 }
 
 // gatherLine is the innermost axis along which the offsets change.
