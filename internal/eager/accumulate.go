@@ -105,9 +105,10 @@ func (h *hand) add(owner int, data []byte, start, stride int, isFloat bool) {
 func addItems[T float64 | float32 | word](p *picker, positions []int) {
 	size := int(unsafe.Sizeof(T(0)))
 	if p.width == size && p.stride == size && p.step == size {
-		sums, terms := expr.Elements[T](p.data[p.start:]), expr.Elements[T](p.spaced)[:len(positions)]
+		sums, first := itemsOf[T](p)
+		terms := expr.Elements[T](p.spaced)[:len(positions)]
 		for i, position := range positions {
-			sums[position] += terms[i]
+			sums[first+position] += terms[i]
 		}
 		return
 	}

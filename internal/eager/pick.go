@@ -131,14 +131,19 @@ func (p *picker) put(positions []int) {
 	}
 }
 
+// itemsOf returns data whose stride is one item, and the index there of position zero. Positions are negative where an axis runs backwards.
+func itemsOf[T any](p *picker) (items []T, first int) {
+	return expr.Elements[T](p.data[p.start%p.stride:]), p.start / p.stride
+}
+
 func takeItems[T any](p *picker, positions []int) {
 	spaced, step, data, start, stride := p.spaced, p.step, p.data, p.start, p.stride
 	if step == p.width && stride == p.width && len(positions) > 0 {
 		// The fewer instructions an item takes, the more cache misses overlap.
 		dst := unsafe.Slice((*T)(unsafe.Pointer(&spaced[:len(positions)*step][0])), len(positions))
-		src := unsafe.Slice((*T)(unsafe.Pointer(&data[start])), (len(data)-start)/stride)
+		src, first := itemsOf[T](p)
 		for i, position := range positions {
-			dst[i] = src[position]
+			dst[i] = src[first+position]
 		}
 		return
 	}

@@ -13,7 +13,7 @@ def view(rng, shape, lengths):
         step = int(rng.choice([1, 1, 1, 2])) if 2 * length <= n else 1
         start = int(rng.integers(n - (length - 1) * step))
         parts.append(f"{start}:{start + (length - 1) * step + 1}:{step}")
-    return f"[{', '.join(parts)}]" + ("[..., ::-1]" if rng.random() < 0.1 else "")
+    return f"[{', '.join(parts)}]" + rng.choice(["", "[..., ::-1]", "[::-1]"], p=[0.8, 0.1, 0.1])
 
 
 def operand(rng, shape, lengths, depth):
@@ -35,6 +35,8 @@ def operand(rng, shape, lengths, depth):
             f"np.stack([{x}, {y}], {axis}).min(axis={axis})",
             f"np.concatenate(np.array_split({x}, 2, {axis})[::-1], {axis})",
             f"twice({x})",
+            f"{whole}[::-1][tuple(np.indices({lengths}))]",
+            f"{whole}[::-1][np.ones({lengths}, bool)].reshape({lengths})",
             f"({x} + (weights[...{', None' * len(shape)}] * {whole}).sum(axis=(0, 1)) % 3)",
             f"({x} + ({name}.reshape(1, -1) // 1 % 3 @ (b.reshape(-1, 1) // 4 * np.ones(2, a.dtype)))[0, 1] % 5)",
             f"(-{x} * {y} / 4).astype(a.dtype)",
@@ -62,6 +64,9 @@ def statement(rng, shape):
             f"kept.append({whole})",
             f"{name}[{element}] = max(a[{element}], b[{element}] - 1)",
             f"m = {whole} > 2; {name}[m] = (b[m] + c[m]) % 5",
+            f"m = {part} > 2; {name}{view(rng, shape, lengths)}[m] = np.arange(m.sum()) % 5",
+            f"m = {part} > 2; {name}{view(rng, shape, lengths)}[m] += b{view(rng, shape, lengths)}[m] % 2",
+            f"np.add.at({name}[::-1], tuple(np.indices({shape}) // 2), {whole} % 3); {name} %= 9",
             "a, b = b, a",
         ]
     )
@@ -69,7 +74,7 @@ def statement(rng, shape):
 
 def check(rng, size):
     for _ in range(size):
-        shape, dtype = SHAPES[rng.integers(len(SHAPES))], rng.choice(["f8", "f4", "i8", "i4", "i2"])
+        shape, dtype = SHAPES[rng.integers(len(SHAPES))], rng.choice(["f8", "f4", "i8", "i4", "i2", "i1"])
         lines = ["import numpy as np", "kept = []", "def twice(x): return x + x"]
         lines += [
             f"{name} = (np.arange({np.prod(shape)}) ** 2 % {n}).reshape({shape}).astype('{dtype}')"
