@@ -26,18 +26,11 @@ func Compress(a graph.Array, mask Indices) (graph.Array, error) {
 		}
 		return gather(a, []int{0}, []graph.Array{places}, 0), nil
 	}
-	c := compaction{block: max(minCompactedBlock, 1<<bits.Len(uint(a.Shape()[0]/maxCompactedBlocks)))}
-	data, err := mask.Read(countBlocks(flags, c.block))
+	c, err := newCompaction(flags, mask.Read)
 	if err != nil {
 		return nil, err
 	}
-	c.before = []int{0}
-	for count := range slices.Chunk(data[0], 4) {
-		c.before = append(c.before, c.total()+int(dtype.Uint32.Uint(count)))
-	}
-	return ByWords(a, func(words graph.Array) graph.Array {
-		return graph.Adapt(words.DType(), layout.Shape{c.total()}, []graph.Array{words, flags}, c.rewrite)
-	}), nil
+	return c.of(a, flags), nil
 }
 
 // compressKnown takes the bytes of a constant mask.
@@ -80,6 +73,27 @@ type compaction struct {
 	before []int // how many are kept before each block, and then in all
 	step   int   // the elements that a tile looks at in one go
 	length int   // of the inputs
+}
+
+var errMaskChanged = errors.New("the mask changed while it was being read")
+
+func newCompaction(flags graph.Array, read Reader) (compaction, error) {
+	c := compaction{block: max(minCompactedBlock, 1<<bits.Len(uint(flags.Shape()[0]/maxCompactedBlocks))), before: []int{0}}
+	data, err := read(countBlocks(flags, c.block))
+	if err != nil {
+		return c, err
+	}
+	for count := range slices.Chunk(data[0], 4) {
+		c.before = append(c.before, c.total()+int(dtype.Uint32.Uint(count)))
+	}
+	return c, nil
+}
+
+// of returns what the flags that were counted pick of an array whose dtype IsWord.
+func (c compaction) of(a, flags graph.Array) graph.Array {
+	return ByWords(a, func(words graph.Array) graph.Array {
+		return graph.Adapt(words.DType(), layout.Shape{c.total()}, []graph.Array{words, flags}, c.rewrite)
+	})
 }
 
 func (c compaction) total() int { return c.before[len(c.before)-1] }
@@ -147,7 +161,7 @@ func (c compaction) Run(t graph.Tile, dst backend.View, piece *graph.Op) error {
 	}
 	return t.Do(func(backend.Backend) error {
 		if passed != end {
-			return errors.New("the mask changed while it was being read")
+			return errMaskChanged
 		}
 		return nil
 	})

@@ -25,10 +25,13 @@ func put(old, indices, values graph.Array, places layout.Shape) graph.Array {
 		return putByWinners(old, indices, values, places)
 	}
 	return reshape(ByWords(Ravel(old), func(words graph.Array) graph.Array {
-		operands := []graph.Array{words, indices, retype(Ravel(values), words.DType())}
-		// Unlike graph.Adapt this has a cost, as putByWinners stores nothing that a second use could read.
-		return graph.Postpone(graph.Postponed{Type: words.DType(), Shape: words.Shape(), Operands: operands, Cost: 1 << 10, Rewrite: putInPlace})
+		return replaced(putInPlace, words, indices, retype(Ravel(values), words.DType()))
 	}), old.Shape())
+}
+
+// replaced is graph.Adapt for what is like its first operand. It has a cost, as putByWinners stores nothing that a second use could read.
+func replaced(rewrite func(graph.Room, []graph.Array) graph.Array, operands ...graph.Array) graph.Array {
+	return graph.Postpone(graph.Postponed{Type: operands[0].DType(), Shape: operands[0].Shape(), Operands: operands, Cost: 1 << 10, Rewrite: rewrite})
 }
 
 // putInPlace has each tile write the values that belong in it. As all tiles read all the indices, that is for a few cores or for few indices.

@@ -76,14 +76,18 @@ func Set(a graph.Array, key []Selector, value graph.Array) (graph.Array, error) 
 		}
 		return Assign(a, v, value)
 	}
-	// One value under a mask needs no list of places.
-	if x, ok := key[0].(Indices); ok && len(key) == 1 && x.isMask() && x.axes() > 0 && a.DType().IsNumeric() && len(value.Shape()) == 0 &&
-		x.axes() <= len(a.Shape()) && slices.Equal(x.Array.Shape(), a.Shape()[:x.axes()]) {
-		value, err := AsType(value, a.DType())
-		if err != nil {
-			return nil, err
+	// An assignment under a mask needs no list of places.
+	if x, ok := key[0].(Indices); ok && len(key) == 1 && x.isMask() && x.axes() > 0 && x.axes() <= len(a.Shape()) && slices.Equal(x.Array.Shape(), a.Shape()[:x.axes()]) {
+		switch t := a.DType(); {
+		case t.IsNumeric() && len(value.Shape()) == 0:
+			value, err := AsType(value, t)
+			if err != nil {
+				return nil, err
+			}
+			return AsType(where(withAxes(x.Array, len(a.Shape())), value, a), t)
+		case x.axes() == len(a.Shape()) && a.Shape().Size() >= manyPlaces && IsWord(t) && !t.BigEndian && x.Read != nil:
+			return expand(graph.Share(a), x, value)
 		}
-		return AsType(where(withAxes(x.Array, len(a.Shape())), value, a), a.DType())
 	}
 	s, err := selectFrom(graph.Share(a), key)
 	if err != nil {

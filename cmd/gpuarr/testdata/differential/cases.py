@@ -3,6 +3,9 @@
 import numpy as np
 from harness import FAILURES, TYPES, differs, gpuarr, moderate
 
+# Expressions may call this.
+ASSIGNED = "def assigned(a, key, value):\n    a = a.copy()\n    a[key] = value\n    return a"
+
 
 class Case:
     """An expression over some arrays, and how its result is judged."""
@@ -40,7 +43,9 @@ class Case:
         return np.asarray(values + 1j * self.rng.normal(size=shape) if dtype.kind == "c" else values).astype(dtype)
 
     def evaluate(self, convert=lambda a: a):
-        return np.asarray(eval(self.expression, {"np": np} | {name: convert(a) for name, a in self.inputs.items()}))
+        names = {"np": np} | {name: convert(a) for name, a in self.inputs.items()}
+        exec(ASSIGNED, names)
+        return np.asarray(eval(self.expression, names))
 
 
 def exactly(case, got):
@@ -93,7 +98,7 @@ def check_edges(edges, refusals, setup=""):
 def run(cases, flags):
     inputs = {name: a for case in cases for name, a in case.inputs.items()}
     try:
-        results = gpuarr([], inputs, [case.expression for case in cases], *flags)
+        results = gpuarr([ASSIGNED], inputs, [case.expression for case in cases], *flags)
     except AssertionError as crash:
         results = crash.args[0][-1]
     if isinstance(results, str) and len(cases) > 1:

@@ -211,6 +211,13 @@ def assignment(c):
     return f"(lambda a: np.put(a, {places}, {values}) or a)({a}.copy())" + c.pick("", "", "[::-3]", "[-9:]"), bit_for_bit
 
 
+def assignment_under_a_mask(c):
+    shape, dtype = c.pick((70001,), (65536,), (1100, 333), (5, 3, 20000)), c.pick(*TYPES, *OTHERS)
+    mask = c.rng.random(shape) < c.pick(0, 0.001, 0.5, 1, np.linspace(-1, 2, shape[-1]))
+    a, values = (c.given(awkward(c, own, dtype)) for own in (shape, (c.pick(1, *[int(mask.sum())] * 3),)))
+    return f"assigned({a}, {c.given(mask)}, {values})" + c.pick("", "", "[::-3]", "[-2:]"), bit_for_bit
+
+
 def histogram(c):
     dtype, count = c.pick(*WIDE, np.dtype("u1")), c.pick(0, 1, 50, 30000, 300000)
     bins, limits = c.pick(1, 7, 10, 1000), c.pick(None, None, (-0.9, 0.9), (0, 10), (1e3, 1e3 + 7))
@@ -276,7 +283,7 @@ KINDS = (
     [sort] * 4
     + [scan] * 3
     + [picking, statistic, histogram, quantile, scatter, assignment, partition_near_an_end, search, unique] * 2
-    + [other_sort, partition_of_long_rows, half_or_complex_scan, sets, rounded_scan]
+    + [other_sort, assignment_under_a_mask, partition_of_long_rows, half_or_complex_scan, sets, rounded_scan]
 )
 
 # Each of these is true in NumPy.
