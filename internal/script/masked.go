@@ -15,12 +15,13 @@ import (
 // maskedUpdate is such a statement.
 type maskedUpdate struct {
 	key                 *syntax.Node
+	base                code // the name that the target is a view of
 	target, mask, value code
 	augments            bool
 	guards              []guard
 }
 
-// guard is a condition on the value of a name.
+// guard is a condition on the value of a name, or of a view of one.
 type guard struct {
 	value code
 	holds func(v Value, target *array) bool
@@ -29,7 +30,7 @@ type guard struct {
 // orMasked returns the action of an assignment or an augmented one, given its usual action.
 func (c *compiler) orMasked(n *syntax.Node, usual action) action {
 	target, value := n.Args[0], n.Args[1]
-	if len(n.Args) != 2 || target.Kind != syntax.Subscript || target.Args[0].Kind != syntax.Name || !mayBeMask(target.Args[1]) {
+	if len(n.Args) != 2 || target.Kind != syntax.Subscript || viewedName(target.Args[0]) == nil || !mayBeMask(target.Args[1]) {
 		return usual
 	}
 	u := &maskedUpdate{key: target.Args[1], augments: n.Kind != syntax.Assign}
@@ -40,7 +41,8 @@ func (c *compiler) orMasked(n *syntax.Node, usual action) action {
 	if mask == nil || whole == nil {
 		return usual
 	}
-	u.target, u.mask, u.value = c.expression(target.Args[0]), c.expression(mask), c.expression(whole)
+	u.base, u.target = c.expression(viewedName(target.Args[0])), c.expression(target.Args[0])
+	u.mask, u.value = c.expression(mask), c.expression(whole)
 	return func(in *interpreter) flow {
 		if u.run(in) {
 			return flowNext
@@ -54,20 +56,43 @@ func mayBeMask(n *syntax.Node) bool {
 	return n.Kind == syntax.Name || n.Kind == syntax.Compare || n.Kind == syntax.Call || isLogic
 }
 
+// viewedName returns x for x, x.T, x[1:-1, 0] and other views of x that the text alone settles, or else nil. If x is an array, taking them has no effect.
+func viewedName(n *syntax.Node) *syntax.Node {
+	switch {
+	case n.Kind == syntax.Name:
+		return n
+	case n.Kind == syntax.Attribute && slices.Contains([]string{"T", "real", "imag"}, n.Text), n.Kind == syntax.Subscript && isFixedKey(n.Args[1]):
+		return viewedName(n.Args[0])
+	}
+	return nil
+}
+
+func isFixedKey(n *syntax.Node) bool {
+	if n == nil || n.Kind == syntax.Literal {
+		return true
+	}
+	hasParts := n.Kind == syntax.Slice || n.Kind == syntax.Tuple || n.Kind == syntax.Unary
+	return hasParts && !slices.ContainsFunc(n.Args, func(part *syntax.Node) bool { return !isFixedKey(part) })
+}
+
 // unmasked returns an expression with x for each x[key], or nil if it is not elementwise. Within the key, names may be whole arrays.
 func (u *maskedUpdate) unmasked(c *compiler, n *syntax.Node, inKey bool) *syntax.Node {
-	guarded := func(name *syntax.Node, holds func(Value, *array) bool) *syntax.Node {
-		if name.Kind != syntax.Name && (name.Kind != syntax.Attribute || name.Args[0].Kind != syntax.Name || name.Args[0].Text != "np") {
+	guarded := func(operand *syntax.Node, holds func(Value, *array) bool) *syntax.Node {
+		switch name := viewedName(operand); {
+		case name == operand, operand.Kind == syntax.Attribute && operand.Args[0].Kind == syntax.Name && operand.Args[0].Text == "np":
+		case name == nil:
 			return nil
+		default:
+			u.guards = append(u.guards, guard{c.expression(name), func(v Value, _ *array) bool { return numericArray(v) != nil }})
 		}
-		u.guards = append(u.guards, guard{c.expression(name), holds})
-		return name
+		u.guards = append(u.guards, guard{c.expression(operand), holds})
+		return operand
 	}
 	operands := n.Args
 	switch {
 	case n.Kind == syntax.Literal && kindOf(n.Value) != 0:
 		return n
-	case n.Kind == syntax.Name || n.Kind == syntax.Attribute:
+	case n.Kind == syntax.Attribute || viewedName(n) != nil:
 		return guarded(n, func(v Value, target *array) bool {
 			return kindOf(v) != 0 && (!isArray(v) || isScalar(v) || inKey && isLike(v, target))
 		})
@@ -128,17 +153,20 @@ func isTotalOperator(n *syntax.Node) bool {
 
 // isSameText reports whether an expression is the same as a key that is elementwise.
 func isSameText(n, key *syntax.Node) bool {
-	return n != nil && key != nil && n.Kind == key.Kind && n.Text == key.Text &&
+	if n == nil || key == nil {
+		return n == key
+	}
+	return n.Kind == key.Kind && n.Text == key.Text &&
 		(n.Kind != syntax.Literal || n.Value == key.Value) && slices.EqualFunc(n.Args, key.Args, isSameText)
 }
 
 // run reports false, having changed nothing, if the statement is no masked update after all.
 func (u *maskedUpdate) run(in *interpreter) bool {
 	const least = 1024 // fewer elements are picked as soon
-	if u.key.Kind == syntax.Name && numericArray(u.mask(in)) == nil {
+	if u.key.Kind == syntax.Name && numericArray(u.mask(in)) == nil || numericArray(u.base(in)) == nil {
 		return false
 	}
-	target := numericArray(u.target(in))
+	target := numericArray(in.keep(u.target(in)))
 	if target == nil || target.form.Size < least || slices.ContainsFunc(u.guards, func(g guard) bool { return !g.holds(g.value(in), target) }) {
 		return false
 	}
