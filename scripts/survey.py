@@ -22,6 +22,8 @@ from pathlib import Path
 import numpy as np
 from survey_cases import FAMILIES, UFUNCS, Case, call, draw
 
+LONG_RUN = 2  # seconds, after which NumPy gains little by a second run
+
 
 def prepare(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Saves a case's inputs, and the script that both programs run. Its argument names the output."""
@@ -33,11 +35,15 @@ def prepare(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
     return inputs
 
 
-def seconds(output: str, *command: str) -> float:
-    Path(output).unlink(missing_ok=True)
-    start = time.perf_counter()
-    subprocess.run(command, check=True)
-    return time.perf_counter() - start
+def seconds(runs: int, output: str, *command: str) -> float:
+    """Gives the best of some runs, as the first may compile a kernel or touch memory that is new to the machine."""
+    times = []
+    for _ in range(runs):
+        Path(output).unlink(missing_ok=True)
+        start = time.perf_counter()
+        subprocess.run(command, check=True)
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def agrees(got: np.ndarray, want: np.ndarray) -> bool:
@@ -58,19 +64,21 @@ class Timing:
     own: dict[str, float]
     numpy: float
     copy: float
+    wrong: list[str]  # the devices whose result is not NumPy's
 
 
-def measure(gpuarr: str, case: Case, devices: list[str], rng: np.random.Generator, runs: int = 2) -> Timing:
-    """Gives each program the best of some runs, as the first may compile a kernel or touch memory that is new to the machine."""
+def measure(gpuarr: str, case: Case, devices: list[str], rng: np.random.Generator, runs: int, numpy_runs: int) -> Timing:
     inputs = prepare(case, rng)
-    numpy = min(seconds("want.npy", sys.executable, "case.py", "want.npy") for _ in range(runs))
-    copy = min(seconds("got.npy", "cp", "--reflink=never", "a.npy", "got.npy") for _ in range(runs))
-    own = {}
+    numpy = seconds(1, "want.npy", sys.executable, "case.py", "want.npy")
+    if numpy_runs > 1 and numpy < LONG_RUN:
+        numpy = min(numpy, seconds(numpy_runs - 1, "want.npy", sys.executable, "case.py", "want.npy"))
+    want = case.comparable(np.load("want.npy", mmap_mode="r"), inputs)
+    timing = Timing(case, {}, numpy, seconds(runs, "got.npy", "cp", "--reflink=never", "a.npy", "got.npy"), [])
     for device in devices:
-        own[device] = min(seconds("got.npy", gpuarr, "run", "case.py", "-d", device, "--", "got.npy") for _ in range(runs))
-        if not agrees(*(case.comparable(np.load(name, mmap_mode="r"), inputs) for name in ("got.npy", "want.npy"))):
-            sys.exit(f"wrong on {device}: {case}")
-    return Timing(case, own, numpy, copy)
+        timing.own[device] = seconds(runs, "got.npy", gpuarr, "run", "case.py", "-d", device, "--", "got.npy")
+        if not agrees(case.comparable(np.load("got.npy", mmap_mode="r"), inputs), want):
+            timing.wrong.append(device)
+    return timing
 
 
 def report(timings: list[Timing], devices: list[str]) -> None:
@@ -95,16 +103,21 @@ def report(timings: list[Timing], devices: list[str]) -> None:
         print(f"auto is within 20% or 50 ms of the fastest named device in {near} of {len(timings)} cases")
 
 
-def time_functions(gpuarr: str, size: int, rng: np.random.Generator) -> None:
-    """Times each of NumPy's elementwise functions of float32 beside cp of one input, as the best of three runs."""
-    shares = {}
-    for name, f in sorted(UFUNCS.items()):
-        if any(types.startswith("f" * f.nin + "->") for types in f.types):
-            template = "arccosh(A + 1)" if name == "arccosh" else call(f)
-            timing = measure(gpuarr, Case(template, "float32", "", [size // 4], "", 0, wide=False), ["auto"], rng, runs=3)
-            shares[name] = timing.own["auto"] / timing.copy
-    worst = ", ".join(f"{name} {shares[name]:.2f}" for name in sorted(shares, key=shares.__getitem__)[:-6:-1])
-    print(f"{len(shares)} functions, as multiples of cp's time: median {statistics.median(shares.values()):.2f}; worst {worst}")
+def report_functions(timings: list[Timing]) -> None:
+    shares = sorted((t.own["auto"] / t.copy, t.case.template) for t in timings)
+    median, worst = (
+        statistics.median(share for share, _ in shares),
+        ", ".join(f"{name} {share:.2f}" for share, name in shares[:-6:-1]),
+    )
+    print(f"{len(shares)} functions, as multiples of cp's time: median {median:.2f}; worst {worst}")
+
+
+def function_cases(size: int) -> list[Case]:
+    """Gives a case for each of NumPy's elementwise functions of float32."""
+    functions = [f for _, f in sorted(UFUNCS.items()) if any(types.startswith("f" * f.nin + "->") for types in f.types)]
+    return [
+        Case("arccosh(A + 1)" if f is np.arccosh else call(f), "float32", "", [size // 4], "", 0, wide=False) for f in functions
+    ]
 
 
 def main() -> None:
@@ -119,16 +132,20 @@ def main() -> None:
     args = parser.parse_args()
     gpuarr = str(Path(args.gpuarr).resolve()) if "/" in args.gpuarr else args.gpuarr
     rng, data = random.Random(args.seed), np.random.default_rng(args.seed)
-    cases = [draw(rng, args.family, args.mib << 20) for _ in range(args.cases)]
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if args.functions:
-            time_functions(gpuarr, args.mib << 20, data)
-            return
-        timings = []
-        with contextlib.suppress(KeyboardInterrupt):
-            for case in cases:
-                timings.append(measure(gpuarr, case, args.devices, data))
-        report(timings, args.devices)
+    size = args.mib << 20
+    if args.functions:
+        cases, devices, runs = function_cases(size), ["auto"], (3, 1)
+    else:
+        cases, devices, runs = [draw(rng, args.family, size) for _ in range(args.cases)], args.devices, (2, 2)
+    timings = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.suppress(KeyboardInterrupt):
+        for case in cases:
+            timings.append(measure(gpuarr, case, devices, data, *runs))
+    if args.functions:
+        report_functions(timings)
+    else:
+        report(timings, devices)
+    sys.exit("\n".join(f"wrong on {', '.join(t.wrong)}: {t.case}" for t in timings if t.wrong) or None)
 
 
 if __name__ == "__main__":
