@@ -39,11 +39,13 @@ type Orderer interface {
 	Accumulate(dst, bins, values View, first int, r *expr.Reduction, scratch View) error
 }
 
-// Grouper is a Backend in host memory.
-type Grouper interface {
-	// Group puts each row of a matrix in the order of that of some uint8 keys. Elements with equal keys keep their order.
-	// The views are as for an Orderer, with elements of 1, 2, 4, 8 or 16 bytes.
+// HostOrderer has the short cuts of an Orderer that works in host memory. Equal elements keep their order.
+type HostOrderer interface {
+	// Group puts each row of a matrix in the order of that of some uint8 keys. Its elements have 1, 2, 4, 8 or 16 bytes.
 	Group(dst, src, keys View) error
+
+	// SortByKeys gives the int64 indices that put each row in the order of two or more matrices of uint64 keys. The first counts most. scratch is like dst.
+	SortByKeys(dst View, keys []View, scratch View) error
 }
 
 // MaxSorted is the most elements in a row of any of those, which a kernel counts in 31 bits.

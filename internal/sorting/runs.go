@@ -48,7 +48,7 @@ func (s sorter) sort(d backend.Backend, dst backend.View, inputs []backend.View,
 		return d.Sort(dst, inputs[0], s.Sorting, scratch)
 	}
 	if s.groups {
-		return d.(backend.Grouper).Group(dst, inputs[1], inputs[0])
+		return d.(backend.HostOrderer).Group(dst, inputs[1], inputs[0])
 	}
 	memory := carver{scratch}
 	order := memory.take(8, dst.Shape...)

@@ -1,8 +1,6 @@
 package sorting
 
 import (
-	"slices"
-
 	"gpuarr/internal/backend"
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
@@ -19,34 +17,30 @@ func Sort(a graph.Array, axis int, keys []graph.Array) (graph.Array, error) {
 			return fromRows(request{keys: asRows(words, axis)}.result(), a.Shape(), axis)
 		}), nil
 	case keys == nil:
-		var err error
-		a = graph.Share(a)
-		if keys, err = Keys(a); err != nil {
+		rows := graph.Share(asRows(a, axis))
+		keys, err := Keys(rows)
+		if err != nil {
 			return nil, err
 		}
+		return fromRows(sortRows(rows, keys), a.Shape(), axis), nil
 	}
-	if len(keys) == 1 && ops.IsWord(t) {
-		return ops.ByWords(a, func(words graph.Array) graph.Array {
-			return fromRows(reorder(asRows(words, axis), asRows(keys[0], axis)), a.Shape(), axis)
-		}), nil
+	return fromRows(sortRows(asRows(a, axis), allAsRows(keys, axis)), a.Shape(), axis), nil
+}
+
+// sortRows returns a matrix of any dtype with each row in the order of some Keys.
+func sortRows(a graph.Array, keys []graph.Array) graph.Array {
+	switch {
+	case len(keys) == 0:
+		return a
+	case ops.IsWord(a.DType()):
+		return ops.ByWords(a, func(words graph.Array) graph.Array { return byKeys(keys, words) })
 	}
-	if len(keys) == 0 {
-		return a, nil
-	}
-	return fromRows(ops.TakeFromRows(asRows(a, axis), asRows(Argsort(keys, axis), axis)), a.Shape(), axis), nil
+	return ops.TakeFromRows(a, byKeys(keys, nil))
 }
 
 // Argsort returns the indices that put the elements along a resolved axis in the order of one or more Keys.
 func Argsort(keys []graph.Array, axis int) graph.Array {
-	var order graph.Array
-	for _, key := range slices.Backward(keys) {
-		if key = asRows(key, axis); order == nil {
-			order = request{keys: key, indices: true}.result()
-		} else {
-			order = reorder(order, ops.TakeFromRows(key, order))
-		}
-	}
-	return fromRows(order, keys[0].Shape(), axis)
+	return fromRows(byKeys(allAsRows(keys, axis), nil), keys[0].Shape(), axis)
 }
 
 // ArgsortItems returns the indices that put the items along the first axis in order, by their elements in C order.
@@ -75,6 +69,10 @@ func asRows(a graph.Array, axis int) graph.Array {
 	shape := a.Shape()
 	moved := a.View(ops.Moved(shape, []int{axis}, []int{len(shape) - 1}))
 	return ops.Reshaped(moved, graph.Resized(shape, axis, 1).Size(), shape[axis])
+}
+
+func allAsRows(arrays []graph.Array, axis int) []graph.Array {
+	return graph.Transform(arrays, func(a graph.Array) graph.Array { return asRows(a, axis) })
 }
 
 // fromRows is the reverse of asRows.

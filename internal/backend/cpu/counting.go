@@ -77,7 +77,7 @@ func (c *countingSort[K]) sortIndices(d *Device, dst []uint64, row []K) error {
 	return err
 }
 
-// Group implements backend.Grouper.
+// Group implements backend.HostOrderer.
 func (d *Device) Group(dst, src, keys backend.View) error {
 	if err := backend.CheckDense(dst, src, keys); err != nil || dst.Bytes() == 0 {
 		return err
