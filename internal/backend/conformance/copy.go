@@ -57,6 +57,7 @@ func namedCopies(w int) map[string]copyCase {
 		"large odd":      permuted(w, layout.Shape{1031, 1213}, 1, 0),
 		"to planes":      permuted(w, layout.Shape{2, 777, 3}, 0, 2, 1),
 		"to pixels":      permuted(w, layout.Shape{2, 3, 777}, 0, 2, 1),
+		"many bands":     permuted(w, layout.Shape{2, 29, 1100}, 0, 2, 1),
 		"long to planes": permuted(w, layout.Shape{700001, 3}, 1, 0),
 		"long to pixels": permuted(w, layout.Shape{5, 400003}, 1, 0),
 		"many axes":      permuted(w, many, 7, 6, 5, 4, 3, 2, 1, 0),

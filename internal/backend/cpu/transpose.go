@@ -33,13 +33,24 @@ const (
 	cacheLine     = 64
 	// A group stops taking axes at this length.
 	longRun = 2 * units.KiB
+	// A column that is shorter than a strip is padded, unless it has fewer elements than this and a shuffle is quicker.
+	leastPadded = vector + 1
+	paddedPitch = 2 * vector
 )
 
 type stage struct {
 	data    [stageRows * stagePitch]byte
 	rows    [stageRows]int
 	columns [stageRowBytes]int
+	padded  [stageRowBytes * paddedPitch]byte
 }
+
+var paddedColumns = func() (offsets [stageRowBytes]int) {
+	for i := range offsets {
+		offsets[i] = i * paddedPitch
+	}
+	return offsets
+}()
 
 var stages = sync.Pool{New: func() any { return new(stage) }}
 
@@ -67,7 +78,7 @@ func planTransposition(m layout.Move) (transposition, bool) {
 		grown = t.down.n <= t.across.n && down() || across() || down()
 	}
 	t.dst, t.src = m.Dst, m.Src
-	return t, t.down.n >= stripRows(t.width) && t.across.n >= stripColumns(t.width)
+	return t, t.down.n >= min(stripRows(t.width), leastPadded) && t.across.n >= stripColumns(t.width)
 }
 
 // offsets fills table with the positions, on the other side, of the group's elements from first on.
@@ -102,11 +113,18 @@ func (t transposition) run(s simd, dst, src []byte) {
 		spans(t.across.n, stageRowBytes/t.width, stripColumns(t.width), func(column, width int) {
 			columns := st.columns[:width]
 			t.across.offsets(columns, column, func(d layout.Dim) int { return d.Dst })
-			spans(t.down.n, stageRows, stripRows(t.width), func(row, height int) {
+			spans(t.down.n, stageRows, min(stripRows(t.width), t.down.n), func(row, height int) {
 				rows := st.rows[:height]
 				t.down.offsets(rows, row, func(d layout.Dim) int { return d.Src })
 				s.stageRows(st.data[:], src, from+column*t.width, rows, width*t.width)
-				t.block(s, dst, to+row*t.width, columns, st.data[:], height)
+				if height >= stripRows(t.width) {
+					t.block(s, dst, to+row*t.width, columns, st.data[:], height)
+					return
+				}
+				t.block(s, st.padded[:], 0, paddedColumns[:width], st.data[:], stripRows(t.width))
+				for i, offset := range columns {
+					copy(dst[to+offset:][:height*t.width], st.padded[i*paddedPitch:])
+				}
 			})
 		})
 	})
