@@ -69,6 +69,11 @@ func (lookup) Bytewise(inputs []graph.Array) []graph.Array {
 // gather replaces some axes of a by those of the indices for them, which stand together from position at.
 // The indices are int64 arrays of one shape, in bounds and not negative.
 func gather(a graph.Array, axes []int, indices []graph.Array, at int) graph.Array {
+	if len(axes) == 1 && at == axes[0] {
+		if v, ok := evenlySpaced(a.Shape(), at, indices[0]); ok {
+			return a.View(v)
+		}
+	}
 	own, rest := indices[0].Shape(), otherAxes(len(a.Shape()), axes)
 	spread := layout.View{Start: make([]int, len(a.Shape()))}
 	for _, axis := range rest {
@@ -85,6 +90,26 @@ func gather(a graph.Array, axes []int, indices []graph.Array, at int) graph.Arra
 	return graph.Postpone(graph.Postponed{Type: a.DType(), Shape: shape, Operands: operands, Cost: lookup{}.Cost(), Finish: func(fused []graph.Array) graph.Array {
 		return gathering{axes, fused[1:], spread}.from(fused[0])
 	}})
+}
+
+// evenlySpaced returns the view that some indices pick along an axis, if they are a few constants at even steps. Then only that part of an array need be computed.
+func evenlySpaced(shape layout.Shape, axis int, indices graph.Array) (v layout.View, ok bool) {
+	data, known := graph.Known(indices, 1<<10)
+	if !known || len(indices.Shape()) != 1 || len(data) == 0 {
+		return v, false
+	}
+	places, step := expr.Elements[int](data), 1
+	if len(places) > 1 {
+		step = places[1] - places[0]
+	}
+	for i, place := range places {
+		if step == 0 || place != places[0]+i*step {
+			return v, false
+		}
+	}
+	v = graph.Band(shape, axis, places[0], len(places))
+	v.Axes[axis].Step = step
+	return v, true
 }
 
 // gathering is a gather whose indices are fused.
