@@ -24,23 +24,25 @@ const (
 	above
 )
 
-func (b bracket) partition(a graph.Array, indices bool, read ops.Reader) (graph.Array, error) {
+// partition gives its result in three bands of columns.
+func (b bracket) partition(a graph.Array, indices bool, read ops.Reader) ([]graph.Array, error) {
 	groups := graph.Share(b.groups(a))
 	start, stop, err := b.band(groups, read)
 	if err != nil {
-		return a, err
+		return nil, err
 	}
-	grouped := graph.Share(request{keys: groups, payload: a}.result())
+	grouping := request{keys: groups, payload: a}
 	if indices {
-		grouped = graph.Share(request{keys: groups, indices: true}.result())
+		grouping = request{keys: groups, indices: true}
 	}
+	grouped := graph.Share(grouping.result())
 	middle := ops.Band(grouped, 1, start, stop-start)
 	var keys []graph.Array
 	if indices {
 		keys, _ = Keys(graph.Share(ops.TakeFromRows(a, middle))) // numbers have them
 	}
 	sorted, err := Sort(middle, 1, keys)
-	return graph.Splice(1, ops.Band(grouped, 1, 0, start), sorted, ops.Band(grouped, 1, stop, a.Shape()[1]-stop)), err
+	return []graph.Array{ops.Band(grouped, 1, 0, start), sorted, ops.Band(grouped, 1, stop, a.Shape()[1]-stop)}, err
 }
 
 // groups returns the group of each element, as a uint8.

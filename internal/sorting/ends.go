@@ -2,6 +2,7 @@ package sorting
 
 import (
 	"math/bits"
+	"slices"
 
 	"gpuarr/internal/dtype"
 	"gpuarr/internal/graph"
@@ -48,8 +49,8 @@ func (e end) keys(a graph.Array) graph.Array {
 	return keyOf(keys[0])
 }
 
-// partition leaves the end of each row as a stable sort does. What that displaces fills the gaps that it leaves.
-func (e end) partition(a graph.Array, indices bool) graph.Array {
+// partition leaves the end of each row as a stable sort does. What that displaces fills the gaps that it leaves. The result is in two bands of columns.
+func (e end) partition(a graph.Array, indices bool) []graph.Array {
 	at := func(offsets graph.Array) graph.Array { return ops.TakeFromRows(a, e.index(offsets)) }
 	all := a
 	if indices {
@@ -62,7 +63,11 @@ func (e end) partition(a graph.Array, indices bool) graph.Array {
 	isDisplaced := ops.PutInRows(ones, ops.Call("minimum", gaps, graph.Int(e.count)), ops.Zeros(gaps.Shape(), dtype.Uint8))
 	displaced := request{keys: ops.Band(isDisplaced, 1, 0, e.count), indices: true}.result()
 	rest := e.inwards(ops.PutInRows(all, e.index(gaps), at(displaced)))
-	return e.inwards(graph.Splice(1, at(chosen), ops.Band(rest, 1, e.count, e.length-e.count)))
+	bands := []graph.Array{e.inwards(at(chosen)), e.inwards(ops.Band(rest, 1, e.count, e.length-e.count))}
+	if e.isUpper {
+		slices.Reverse(bands)
+	}
+	return bands
 }
 
 // choose returns the offsets of the elements that belong at the end, in order.

@@ -17,12 +17,17 @@ func Partition(a graph.Array, axis, first, last int, indices bool, read ops.Read
 	}
 	partition := func(a graph.Array) graph.Array {
 		rows := graph.Share(asRows(a, axis))
+		var bands []graph.Array
 		if byEnd {
-			rows = e.partition(rows, indices)
-		} else {
-			rows, err = bracket{first, last}.partition(rows, indices, read)
+			bands = e.partition(rows, indices)
+		} else if bands, err = (bracket{first, last}).partition(rows, indices, read); err != nil {
+			return a
 		}
-		return fromRows(rows, a.Shape(), axis)
+		// They are joined last, so that a slice of one needs none of the others.
+		for i, band := range bands {
+			bands[i] = fromRows(band, graph.Resized(a.Shape(), axis, band.Shape()[1]), axis)
+		}
+		return graph.Splice(axis, bands...)
 	}
 	if indices {
 		result = partition(ops.Native(a))

@@ -67,22 +67,22 @@ def partition_near_an_end(c):
     shape, axis = c.pick(((70001,), 0), ((300000,), 0), ((3, 30011), 1), ((20000, 2, 2), 0), ((40, 2048), 1))
     n = shape[axis]
     count = int(c.rng.integers(1, c.pick(3, n // 256 + 1)))
-    kth, first = c.pick((count - 1, 0), ([-count, -1], n - count), (n - count, n - count))
-    return partitioned(c, awkward(c, shape, c.pick(*TYPES)), axis, kth, first + np.arange(count))
+    return partitioned(c, awkward(c, shape, c.pick(*TYPES)), axis, c.pick(count - 1, [0, count - 1], [-count, -1], n - count))
 
 
 def partition_of_long_rows(c):
-    shape, axis = c.pick(((140001,), 0), ((300000,), 0), ((2, 131072), 1), ((131073, 2), 0))
+    shape, axis = c.pick(((140001,), 0), ((300000,), 0), ((2, 131072), 1), ((131073, 2), 0), ((2, 131075, 2), 1))
     a, n = awkward(c, shape, c.pick(*(t for t in TYPES if t.itemsize >= 4))), shape[axis]
     if c.pick(True, False):  # the elements at even steps are then no fair sample
         np.moveaxis(a, axis, 0)[::33] = a.flat[0]
     kth = np.minimum(c.pick(n // 2, c.rng.integers(n), 600) + c.pick(np.array([0]), c.rng.integers(0, 5000, 3)), n - 1)
-    return partitioned(c, a, axis, kth.tolist(), np.arange(kth.min(), kth.max() + 1))
+    return partitioned(c, a, axis, kth.tolist())
 
 
-def partitioned(c, a, axis, kth, settled):
-    """Some places must be as a stable sort leaves them, with the other elements on their proper sides."""
-    name = c.pick("partition", "argpartition")
+def partitioned(c, a, axis, kth):
+    """The places from the least kth to the greatest must be as a stable sort leaves them, with the others on their proper sides."""
+    name, places = c.pick("partition", "argpartition"), np.mod(kth, a.shape[axis])
+    settled = np.arange(places.min(), places.max() + 1)
 
     def judge(_, got):
         order = np.argsort(a, axis, kind="stable")
@@ -246,6 +246,7 @@ def picking(c):
     return c.pick(
         f"{a}[{mask}]",
         f"{a}[{mask}][{c.pick('::-2', '100:200')}]",
+        f"np.take({a}, {c.pick([-1], [n - 1, 0], [0, 0], list(range(n))[:: c.pick(3, -2)][:5])}, {axis})",
         f"np.argwhere({mask})",
         f"np.where({mask})[{axis}]",
         f"np.delete({a}, {places}, {c.pick(axis, None)})",
