@@ -146,8 +146,8 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
     const u32 count = p.reads.count * p.reads.vectors.each;
     const bool reorders = word < 4 && p.swizzle_mask & 12;
 #ifdef ASYNC_LOADS
-    // With no register to wait for, the whole tile is on its way at once. Wide words gain nothing by it, as their tiles are small.
-    if (word < 8 && !reorders) {
+    // With no register to wait for, the whole tile is on its way at once. Wider words gain nothing by it, as their tiles are small.
+    if (word < 4 && !reorders) {
 #pragma unroll 2
         for (u32 number = ITEM; number < count; number += GROUP_SIZE) {
             source_vector v = find_vector(number, p, o);
@@ -162,7 +162,7 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
         uint4 data[BATCH];
         EACH(i, 0, BATCH, BATCH) {
             v[i] = find_vector(first + i * GROUP_SIZE, p, o);
-            if (v[i].wanted) data[i] = *(GLOBAL const uint4 *)(src + v[i].offset);
+            if (v[i].wanted) data[i] = load_vector(src + v[i].offset);
         }
         if (reorders) {
             EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = reordered(data[i], v[i].place);
