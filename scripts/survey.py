@@ -1,10 +1,10 @@
 """Finds slow corners: draws random cases (survey_cases.py), checks each result against NumPy's, and ranks them by speed.
 
-Usage: survey.py [GPUARR] [--seed N] [--cases N] [--mib N] [--devices auto cpu cuda] [--family NAME...]
+Usage: survey.py [GPUARR] [--seed N] [--cases N] [--mib N] [--devices auto cpu cuda] [--family NAME...] [--together N]
        survey.py [GPUARR] --functions
 
 gpuarr and NumPy both run the same script as whole processes, from files to a file, with a warm page cache.
-An interrupt ends the survey early, with a report of the cases so far.
+NumPy first runs all the cases. After that, an interrupt ends the survey early, with a report of the cases so far.
 """
 
 import argparse
@@ -16,18 +16,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from survey_cases import FAMILIES, UFUNCS, Case, call, draw
 
+OUTPUT = "result.npy"  # the last argument of every command
 LONG_RUN = 2  # seconds, after which NumPy gains little by a second run
 
 
-def prepare(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
+def prepare(case: Case, seed: int) -> dict[str, np.ndarray]:
     """Saves a case's inputs, and the script that both programs run. Its argument names the output."""
-    inputs = case.inputs(rng)
+    inputs = case.inputs(np.random.default_rng(seed))
     for name, array in inputs.items():
         np.save(f"{name}.npy", array)
     loads = "".join(f"{name} = load('{name}.npy', mmap_mode='r')\n" for name in inputs)
@@ -35,27 +37,44 @@ def prepare(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
     return inputs
 
 
-def seconds(runs: int, output: str, *command: str) -> float:
+def seconds(runs: int, *command: str) -> float:
     """Gives the best of some runs, as the first may compile a kernel or touch memory that is new to the machine."""
     times = []
     for _ in range(runs):
-        Path(output).unlink(missing_ok=True)
+        Path(OUTPUT).unlink(missing_ok=True)
         start = time.perf_counter()
-        subprocess.run(command, check=True)
+        subprocess.run([*command, OUTPUT], check=True)
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def agrees(got: np.ndarray, want: np.ndarray) -> bool:
-    """Looks at every element of a small result, and at a hundred thousand of a large one."""
-    if (got.shape, got.dtype) != (want.shape, want.dtype):
-        return False
-    step = got.size // 100_000 | 1
-    got, want = got.ravel()[::step], want.ravel()[::step]
-    if want.dtype.kind not in "fc":
-        return np.array_equal(got, want)
-    bound = max(float(np.finfo(want.dtype).eps) * 8, 1e-8)
-    return np.allclose(got, want, rtol=bound, atol=bound, equal_nan=True)
+@dataclass
+class Sample:
+    """Every element of a small result, or a hundred thousand of a large one."""
+
+    shape: tuple[int, ...]
+    elements: np.ndarray
+
+    def agrees(self, want: "Sample") -> bool:
+        dtype = want.elements.dtype
+        if (self.shape, self.elements.dtype) != (want.shape, dtype):
+            return False
+        if dtype.kind not in "fc":
+            return np.array_equal(self.elements, want.elements)
+        bound = max(float(np.finfo(dtype).eps) * 8, 1e-8)
+        return np.allclose(self.elements, want.elements, rtol=bound, atol=bound, equal_nan=True)
+
+
+def sample(case: Case, inputs: dict[str, np.ndarray]) -> Sample:
+    result = case.comparable(np.load(OUTPUT, mmap_mode="r"), inputs)
+    return Sample(result.shape, result.ravel()[:: result.size // 100_000 | 1].copy())
+
+
+def reference(case: Case, seed: int) -> tuple[float, Sample]:
+    """Gives NumPy's time and result."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        inputs = prepare(case, seed)
+        return seconds(1, sys.executable, "case.py"), sample(case, inputs)
 
 
 @dataclass
@@ -67,16 +86,15 @@ class Timing:
     wrong: list[str]  # the devices whose result is not NumPy's
 
 
-def measure(gpuarr: str, case: Case, devices: list[str], rng: np.random.Generator, runs: int, numpy_runs: int) -> Timing:
-    inputs = prepare(case, rng)
-    numpy = seconds(1, "want.npy", sys.executable, "case.py", "want.npy")
-    if numpy_runs > 1 and numpy < LONG_RUN:
-        numpy = min(numpy, seconds(numpy_runs - 1, "want.npy", sys.executable, "case.py", "want.npy"))
-    want = case.comparable(np.load("want.npy", mmap_mode="r"), inputs)
-    timing = Timing(case, {}, numpy, seconds(runs, "got.npy", "cp", "--reflink=never", "a.npy", "got.npy"), [])
+def measure(gpuarr: str, case: Case, seed: int, devices: list[str], numpy: float, want: Sample) -> Timing:
+    """Takes what reference gave."""
+    inputs, runs = prepare(case, seed), 2
+    if numpy < LONG_RUN:
+        numpy = min(numpy, seconds(1, sys.executable, "case.py"))
+    timing = Timing(case, {}, numpy, seconds(runs, "cp", "--reflink=never", "a.npy"), [])
     for device in devices:
-        timing.own[device] = seconds(runs, "got.npy", gpuarr, "run", "case.py", "-d", device, "--", "got.npy")
-        if not agrees(case.comparable(np.load("got.npy", mmap_mode="r"), inputs), want):
+        timing.own[device] = seconds(runs, gpuarr, "run", "case.py", "-d", device, "--")
+        if not sample(case, inputs).agrees(want):
             timing.wrong.append(device)
     return timing
 
@@ -104,7 +122,7 @@ def report(timings: list[Timing], devices: list[str]) -> None:
 
 
 def report_functions(timings: list[Timing]) -> None:
-    shares = sorted((t.own["auto"] / t.copy, t.case.template) for t in timings)
+    shares = sorted((min(t.own.values()) / t.copy, t.case.template) for t in timings)
     median, worst = (
         statistics.median(share for share, _ in shares),
         ", ".join(f"{name} {share:.2f}" for share, name in shares[:-6:-1]),
@@ -129,22 +147,22 @@ def main() -> None:
     parser.add_argument("--devices", nargs="+", default=["auto"], help="the first is ranked")
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--functions", action="store_true", help="instead, time every elementwise function of float32 beside cp")
+    parser.add_argument("--together", type=int, default=1, help="how many of NumPy's first runs share the machine")
     args = parser.parse_args()
     gpuarr = str(Path(args.gpuarr).resolve()) if "/" in args.gpuarr else args.gpuarr
-    rng, data = random.Random(args.seed), np.random.default_rng(args.seed)
-    size = args.mib << 20
-    if args.functions:
-        cases, devices, runs = function_cases(size), ["auto"], (3, 1)
-    else:
-        cases, devices, runs = [draw(rng, args.family, size) for _ in range(args.cases)], args.devices, (2, 2)
+    rng, size = random.Random(args.seed), args.mib << 20
+    cases = function_cases(size) if args.functions else [draw(rng, args.family, size) for _ in range(args.cases)]
+    seeds = [rng.getrandbits(32) for _ in cases]
+    with ProcessPoolExecutor(args.together) as pool:
+        references = list(pool.map(reference, cases, seeds))
     timings = []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.suppress(KeyboardInterrupt):
-        for case in cases:
-            timings.append(measure(gpuarr, case, devices, data, *runs))
+        for case, seed, (numpy, want) in zip(cases, seeds, references, strict=True):
+            timings.append(measure(gpuarr, case, seed, args.devices, numpy, want))
     if args.functions:
         report_functions(timings)
     else:
-        report(timings, devices)
+        report(timings, args.devices)
     sys.exit("\n".join(f"wrong on {', '.join(t.wrong)}: {t.case}" for t in timings if t.wrong) or None)
 
 
