@@ -32,8 +32,7 @@ type expansion struct{ mask compaction }
 func (e expansion) rewrite(room graph.Room, fused []graph.Array) graph.Array {
 	old := fused[0]
 	e.mask.step = max(e.mask.block, room.Step())
-	looped := func(a graph.Array) graph.Array { return graph.Aligned(graph.Looped(room.Packed(a, e.mask.step), 0)) }
-	op := graph.NewOp(e, old.DType(), old.Shape(), old, looped(fused[1]), looped(fused[2]))
+	op := replacing(e, room, fused, e.mask.step)
 	if room.Discrete || !room.Holds(op) {
 		return put(old, e.mask.of(graph.Count(old.Shape()...), fused[1]), fused[2], old.Shape())
 	}

@@ -41,15 +41,20 @@ func putInPlace(room graph.Room, fused []graph.Array) graph.Array {
 	places, count := old.Shape()[0], fused[1].Shape()[0]
 	width := min(max(leastWidth, placesForEachIndex*count), max(count, room.Share/4/size))
 	p := putting{width: min(layout.CeilDiv(places, room.Workers), width), step: min(count, room.Step())}
-	looped := func(a graph.Array) graph.Array { return graph.Aligned(graph.Looped(room.Packed(a, p.step), 0)) }
-	op := graph.NewOp(p, old.DType(), old.Shape(), old, looped(fused[1]), looped(fused[2]))
+	op := replacing(p, room, fused, p.step)
 	if room.Discrete || !room.Fits(size*p.width*room.Workers) || !room.Holds(op) {
 		return putByWinners(old, fused[1], fused[2], old.Shape())
 	}
 	return graph.Materialise(op, "the array with its new values")
 }
 
-// putting is the Primitive for that, over the array, the indices and the values. A tile has some width of places, and takes a step of indices at a time.
+// replacing returns the Op of a Primitive over an array, what says where it changes, and the values. It loops over the last two in some steps.
+func replacing(p graph.Primitive, room graph.Room, fused []graph.Array, step int) graph.Array {
+	looped := func(a graph.Array) graph.Array { return graph.Aligned(graph.Looped(room.Packed(a, step), 0)) }
+	return graph.NewOp(p, fused[0].DType(), fused[0].Shape(), fused[0], looped(fused[1]), looped(fused[2]))
+}
+
+// putting is the Primitive of putInPlace, over the array, the indices and the values. A tile has some width of places, and takes a step of indices at a time.
 type putting struct{ width, step int }
 
 func (putting) Needs(piece layout.View, inputs []graph.Array) []graph.Need {

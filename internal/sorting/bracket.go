@@ -48,11 +48,10 @@ func (b bracket) partition(a graph.Array, indices bool, read ops.Reader) ([]grap
 // groups returns the group of each element, as a uint8.
 func (b bracket) groups(a graph.Array) graph.Array {
 	length := a.Shape()[1]
-	step := max(sampleStep, length/maxSample) | 1 // odd, so as to meet all of the channels that a row may interleave
+	step := max(sampleStep, length/maxSample) | 1 // odd, so that no period of a power of two skews the sample
 	count, spaced := length/step, layout.Whole(a.Shape())
 	spaced.Axes[1].Step, spaced.Axes[1].Len = step, count
-	keys, _ := Keys(a)
-	leading := keyOf(keys[0])
+	leading := leadingKey(a)
 	sample := graph.Share(request{keys: leading.View(spaced)}.result())
 	// The rank that a place has in the sample varies by up to half of the square root.
 	margin := int(2.5 * math.Sqrt(float64(count)))

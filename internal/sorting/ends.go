@@ -42,11 +42,10 @@ func (e end) inwards(a graph.Array) graph.Array {
 
 // keys returns keys that ascend from the end.
 func (e end) keys(a graph.Array) graph.Array {
-	keys, _ := Keys(a) // numbers have them
 	if e.isUpper {
-		return ops.Call("invert", keyOf(keys[0]))
+		return ops.Call("invert", leadingKey(a))
 	}
-	return keyOf(keys[0])
+	return leadingKey(a)
 }
 
 // partition leaves the end of each row as a stable sort does. What that displaces fills the gaps that it leaves. The result is in two bands of columns.

@@ -23,6 +23,12 @@ func keyOf(a graph.Array) graph.Array {
 	return ops.Each(a, func(v expr.Value) expr.Value { return expr.Real(keyTerm(v.Re)) })
 }
 
+// leadingKey returns the key that counts most in the order of native numbers, which is their only one unless they are complex128.
+func leadingKey(a graph.Array) graph.Array {
+	keys, _ := Keys(a) // numbers have them
+	return keyOf(keys[0])
+}
+
 func keyTerm(x *expr.Term) *expr.Term {
 	switch {
 	case x.Type == expr.Bool:
