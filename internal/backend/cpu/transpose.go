@@ -45,12 +45,13 @@ type stage struct {
 	padded  [stageRowBytes * paddedPitch]byte
 }
 
-var paddedColumns = func() (offsets [stageRowBytes]int) {
+var paddedColumns = sync.OnceValue(func() []int {
+	offsets := make([]int, stageRowBytes)
 	for i := range offsets {
 		offsets[i] = i * paddedPitch
 	}
 	return offsets
-}()
+})
 
 var stages = sync.Pool{New: func() any { return new(stage) }}
 
@@ -121,7 +122,7 @@ func (t transposition) run(s simd, dst, src []byte) {
 					t.block(s, dst, to+row*t.width, columns, st.data[:], height)
 					return
 				}
-				t.block(s, st.padded[:], 0, paddedColumns[:width], st.data[:], stripRows(t.width))
+				t.block(s, st.padded[:], 0, paddedColumns()[:width], st.data[:], stripRows(t.width))
 				for i, offset := range columns {
 					copy(dst[to+offset:][:height*t.width], st.padded[i*paddedPitch:])
 				}
