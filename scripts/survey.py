@@ -123,10 +123,8 @@ def report(timings: list[Timing], devices: list[str]) -> None:
 
 def report_functions(timings: list[Timing]) -> None:
     shares = sorted((min(t.own.values()) / t.copy, t.case.template) for t in timings)
-    median, worst = (
-        statistics.median(share for share, _ in shares),
-        ", ".join(f"{name} {share:.2f}" for share, name in shares[:-6:-1]),
-    )
+    median = statistics.median(share for share, _ in shares)
+    worst = ", ".join(f"{name} {share:.2f}" for share, name in shares[:-6:-1])
     print(f"{len(shares)} functions, as multiples of cp's time: median {median:.2f}; worst {worst}")
 
 
