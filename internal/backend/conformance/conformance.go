@@ -68,6 +68,11 @@ func Run(t *testing.T, device backend.Backend, effort Effort) {
 	must(t, device.Close())
 }
 
+// RunRandomCopies is that part of Run alone.
+func RunRandomCopies(t *testing.T, device backend.Backend, effort Effort) {
+	suite{device, effort}.randomCopies(t)
+}
+
 func (s suite) failedAlloc(t *testing.T) {
 	_, err := s.Alloc(1 << 50)
 	if err == nil || !strings.Contains(err.Error(), "cannot allocate") || !strings.Contains(err.Error(), "iB") {

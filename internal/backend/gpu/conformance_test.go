@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,6 +46,14 @@ func conform(t *testing.T, device *gpu.Device) {
 	case info.MemoryBytes < 24*units.GiB: // OpenCL promises a quarter of it in one piece
 		effort = conformance.Modest
 	}
+	t.Run("AnyTile", func(t *testing.T) {
+		drawing := &gpu.AnyTile{Device: device, Rand: rand.New(rand.NewPCG(1, 2))}
+		conformance.RunRandomCopies(t, drawing, effort)
+		t.Log(drawing.Compounds, "tiles had a compound axis")
+		if drawing.Compounds < effort.RandomCopies/50 {
+			t.Error("that is too few")
+		}
+	})
 	conformance.Run(t, device, effort)
 }
 

@@ -36,13 +36,19 @@ func (d *Device) copyCommand(dst, src backend.View) (command, error) {
 	if len(m.Dims) == 0 {
 		return func(s *stream) error { return s.queue.Copy(memoryOf(dst), m.Dst, memoryOf(src), m.Src, m.Width) }, nil
 	}
-	k, err := d.builtin(copyProgram, fmt.Sprint("copy", widestWord(m)))
+	f, limits, err := d.copyKernel(m)
 	if err != nil {
 		return nil, err
 	}
+	return d.tilings.get(m, limits).command(f, dst, src, m), nil
+}
+
+// copyKernel returns the kernel for a move's words, and the limits that its tile must keep.
+func (d *Device) copyKernel(m layout.Move) (Function, Limits, error) {
+	k, err := d.builtin(copyProgram, fmt.Sprint("copy", widestWord(m)))
 	limits := d.driver.Limits()
 	limits.GroupSize, limits.LocalBytes = k.limits.Items, k.limits.LocalBytes
-	return d.tilings.get(m, limits).command(k.function, dst, src, m), nil
+	return k.function, limits, err
 }
 
 // command launches a copy kernel for a move between two views.
@@ -75,8 +81,7 @@ func (c *tilingCache) get(m layout.Move, limits Limits) *tiling {
 		if c.recent == nil || len(c.recent) == maxTilings {
 			c.recent = map[string]*tiling{}
 		}
-		p := newProblem(m)
-		c.recent[key] = p.tiling(p.choose(limits), limits)
+		c.recent[key] = newProblem(m).choose(limits)
 	}
 	return c.recent[key]
 }

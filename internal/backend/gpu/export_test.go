@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,34 @@ import (
 	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
 )
+
+// AnyTile is a device that draws the tile of each copy, and the order of its grid, since none may give a wrong result whatever it costs.
+type AnyTile struct {
+	*Device
+	Rand      *rand.Rand
+	Compounds int // how many of the tiles had such an axis
+}
+
+// Copy implements backend.Backend.
+func (d *AnyTile) Copy(dst, src backend.View) error {
+	m := layout.Collapse(dst.Layout, src.Layout)
+	if len(m.Dims) == 0 {
+		return d.Device.Copy(dst, src)
+	}
+	f, limits, err := d.copyKernel(m)
+	if err != nil {
+		return err
+	}
+	tiles := newProblem(m).candidates(min(limits.LocalBytes, max(m.Bytes(), units.KiB)))
+	compounds := slices.DeleteFunc(slices.Clone(tiles), func(t *tile) bool { return t.compound < 0 })
+	if len(compounds) > 0 && d.Rand.IntN(4) > 0 {
+		tiles = compounds
+		d.Compounds++
+	}
+	t := tiles[d.Rand.IntN(len(tiles))]
+	orders := t.orders()
+	return d.run(t.tiling(orders[d.Rand.IntN(len(orders))], limits).command(f, dst, src, m))
+}
 
 // TimeTraffic returns the least time that the loads and stores of a copy take, over many tiles, when nothing is put in its place.
 func (d *Device) TimeTraffic(dst, src backend.View, repeats int) (time.Duration, error) {
@@ -23,7 +52,8 @@ func (d *Device) TimeTraffic(dst, src backend.View, repeats int) (time.Duration,
 	}
 	least := time.Duration(math.MaxInt64)
 	for _, t := range p.leanestTiles() {
-		tiling := p.tiling(t, d.driver.Limits())
+		order, _ := t.bestOrder()
+		tiling := t.tiling(order, d.driver.Limits())
 		tiling.params.Swizzle, tiling.params.Memo = swizzle{}, memoShape{}
 		spent, err := d.time(tiling.command(f, dst, src, p.Move), repeats)
 		if err != nil {
@@ -54,10 +84,11 @@ func (p *problem) leanestTiles() (lean []*tile) {
 	costs := map[*tile]float64{}
 	tiles := p.candidates(72 * units.KiB)
 	for _, t := range tiles {
-		costs[t] = p.tiles(t) * p.memoryCost(t)
+		_, waves := t.bestOrder()
+		costs[t] = waves*float64(t.Bytes()) + t.tiles()*t.cacheCost()
 	}
 	slices.SortStableFunc(tiles, func(a, b *tile) int { return cmp.Compare(costs[a], costs[b]) })
-	for _, size := range []int{6, 10, 16, 24, 36, 54, 72} {
+	for _, size := range []int{6, 10, 16, 24, 36, 54, 64} {
 		fitting := slices.DeleteFunc(slices.Clone(tiles), func(t *tile) bool { return t.localBytes > size*units.KiB || slices.Contains(lean, t) })
 		lean = append(lean, fitting[:min(len(fitting), 12)]...)
 	}

@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"gpuarr/internal/layout"
-	"gpuarr/internal/units"
 )
 
 // These mirror the definitions in kernels/copy.cl, which explains them. With the
@@ -16,7 +15,9 @@ type (
 		Dst, Src             int64
 		Reads, Writes        tileRows
 		Swizzle              swizzle
-		Size, Halo, Unit, _  uint32
+		Size, Unit           uint32
+		Cut, Halo            uint32
+		Compound             compoundAxis
 		Ends                 slots
 		Memo                 memoShape
 		ColumnAxes, GridAxes uint32
@@ -31,6 +32,11 @@ type (
 	}
 	slots struct {
 		Each, Magic uint32
+	}
+	compoundAxis struct {
+		Step, Last, Lap uint32
+		Rows, Words, _  uint32
+		SrcLap          int64
 	}
 	memoShape struct {
 		Period slots
@@ -51,9 +57,9 @@ type (
 		Length, Multiples uint32
 	}
 	gridAxis struct {
-		Count, Magic, Shift, _ uint32
-		DstStep, SrcStep       int64
-		DstBack, SrcBack       int64
+		Count, Magic     uint32
+		DstStep, SrcStep int64
+		DstBack, SrcBack int64
 	}
 )
 
@@ -62,7 +68,7 @@ const (
 	gridAxes = 10
 	tileAxes = 8
 	// The tile in local memory is followed by its origin, and then by the memo.
-	originBytes = 32
+	originBytes = 48
 
 	warp         = 32
 	maxGroupSize = 512
@@ -75,6 +81,7 @@ type tiling struct {
 	params     copyParams // with offsets relative to the Move's
 	// beyond are the axes of the grid that do not fit params. Each of their indices is a launch.
 	beyond []gridAxis
+	banks  bankUse
 }
 
 // encode returns a copy of the bytes of some structs, which must have no padding that their fields do not spell out. Hosts and devices are little-endian.
@@ -82,27 +89,25 @@ func encode[T any](values ...T) []byte {
 	return slices.Clone(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))))
 }
 
-func (p *problem) tiling(t *tile, limits Limits) *tiling {
-	source := func(axis int) (int, int) { return layout.Abs(p.Dims[axis].Src), layout.Abs(t.local[axis]) }
-	target := func(axis int) (int, int) { return p.Dims[axis].Dst, t.local[axis] }
-	params := copyParams{Src: int64(p.lowestSource(t) - p.Src), Size: uint32(t.localBytes), Unit: uint32(t.unit)}
-	params.Reads = tileRows{Bytes: uint32(t.src.bytes), Count: uint32(t.src.rows), Vectors: slotsOf(t.src.vectors())}
-	params.Writes = tileRows{Bytes: uint32(t.dst.bytes), Count: uint32(t.dst.rows), Vectors: slotsOf(t.wholeVectors())}
-	params.Ends = slotsOf(t.endBytes() / p.Width)
-	params.Memo = t.memo(p.Width)
-	params.Reads.Axes = t.describe(&params.Reads.Axis, p.bySource[t.src.dims:], source)
-	params.Writes.Axes = t.describe(&params.Writes.Axis, p.byTarget[t.dst.dims:], target)
-	params.ColumnAxes = t.describeColumns(&params.Column)
+// tiling describes a tile to the kernel, with the order in which its grid steps along the axes.
+func (t *tile) tiling(order []int, limits Limits) *tiling {
+	params := copyParams{Src: int64(t.lowestSource() - t.Src), Size: uint32(t.localBytes), Unit: uint32(t.unit)}
+	params.Reads = rowsOf(t.src, t.src.vectors(), t.sourceRows())
+	params.Writes = rowsOf(t.dst, t.wholeVectors(), t.targetAxes(t.byTarget[t.dst.dims:]))
+	params.Ends = slotsOf(t.endBytes() / t.Width)
+	params.Memo = t.memo
+	params.ColumnAxes = describeColumns(&params.Column, t.columns)
+	params.Compound = t.compoundAxis()
 	for axis, stride := range t.local {
 		params.Writes.First += uint32((t.extent[axis] - 1) * max(-stride, 0))
 	}
-	params.Swizzle = bestSwizzle(&params, p.Width, p.Dst, p.lowestSource(t), limits.AsyncLoads)
+	var banks bankUse
+	params.Swizzle, banks = bestSwizzle(&params, t.Width, t.Dst, t.lowestSource(), t.loadsAsync(limits))
 
-	order := p.gridOrder(t)
-	params.Halo = uint32(slices.Index(order, t.halo))
+	params.Cut, params.Halo = uint32(slices.Index(order, t.dst.dims-1)), uint32(oneIf(t.halo >= 0))
 	var axes []gridAxis
 	for _, axis := range order {
-		axes = append(axes, p.gridAxis(t, axis))
+		axes = append(axes, t.gridAxis(axis))
 	}
 	params.GridAxes = uint32(copy(params.Grid[:], axes))
 	groups, size := 1, 2*warp
@@ -110,116 +115,62 @@ func (p *problem) tiling(t *tile, limits Limits) *tiling {
 		groups *= int(axis.Count)
 	}
 	if !limits.Emulated {
-		size = t.groupSize(p.Width)
+		size = t.groupSize()
 	}
 	return &tiling{
 		grid:       Grid{Groups: groups, GroupSize: min(size, limits.GroupSize)},
-		localBytes: t.room(p.Width), params: params, beyond: axes[params.GridAxes:],
+		localBytes: t.room(), params: params, beyond: axes[params.GridAxes:], banks: banks,
 	}
-}
-
-// groupSize gives each work item one batch of vectors. It gives two
-// for bytes, which take so long to gather that setting up more items does not pay.
-func (t *tile) groupSize(word int) int {
-	vectors := max(t.src.rows*t.src.vectors(), t.dst.rows*t.wholeVectors())
-	items := layout.CeilDiv(vectors, batch)
-	if word == 1 {
-		items = layout.CeilDiv(items, 2)
-	}
-	return min(layout.RoundUp(items, warp), maxGroupSize)
 }
 
 func slotsOf(each int) slots { return slots{Each: uint32(each), Magic: reciprocal(max(each, 1))} }
 
 func reciprocal(n int) uint32 { return uint32(layout.CeilDiv(1<<31, n)) }
 
-// describe encodes some of a tile's axes for the kernel to walk with one index, and returns how many entries it used.
-func (t *tile) describe(out *[tileAxes]tileAxis, axes []int, strides func(axis int) (global, local int)) (count uint32) {
+// rowsOf encodes a side, for the kernel to walk its axes with one index.
+func rowsOf(s side, vectors int, axes []stretch) tileRows {
+	rows := tileRows{Bytes: uint32(s.bytes), Count: uint32(s.rows), Vectors: slotsOf(vectors), Axes: uint32(len(axes))}
 	length, globalSpan, localSpan := 1, 0, 0
-	for _, axis := range axes {
-		if n := t.extent[axis]; n > 1 {
-			global, local := strides(axis)
-			out[count] = tileAxis{Magic: reciprocal(length), LocalJump: int32(local - localSpan), GlobalJump: int64(global - globalSpan)}
-			count, length, globalSpan, localSpan = count+1, length*n, global*n, local*n
-		}
+	for i, a := range axes {
+		rows.Axis[i] = tileAxis{Magic: reciprocal(length), LocalJump: int32(a.local - localSpan), GlobalJump: int64(a.global - globalSpan)}
+		length, globalSpan, localSpan = length*a.n, a.global*a.n, a.local*a.n
 	}
-	return count
+	return rows
 }
 
-// describeColumns does the same for the axes that make up a target row.
-func (t *tile) describeColumns(out *[tileAxes]columnAxis) (count uint32) {
+// describeColumns does the same for the axes that make up a target row, and returns their number.
+func describeColumns(out *[tileAxes]columnAxis, axes []stretch) uint32 {
 	length, span := 1, 0
-	for axis, n := range t.extent[:t.dst.dims] {
-		out[count] = columnAxis{Magic: reciprocal(length), LocalJump: int32(t.local[axis] - span), Length: uint32(length)}
+	for i, a := range axes {
+		out[i] = columnAxis{Magic: reciprocal(length), LocalJump: int32(a.local - span), Length: uint32(length)}
 		for bit := 0; bit < vector; bit += length {
-			out[count].Multiples |= 1 << bit
+			out[i].Multiples |= 1 << bit
 		}
-		count, length, span = count+1, length*n, t.local[axis]*n
+		length, span = length*a.n, a.local*a.n
 	}
-	return count
+	return uint32(len(axes))
 }
 
-// A longer period takes too much local memory, and too long to list.
-const longestPeriod = 384
-
-// memo returns the shape of a tile's memo, which is zero if it has none.
-func (t *tile) memo(word int) memoShape {
-	if word >= 4 || t.dst.dims < 2 {
-		return memoShape{}
+func (t *tile) compoundAxis() compoundAxis {
+	if t.compound < 0 {
+		return compoundAxis{}
 	}
-	outermost := t.dst.dims - 1
-	period := layout.Shape(t.extent[:outermost]).Size()
-	if period > longestPeriod {
-		return memoShape{}
+	d, extent := t.Dims[t.compound], t.extent[t.compound]
+	return compoundAxis{
+		Step: uint32(t.step[t.compound]), Last: uint32(d.N - extent), Lap: uint32(t.lap()),
+		Rows: uint32(t.src.rows / extent), Words: uint32(d.Dst / t.Width), SrcLap: int64(t.parts[len(t.parts)-1].Src),
 	}
-	return memoShape{Period: slotsOf(period), Jump: int32(t.local[outermost]), Plane: uint32(period + period*word/vector)}
 }
 
-// room returns all the local memory that a group needs.
-func (t *tile) room(word int) int {
-	return t.localBytes + originBytes + int(t.memo(word).Plane)*2*vector/word
-}
-
-const (
-	// The cache has forgotten a tile once about this many bytes of others have been copied.
-	cacheReach = 16 * units.MiB
-	// Where source rows are unaligned and shorter than this, much of what a tile fetches belongs to its neighbours.
-	shortRow = 400
-	// What the cache fetches from memory at once.
-	fetchUnit = 2 * sector
-)
-
-// gridOrder lists the axes that are cut into tiles, from the one that the grid steps along first. That is the target's order, so that tiles
-// which share a line of the target run together and the cache merges their writes. But tiles that share much of the source must not run far apart either.
-// A halo is on one of the first two axes, where the kernel and not the host steps along it.
-func (p *problem) gridOrder(t *tile) []int {
-	whole := func(axis int) bool { return p.count(t, axis) == 1 }
-	order := slices.DeleteFunc(slices.Clone(p.byTarget), whole)
-	if len(order) < 2 || t.src.align >= fetchUnit || t.src.bytes >= shortRow {
-		return order
+func (t *tile) gridAxis(axis int) gridAxis {
+	d, count := t.Dims[axis], t.count(axis)
+	if axis == t.compound {
+		d.Src = 0 // the kernel works that out from compoundAxis
 	}
-	alongSource := slices.DeleteFunc(slices.Clone(p.bySource), whole)[0]
-	rank, distance := slices.Index(order, alongSource), t.localBytes
-	for _, axis := range order[:rank] {
-		distance *= p.count(t, axis)
-	}
-	if distance < cacheReach {
-		return order
-	}
-	// Of the two kinds of neighbour, those with fewer in a line come first.
-	place := 0
-	if p.count(t, order[0]) < p.count(t, alongSource) {
-		place = 1
-	}
-	return slices.Insert(slices.Delete(order, rank, rank+1), place, alongSource)
-}
-
-func (p *problem) gridAxis(t *tile, axis int) gridAxis {
-	d, count := p.Dims[axis], p.count(t, axis)
 	shift := bits.Len(uint(count-1)) - 1
 	back := (count-1)*t.step[axis] + t.extent[axis] - d.N
 	return gridAxis{
-		Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)), Shift: uint32(shift),
+		Count: uint32(count), Magic: uint32(layout.CeilDiv(1<<(32+shift), count)),
 		DstStep: int64(t.step[axis] * d.Dst), SrcStep: int64(t.step[axis] * d.Src),
 		DstBack: int64(back * d.Dst), SrcBack: int64(back * d.Src),
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gpuarr/internal/layout"
+	"gpuarr/internal/units"
 )
 
 const (
@@ -11,36 +12,6 @@ const (
 	sector = 32  // the unit that the memory system moves
 	line   = 128 // a cache line, and one sweep of the banks of local memory
 )
-
-// problem is a copy restated in words that the kernel can address.
-type problem struct {
-	layout.Move       // with a Width of one word
-	bySource    []int // positions in Dims, from the source's innermost outward
-	byTarget    []int
-}
-
-// widestWord returns the widest word that every element's address is a multiple of.
-func widestWord(m layout.Move) int {
-	all := m.Width | m.Dst | m.Src | vector
-	for _, d := range m.Dims {
-		all |= d.Dst | d.Src
-	}
-	return lowestBit(all)
-}
-
-func newProblem(m layout.Move) *problem {
-	if word := widestWord(m); word < m.Width {
-		m.Dims = slices.Insert(slices.Clone(m.Dims), 0, layout.Dim{N: m.Width / word, Dst: word, Src: word})
-		m.Width = word
-	}
-	p := &problem{Move: m, bySource: m.BySource()}
-	for i := range m.Dims {
-		p.byTarget = append(p.byTarget, i)
-	}
-	return p
-}
-
-func lowestBit(n int) int { return n & -n }
 
 // side is how a tile lies in the source or in the target: as equally long rows.
 type side struct {
@@ -60,15 +31,26 @@ func (s side) span(unit int) int {
 // vectors returns the most aligned vectors that a row can touch.
 func (s side) vectors() int { return layout.CeilDiv(s.span(vector), vector) }
 
-// splits reports whether rows may start or end between two multiples of unit.
-func (s side) splits(unit int) bool { return (s.align|s.bytes)%unit != 0 }
+// splitShare returns the share of rows that end between two multiples of unit.
+func (s side) splitShare(unit int) float64 {
+	return 1 - float64(lowestBit(s.align|s.bytes|unit))/float64(unit)
+}
 
-// tile is the block of elements that one work group copies.
-type tile struct {
+// splits reports whether any rows may start or end there.
+func (s side) splits(unit int) bool { return s.splitShare(unit) > 0 }
+
+// block is a box of elements, of which many cover a problem.
+type block struct {
+	*problem
 	extent []int // along each axis
-	// step is the distance between tiles. The last tile along an axis is moved
+	// step is the distance between blocks. The last one along an axis is moved
 	// back to fit, so all are whole and the kernel has no edge cases.
-	step     []int
+	step []int
+}
+
+// tile is the block that one work group copies.
+type tile struct {
+	block
 	src, dst side
 	// halo is the axis along which tiles overlap by a unit, or -1. Unaligned
 	// rows can then be written in whole units, leaving the ragged ends to a neighbour.
@@ -77,7 +59,10 @@ type tile struct {
 	// local is the stride of each axis in local memory. It equals the source's
 	// stride modulo the vector size, so aligned vectors stay aligned.
 	local      []int
+	localParts []int // the same for the parts of a compound axis
 	localBytes int
+	columns    []stretch // the axes of a target row
+	memo       memoShape
 }
 
 // wholeVectors returns the most vectors of a target row that lie in whole units.
@@ -91,56 +76,60 @@ func (t *tile) endBytes() int {
 	return t.dst.bytes%t.unit + t.unit
 }
 
-// count returns the number of tiles along an axis.
-func (p *problem) count(t *tile, axis int) int {
-	return layout.CeilDiv(p.Dims[axis].N-t.extent[axis], t.step[axis]) + 1
+// count returns the number of blocks along an axis.
+func (b *block) count(axis int) int {
+	return layout.CeilDiv(b.Dims[axis].N-b.extent[axis], b.step[axis]) + 1
 }
 
 // measure lays out the tile that advances by the given steps, with a halo of some unit if that is possible and not zero.
 func (p *problem) measure(step []int, halo int) *tile {
-	t := &tile{extent: slices.Clone(step), step: step, halo: -1, unit: vector, local: make([]int, len(step))}
-	target := func(d layout.Dim) int { return d.Dst }
-	t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
-	if cut := t.dst.dims - 1; halo > 0 && cut >= 0 && t.dst.bytes >= 2*halo {
-		if extent := step[cut] + layout.CeilDiv(halo-p.Width, p.Dims[cut].Dst); extent < p.Dims[cut].N {
+	t := &tile{block: block{p, slices.Clone(step), step}, halo: -1, unit: vector}
+	t.dst = t.target()
+	if cut := t.dst.dims - 1; halo > t.dst.align && cut >= 0 && t.dst.bytes >= 2*halo {
+		if extent := step[cut] + layout.CeilDiv(halo-t.dst.align, p.Dims[cut].Dst); extent < p.Dims[cut].N {
 			t.halo, t.unit, t.extent[cut] = cut, halo, extent
-			t.dst = p.side(t, p.byTarget, target, p.Dst, 0)
+			t.dst = t.target()
 		}
 	}
-	t.src = p.side(t, p.bySource, func(d layout.Dim) int { return d.Src }, p.lowestSource(t), sector)
-	t.localBytes = t.src.span(vector)
-	for rank, axis := range p.bySource {
-		stride := layout.Abs(p.Dims[axis].Src)
-		if rank >= t.src.dims && t.extent[axis] > 1 {
-			stride = t.localBytes + (stride-t.localBytes)&(vector-1)
-			t.localBytes += (t.extent[axis] - 1) * stride
-		}
-		t.local[axis] = stride
-		if p.Dims[axis].Src < 0 {
-			t.local[axis] = -stride
-		}
-	}
-	t.localBytes = layout.RoundUp(t.localBytes+vector-min(t.src.align, vector), line)
+	t.src = t.source()
+	t.layOut()
+	t.columns = t.findColumns()
+	t.memo = t.shapeMemo()
 	return t
 }
 
-// lowestSource returns the offset of the lowest byte that the first tile reads.
-func (p *problem) lowestSource(t *tile) int {
-	offset := p.Src
-	for axis, d := range p.Dims {
-		offset += (t.extent[axis] - 1) * min(d.Src, 0)
+// lowestSource returns the offset of the lowest byte that the first block reads.
+func (b *block) lowestSource() int {
+	offset := b.Src
+	for axis, d := range b.Dims {
+		offset += (b.extent[axis] - 1) * min(d.Src, 0)
 	}
 	return offset
 }
 
-// side finds a tile's rows on one side. A row continues across gaps of up to maxGap bytes.
-func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offset, maxGap int) side {
-	s := side{bytes: p.Width, rows: 1}
+func (b *block) target() side {
+	return b.side(b.byTarget, func(d layout.Dim) int { return d.Dst }, b.Dst, 0)
+}
+
+func (b *block) source() side {
+	s := b.side(b.bySource, func(d layout.Dim) int { return d.Src }, b.lowestSource(), sector)
+	if b.compound >= 0 {
+		s.rows *= b.extent[b.compound]
+	}
+	for _, part := range b.parts {
+		s.axes, s.align = s.axes+1, lowestBit(s.align|part.Src)
+	}
+	return s
+}
+
+// side finds a block's rows on one side. A row continues across gaps of up to maxGap bytes.
+func (b *block) side(order []int, strideOf func(layout.Dim) int, offset, maxGap int) side {
+	s := side{bytes: b.Width, rows: 1}
 	starts := offset | line
 	for rank, axis := range order {
-		n, extent, stride := p.Dims[axis].N, t.extent[axis], layout.Abs(strideOf(p.Dims[axis]))
+		n, extent, stride := b.Dims[axis].N, b.extent[axis], layout.Abs(strideOf(b.Dims[axis]))
 		if extent < n {
-			starts |= t.step[axis]*stride | (n-extent)*stride
+			starts |= b.step[axis]*stride | (n-extent)*stride
 		}
 		if s.dims == rank && stride <= s.bytes+maxGap && extent > 1 {
 			s.dims, s.bytes = rank+1, s.bytes+(extent-1)*stride
@@ -152,11 +141,32 @@ func (p *problem) side(t *tile, order []int, strideOf func(layout.Dim) int, offs
 	return s
 }
 
+// groupSize gives each work item a few vectors. It gives more for narrow words, which take so long to gather that setting up more items does not pay.
+func (t *tile) groupSize() int {
+	vectors := max(t.src.rows*t.src.vectors(), t.dst.rows*t.wholeVectors())
+	each := 2 + layout.CeilDiv(4, t.Width)
+	return min(layout.RoundUp(layout.CeilDiv(vectors, each), warp), maxGroupSize)
+}
+
+// loadsAsync is the kernel's test for loads that pass by the registers.
+func (t *tile) loadsAsync(limits Limits) bool { return limits.AsyncLoads && t.Width == 1 }
+
+// lapRows returns how many source rows a tile would have in one lap of its compound axis.
+func (t *tile) lapRows() int {
+	if t.compound < 0 {
+		return 0
+	}
+	return t.src.rows / t.extent[t.compound] * t.lap()
+}
+
+// The kernel keeps a place in 16 bits.
+const largestTile = 64 * units.KiB
+
 // maxCount bounds what the kernel numbers, so that its divisions are exact: the words of a target row, those at the ends of all rows, and the vectors on each side.
 const maxCount = 46340
 
 // fits reports whether the kernel can take a tile, with this much local memory.
-func (t *tile) fits(word, localBytes int) bool {
-	return t.room(word) <= localBytes && max(t.src.axes, t.dst.axes, t.dst.dims) <= tileAxes &&
-		max(t.dst.bytes/word, t.dst.rows*t.endBytes()/word, t.src.rows*t.src.vectors(), t.dst.rows*t.dst.vectors()) <= maxCount
+func (t *tile) fits(localBytes int) bool {
+	return t.room() <= localBytes && t.localBytes <= largestTile && max(t.src.axes, t.dst.axes, len(t.columns)) <= tileAxes && t.lapRows() <= longCompound &&
+		max(t.dst.bytes/t.Width, t.dst.rows*t.endBytes()/t.Width, t.src.rows*t.src.vectors(), t.dst.rows*t.dst.vectors()) <= maxCount
 }

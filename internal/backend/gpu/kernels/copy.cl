@@ -11,14 +11,22 @@
 #define BATCH 4
 #define GRID_AXES 10
 #define TILE_AXES 8
-#define ORIGIN_BYTES 32
+#define ORIGIN_BYTES 48
 
 typedef struct {
-    u32 count, magic, shift; // n / count is the high word of n * magic, shifted
-    u32 padding;
+    u32 count, magic; // n / count is the high word of n * magic, shifted by one less than the bits of count - 1
     i64 dst_step, src_step;
     i64 dst_back, src_back; // how far the last tile is moved back, to fit
 } grid_axis;
+
+// An axis of the grid that is several in the source. A tile starts anywhere within a lap, which is one step along the last of those.
+typedef struct {
+    u32 step, last;  // the distance between tiles, and where the last one starts
+    u32 lap;         // its length, or zero if there is no such axis
+    u32 rows, words; // of the source and of a target row, for each step of one
+    u32 padding;
+    i64 src_lap;
+} compound_axis;
 
 // A position n along several axes, taken as one, lies at the sum over those axes
 // of (n / the length of all before it) * jump.
@@ -63,8 +71,9 @@ typedef struct {
     tile_rows reads, writes;
     u32 swizzle_shift, swizzle_mask; // pick the address bits that scatter a line over the banks
     u32 size;                        // of the tile in local memory; its origin and the memo follow it
-    u32 halo;                        // the axis of the grid along which tiles overlap, if there is such an axis
-    u32 unit, padding;               // the whole vectors of a target row start and end at multiples of unit
+    u32 unit;                        // the whole vectors of a target row start and end at multiples of this
+    u32 cut, halo;                   // the axis of the grid that cuts the target's rows, and whether tiles overlap along it
+    compound_axis compound;          // the cut one, if any
     slots ends;                      // the words before and after those
     memo_shape memo;
     u32 column_axes, grid_axes;
@@ -77,22 +86,56 @@ typedef struct {
     // Whether each end of a target row is this tile's to write. Otherwise a
     // neighbour's rows overlap these, and hold it in whole vectors.
     u32 head, tail;
+    u32 row, column; // the numbers of its first source row and target column, within a lap
+    u32 place;       // where row zero of that lap would start in local memory
+    u32 padding;
 } origin;
 
+// Where a row starts.
+typedef struct {
+    i64 offset; // in global memory
+    u32 place;  // in local memory
+} row;
+
+INLINE row find_row(const tile_rows rows, u32 number, i64 base, origin o) {
+    u64 low = base + (u64)rows.axis[0].global_jump[0] * number;
+    u32 high = rows.axis[0].global_jump[1] * number;
+    u32 place = o.place + rows.first + rows.axis[0].local_jump * number;
+    EACH(i, 1, rows.axes, TILE_AXES) {
+        u32 laps = divide(number, rows.axis[i].magic);
+        low += (u64)rows.axis[i].global_jump[0] * laps;
+        high += rows.axis[i].global_jump[1] * laps;
+        place += rows.axis[i].local_jump * laps;
+    }
+    row r = {(i64)(low + ((u64)high << 32)), place};
+    return r;
+}
+
 INLINE origin locate(const copy_params p) {
-    origin o = {p.dst, p.src, 1, 1};
-    u32 rest = GROUP;
+    origin o = {p.dst, p.src, 1, 1, 0, 0, 0, 0};
+    u32 rest = GROUP, along = 0;
     EACH(i, 0, p.grid_axes, GRID_AXES) {
-        u32 quotient = MUL_HIGH(rest, p.grid[i].magic) >> p.grid[i].shift;
+        u32 quotient = MUL_HIGH(rest, p.grid[i].magic) >> (63 - LEADING_ZEROS(p.grid[i].count - 1));
         u32 index = rest - quotient * p.grid[i].count;
         bool last = index == p.grid[i].count - 1;
         o.dst += p.grid[i].dst_step * index - (last ? p.grid[i].dst_back : 0);
         o.src += p.grid[i].src_step * index - (last ? p.grid[i].src_back : 0);
-        if (i == p.halo) {
-            o.head = index == 0;
-            o.tail = last;
+        if (i == p.cut) {
+            along = index;
+            o.head = !p.halo || index == 0;
+            o.tail = !p.halo || last;
         }
         rest = quotient;
+    }
+    o.place = o.src & 15;
+    if (p.compound.lap) {
+        u32 start = min(along * p.compound.step, p.compound.last);
+        u32 laps = start / p.compound.lap, within = start - laps * p.compound.lap;
+        o.src += p.compound.src_lap * laps;
+        o.row = within * p.compound.rows;
+        o.column = within * p.compound.words;
+        o.place = o.src & 15;
+        o.place -= find_row(p.reads, o.row, 0, o).place & -16;
     }
     return o;
 }
@@ -107,26 +150,6 @@ INLINE uint4 reordered(uint4 v, u32 place) {
     return v;
 }
 
-// Where a row starts.
-typedef struct {
-    i64 offset; // in global memory
-    u32 place;  // in local memory
-} row;
-
-INLINE row find_row(const tile_rows rows, u32 number, i64 base, origin o) {
-    u64 low = base + (u64)rows.axis[0].global_jump[0] * number;
-    u32 high = rows.axis[0].global_jump[1] * number;
-    u32 place = ((u32)o.src & 15) + rows.first + rows.axis[0].local_jump * number;
-    EACH(i, 1, rows.axes, TILE_AXES) {
-        u32 laps = divide(number, rows.axis[i].magic);
-        low += (u64)rows.axis[i].global_jump[0] * laps;
-        high += rows.axis[i].global_jump[1] * laps;
-        place += rows.axis[i].local_jump * laps;
-    }
-    row r = {(i64)(low + ((u64)high << 32)), place};
-    return r;
-}
-
 // One of the aligned vectors that the source rows touch.
 typedef struct {
     i64 offset;
@@ -136,7 +159,7 @@ typedef struct {
 
 INLINE source_vector find_vector(u32 number, const copy_params p, origin o) {
     u32 n = divide(number, p.reads.vectors.magic);
-    row r = find_row(p.reads, n, o.src, o);
+    row r = find_row(p.reads, o.row + n, o.src, o);
     int at = 16 * (number - n * p.reads.vectors.each) - ((u32)r.offset & 15);
     source_vector v = {r.offset + at, swizzled(r.place + at, p), n < p.reads.count && at < (int)p.reads.bytes};
     return v;
@@ -144,16 +167,14 @@ INLINE source_vector find_vector(u32 number, const copy_params p, origin o) {
 
 INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
     const u32 count = p.reads.count * p.reads.vectors.each;
-    const bool reorders = word < 4 && p.swizzle_mask & 12;
 #ifdef ASYNC_LOADS
-    // With no register to wait for, the whole tile is on its way at once. Wider words gain nothing by it, as their tiles are small.
-    if (word < 4 && !reorders) {
+    // With no register to wait for, the whole tile is on its way at once. Wider words gain more from the cache policy of other loads.
+    if (word == 1) {
 #pragma unroll 2
         for (u32 number = ITEM; number < count; number += GROUP_SIZE) {
             source_vector v = find_vector(number, p, o);
-            if (v.wanted) start_load((LOCAL u8 *)tile + v.place, src + v.offset);
+            if (v.wanted) start_load(tile + v.place / 16, src + v.offset);
         }
-        finish_loads();
         return;
     }
 #endif
@@ -164,7 +185,7 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
             v[i] = find_vector(first + i * GROUP_SIZE, p, o);
             if (v[i].wanted) data[i] = load_vector(src + v[i].offset);
         }
-        if (reorders) {
+        if (word < 4 && p.swizzle_mask & 12) {
             EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = reordered(data[i], v[i].place);
         } else {
             EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = data[i];
@@ -172,12 +193,24 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
     }
 }
 
+// Waits for what read_tile has only started. Such loads cannot move the quarters of a vector, so that takes a pass of its own.
+INLINE void finish_tile(const u32 word, LOCAL uint4 *tile, const copy_params p) {
+#ifdef ASYNC_LOADS
+    if (word > 1) return;
+    finish_loads();
+    if (!(p.swizzle_mask & 12)) return;
+    BARRIER();
+#pragma unroll 2
+    for (u32 i = ITEM; i < p.size / 16; i += GROUP_SIZE) tile[i] = reordered(tile[i], swizzled(16 * i, p));
+#endif
+}
+
 // Finds words along several axes, and divides only for the first word. Each of the others is a step further, which is longer where more axes move on.
-INLINE void walk_axes(u32 *places, const u32 count, int column, const copy_params p) {
+INLINE void walk_axes(u32 *places, const u32 count, u32 column, const copy_params p) {
     u32 step = p.column[0].local_jump;
     EACH(w, 1, count, 16) places[w] = step;
     EACH(i, 1, p.column_axes, TILE_AXES) {
-        u32 laps = divide(max(column, 0), p.column[i].magic);
+        u32 laps = divide(column, p.column[i].magic);
         u32 next_lap = (laps + 1) * p.column[i].length - column;
         u32 moves = p.column[i].multiples << min(next_lap, 16u);
         places[0] += laps * p.column[i].local_jump;
@@ -187,8 +220,9 @@ INLINE void walk_axes(u32 *places, const u32 count, int column, const copy_param
     EACH(w, 1, count, 16) places[w] += places[w - 1];
 }
 
-// Sets the places in local memory of count words of a target row, from a column on. A word outside the row gets any place.
-INLINE void place_words(u32 *places, const u32 count, row r, int column, const copy_params p) {
+// Sets the places in local memory of count words of a target row, from a column on.
+INLINE void place_words(u32 *places, const u32 count, row r, u32 column, const copy_params p, origin o) {
+    column += o.column;
     places[0] = r.place + column * p.column[0].local_jump;
     if (p.column_axes > 1) {
         walk_axes(places, count, column, p);
@@ -206,19 +240,19 @@ INLINE void place_words(u32 *places, const u32 count, row r, int column, const c
 // Where in the memo the entry for a column is. One is skipped after each vector's worth, which spreads a warp's over the banks.
 INLINE u32 memo_entry(u32 column, const u32 count) { return column + column / count; }
 
-// An entry has the places of count words from its column on, in pairs. Work item 0 is busy, so this starts at the other end.
-INLINE void fill_memo(LOCAL uint4 *memo, const u32 count, const copy_params p) {
-    for (u32 column = GROUP_SIZE - 1 - ITEM; column < p.memo.period.each; column += GROUP_SIZE) {
+// An entry has the places of count words from its column on, in pairs.
+INLINE void fill_memo(LOCAL uint4 *memo, const u32 count, const copy_params p, origin o) {
+    for (u32 column = ITEM; column < p.memo.period.each; column += GROUP_SIZE) {
         u32 places[16];
-        places[0] = column * p.column[0].local_jump;
-        walk_axes(places, count, column, p);
+        places[0] = (o.column + column) * p.column[0].local_jump;
+        walk_axes(places, count, o.column + column, p);
         EACH(w, 0, count / 2, 8) places[w] = places[2 * w] + (places[2 * w + 1] << 16);
         EACH(i, 0, count / 8, 2) memo[memo_entry(column, count) + i * p.memo.plane] = vector_of(places + 4 * i);
     }
 }
 
 // Is place_words for narrow words that all lie in the row, which has a memo or else one axis.
-INLINE void place_pairs(u32 *places, const u32 count, row r, u32 column, LOCAL const uint4 *memo, const copy_params p) {
+INLINE void place_pairs(u32 *places, const u32 count, row r, u32 column, LOCAL const uint4 *memo, const copy_params p, origin o) {
     u32 pairs[8];
     if (p.memo.period.each) {
         u32 laps = divide(column, p.memo.period.magic);
@@ -230,7 +264,7 @@ INLINE void place_pairs(u32 *places, const u32 count, row r, u32 column, LOCAL c
         }
     } else {
         u32 step = p.column[0].local_jump;
-        pairs[0] = BOTH(r.place + column * step) + (step << 16);
+        pairs[0] = BOTH(r.place + (o.column + column) * step) + (step << 16);
         EACH(i, 1, count / 2, 8) pairs[i] = pairs[i - 1] + BOTH(2 * step);
     }
     if (p.swizzle_mask) {
@@ -265,16 +299,16 @@ INLINE void write_vectors(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, 
         if (head + (along | (p.unit - 1)) >= p.writes.bytes) continue;
         u32 places[16];
         if (word < 4 && (p.memo.period.each || p.column_axes <= 1)) {
-            place_pairs(places, 16 / word, r, (head + along) / word, (LOCAL const uint4 *)(tile + p.size + ORIGIN_BYTES), p);
+            place_pairs(places, 16 / word, r, (head + along) / word, (LOCAL const uint4 *)(tile + p.size + ORIGIN_BYTES), p, o);
         } else {
-            place_words(places, 16 / word, r, (head + along) / word, p);
+            place_words(places, 16 / word, r, (head + along) / word, p, o);
         }
         *(GLOBAL uint4 *)(dst + r.offset + (head + along)) = gather(word, tile, places);
     }
 }
 
-// Writes the ends of the target's rows, a word for each work item.
-INLINE void write_ends_by_word(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
+// Writes the ends of the target's rows, a word for each work item. Neighbours' stores merge, so each end is one write to the cache.
+INLINE void write_ends(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
 #pragma unroll 1
     for (u32 number = ITEM; number < p.writes.count * p.ends.each; number += GROUP_SIZE) {
         u32 n = divide(number, p.ends.magic);
@@ -285,62 +319,26 @@ INLINE void write_ends_by_word(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *t
         if (at >= head) at += (p.writes.bytes - head) & -p.unit;
         if (at >= p.writes.bytes) continue;
         u32 place;
-        place_words(&place, 1, r, at / word, p);
+        place_words(&place, 1, r, at / word, p, o);
         copy_word(word, dst + r.offset + at, tile + place);
-    }
-}
-
-// Stores the first or the last bytes of an aligned vector, in one aligned piece for each bit of their count.
-INLINE void store_part(const u32 word, GLOBAL u8 *to, uint4 v, u32 bytes, bool first) {
-#pragma unroll
-    for (u32 size = word; size < 16; size *= 2) {
-        if (!(bytes & size)) continue;
-        u32 at = first ? bytes & -(2 * size) : 16 - (bytes & -size);
-        u32 low = at & 8 ? v.z : v.x, high = at & 8 ? v.w : v.y;
-        u32 value = (at & 4 ? high : low) >> at % 4 * 8;
-        if (size == 1) to[at] = value;
-        if (size == 2) *(GLOBAL u16 *)(to + at) = value;
-        if (size == 4) *(GLOBAL u32 *)(to + at) = value;
-        if (size == 8) *(GLOBAL u64 *)(to + at) = (u64)high << 32 | low;
-    }
-}
-
-// Writes the ends of the target's rows, an end for each work item, which is less work where words are narrow.
-INLINE void write_ends_by_vector(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
-#pragma unroll 1
-    for (u32 number = ITEM; number < 2 * p.writes.count; number += GROUP_SIZE) {
-        row r = find_row(p.writes, number / 2, o.dst, o);
-        bool tail = number % 2;
-        u32 bytes = (tail ? (u32)r.offset + p.writes.bytes : -(u32)r.offset) & 15;
-        if (bytes == 0 || !(tail ? o.tail : o.head)) continue;
-        int at = tail ? p.writes.bytes - bytes : bytes - 16;
-        u32 places[16];
-        place_words(places, 16 / word, r, at / (int)word, p);
-        EACH(w, 0, 16 / word, 16) places[w] = min(places[w], p.size - word);
-        store_part(word, dst + r.offset + at, gather(word, tile, places), bytes, tail);
     }
 }
 
 INLINE void write_tile(const u32 word, GLOBAL u8 *dst, LOCAL const u8 *tile, const copy_params p, origin o) {
     write_vectors(word, dst, tile, p, o);
-    if (p.ends.each == 0 || !(o.head || o.tail)) return;
-    if (word < 4 && p.unit == 16 && p.writes.bytes >= 16) {
-        write_ends_by_vector(word, dst, tile, p, o);
-    } else {
-        write_ends_by_word(word, dst, tile, p, o);
-    }
+    if (p.ends.each && (o.head || o.tail)) write_ends(word, dst, tile, p, o);
 }
 
 // One work item locates the tile for all.
 INLINE void copy(const u32 word, GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, const copy_params p, LOCAL uint4 *tile) {
     LOCAL origin *located = (LOCAL origin *)(tile + p.size / 16);
     if (ITEM == 0) *located = locate(p);
-    if (word < 4) fill_memo(tile + (p.size + ORIGIN_BYTES) / 16, 16 / word, p);
     BARRIER();
-    origin o = *located;
-    read_tile(word, tile, src, p, o);
+    read_tile(word, tile, src, p, *located);
+    if (word < 4) fill_memo(tile + (p.size + ORIGIN_BYTES) / 16, 16 / word, p, *located);
+    finish_tile(word, tile, p);
     BARRIER();
-    write_tile(word, dst, (LOCAL const u8 *)tile, p, o);
+    write_tile(word, dst, (LOCAL const u8 *)tile, p, *located);
 }
 
 // Three of the largest groups should fit a multiprocessor's registers.
