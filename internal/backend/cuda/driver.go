@@ -95,6 +95,9 @@ func Open(ordinal int) (gpu.Driver, error) {
 	if err := cu.PrimaryCtxRetain(&d.context, d.device).check("opening " + d.info.ID); err != nil {
 		return nil, err
 	}
+	if cycles := 1e3 * d.optionalAttribute(attrClock) * float64(d.info.ComputeUnits); cycles > 0 {
+		d.limits.BytesPerCycle = d.bandwidth() / cycles
+	}
 	return d, nil
 }
 

@@ -11,7 +11,7 @@ import (
 func (p *problem) candidates(localBytes int) (tiles []*tile) {
 	words := min(localBytes, largestTile) / p.Width
 	if p.Bytes() <= localBytes/4 {
-		if t := p.measure(p.shape(), 0); t.fits(localBytes) {
+		if t := p.measure(p.shape(), vector); t.fits(localBytes) {
 			return []*tile{t}
 		}
 	}
@@ -57,15 +57,13 @@ func (p *problem) compoundTiles(source []int, words, localBytes int) (tiles []*t
 
 // variants returns the tiles that advance by some steps and fit: as it is, and so that it writes whole sectors.
 func (p *problem) variants(step []int, localBytes int) []*tile {
-	t := p.measure(step, 0)
+	t := p.measure(step, vector)
 	if !t.fits(localBytes) {
 		return nil
 	}
 	tiles := []*tile{t}
 	if t.dst.splits(sector) && t.dst.bytes >= 2*sector {
-		wider := p.measure(step, sector)
-		wider.unit = sector
-		if wider.fits(localBytes) {
+		if wider := p.measure(step, sector); wider.fits(localBytes) {
 			tiles = append(tiles, wider)
 		}
 	}

@@ -7,57 +7,63 @@ import (
 	"gpuarr/internal/units"
 )
 
-// What the parts of a copy cost, where a plain copy of one byte costs about 1. The weights were fitted to timings of the tiles of 1,600 layouts on an H100.
+// What the parts of a copy cost, where a plain copy of one byte costs about 1.
+// The weights were fitted to timings of some forty tiles each for 2,400 permutations, on an H100 and an H200.
 const (
-	byteCost = 0.497 // for each byte of the array
+	byteCost = 0.513 // for each byte of the array
 
 	// Between the memory and the cache, by the rows of a wave:
-	fetchCost    = 0.316 // for each byte of the lines that it reads from
-	flushCost    = 0.19  // and of those that it writes to
-	waveRowCost  = 11.2  // for each of its target rows
-	waveEdgeCost = 36    // and more if that shares a sector with another wave
+	fetchCost    = 0.306 // for each byte of the lines that it reads from
+	flushCost    = 0.178 // and of those that it writes to
+	waveRowCost  = 13    // for each of its target rows
+	waveEdgeCost = 42    // and more if that shares a sector with another wave
 
 	// Between the cache and a work group, by the rows of a tile:
-	readCost        = 0.0234 // for each byte of the sectors that it reads from
-	writeCost       = 0.0046 // for each byte of the lines that it writes to
-	sourceRowCost   = 2.97
-	targetRowCost   = 1.25
-	splitSectorCost = 39.3 // and more for a row that shares a sector with another's writes
-	splitVectorCost = 55.2 // and more again if its ends are cut at vectors
+	readCost        = 0.027 // for each byte of the sectors that it reads from
+	writeCost       = 0.007 // for each byte of the lines that it writes to
+	sourceRowCost   = 3.3
+	targetRowCost   = 1.4
+	splitSectorCost = 45 // and more for a row that shares a sector with another's writes
+	splitVectorCost = 57 // and more again if its ends are cut at vectors
 
 	// Instructions:
-	loadCost       = 3.02 // for finding and loading a vector
-	loadAxisCost   = 0.38 // and more for each axis that the rows are spread over
-	storeCost      = 2.15 // the same for a store
-	storeAxisCost  = 0.54
-	columnAxisCost = 0.118 // for each word and each axis of a target row after the first, unless a memo has its place
-	swizzleCost    = 0.151 // for each word
-	endCost        = 1.36  // for each word at the end of a row
-	endAxisCost    = 0.68
-	itemCost       = 3.65
-	groupCost      = 352
+	loadCost       = 3.3   // for finding and loading a vector
+	loadAxisCost   = 0.335 // and more for each axis that the rows are spread over
+	storeAxisCost  = 0.46  // the same for a store
+	wordCost       = 0.07  // for each word that is gathered
+	columnAxisCost = 0.134 // and for each axis of a target row after the first, unless a memo has its place
+	swizzleCost    = 0.136 // and for swizzling that place
+	quarterCost    = 1.8   // for moving the quarters of a vector
+	endCost        = 1.8   // for each word at the end of a row
+	endAxisCost    = 0.57
+	itemCost       = 5.7
+	groupCost      = 340
 
 	// Turns of local memory:
-	fillCost   = 2.52  // for each vector that is loaded
-	gatherCost = 0.166 // for each word, times its bank conflicts
-	memoCost   = 0.112 // for each word whose place is looked up
+	fillCost   = 3.6   // for each vector that is loaded
+	gatherCost = 0.153 // for each word, times its bank conflicts
+	memoCost   = 0.09  // for each word whose place is looked up
 
 	// The larger a tile is, the fewer run at once. This is for each byte at the largest size, and grows with the square.
-	crowdingCost = 0.0152
+	crowdingCost = 0.017
 	// Loads through registers wait for room in the first cache, which has what the tiles leave. This is for each byte of their lines.
-	starvingCost = 0.086
+	starvingCost = 0.087
 )
+
+// The costs in a compute unit count for more where memory is quicker than this, which is an H100's.
+const fittedBytesPerCycle = 12.8
 
 // cost estimates the time of the whole copy with a tile, given what its waves cost and how its reads of local memory fare.
 func (t *tile) cost(limits Limits, waves float64, banks bankUse) float64 {
 	tiles, bytes := t.tiles(), float64(t.Bytes())
 	memory := byteCost + waves + t.cacheCost()*tiles/bytes
-	arithmetic := t.arithmeticCost(banks) * tiles / bytes
-	local := t.localCost(banks) * tiles / bytes
+	pace := max(limits.BytesPerCycle/fittedBytesPerCycle, 1)
+	arithmetic := pace * t.arithmeticCost(banks) * tiles / bytes
+	local := pace * t.localCost(banks) * tiles / bytes
 
 	size := float64(t.room()) / largestTile
 	cost := overlapped(memory, arithmetic, local) + crowdingCost*size*size
-	if !t.loadsAsync(limits) && t.starves() {
+	if !limits.AsyncLoads && t.starves() {
 		cost += starvingCost * float64(t.src.rows*t.src.span(line)) * tiles / bytes
 	}
 	return cost
@@ -118,15 +124,18 @@ func (t *tile) work() (loads, stores, words float64) {
 
 func (t *tile) arithmeticCost(banks bankUse) float64 {
 	loads, stores, words := t.work()
-	finding := loads*(loadCost+loadAxisCost*float64(t.src.axes)) + stores*(storeCost+storeAxisCost*float64(t.dst.axes))
+	finding := loads*(loadCost+loadAxisCost*float64(t.src.axes)) + stores*storeAxisCost*float64(t.dst.axes)
 
 	columnAxes, walked := max(len(t.columns)-1, 0), words
 	if period := int(t.memo.Period.Each); period > 0 {
 		walked = float64(layout.RoundUp(period, warp) * vector / t.Width)
 	}
-	placing := walked * columnAxisCost * float64(columnAxes)
-	if banks.swizzled {
+	placing := words*wordCost + walked*columnAxisCost*float64(columnAxes)
+	if banks.mask != 0 {
 		placing += words * swizzleCost
+	}
+	if banks.mask == quarterBits {
+		placing += loads * quarterCost
 	}
 
 	endWords := float64(t.dst.rows*t.endBytes()/t.Width) * min(2*t.endShare(), 1)

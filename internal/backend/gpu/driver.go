@@ -49,6 +49,8 @@ type Limits struct {
 	ArgumentBytes int
 	// AsyncLoads marks a device that can fill local memory without passing through registers.
 	AsyncLoads bool
+	// BytesPerCycle is the memory's bandwidth for each compute unit and cycle of its clock, or zero if that is not known.
+	BytesPerCycle float64
 	// Emulated marks a device that is really the CPU. It gains nothing from a
 	// second queue, and compiles a kernel again for each new group size.
 	Emulated bool

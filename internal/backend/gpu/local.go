@@ -17,15 +17,12 @@ func (t *tile) layOut() {
 			t.local[axis] = -stride
 		}
 	}
-	// A tile starts anywhere along a compound axis, so there must be room for the most laps of each part.
-	span, length := t.localBytes, 1
-	for i, part := range t.parts {
-		stride, laps := congruent(span, part.Src), layout.CeilDiv(t.extent[t.compound]-1, length)
+	// A tile starts anywhere along a compound axis, so there must be room for the most steps along each part.
+	least, span, length := t.localBytes, 0, 1
+	for _, part := range t.parts {
+		stride := congruent(max(least, span), part.Src)
 		t.localParts = append(t.localParts, stride)
-		t.localBytes += laps * stride
-		if i > 0 {
-			t.localBytes -= laps * span
-		}
+		t.localBytes += layout.CeilDiv(t.extent[t.compound]-1, length) * (stride - span)
 		span, length = stride*part.N, length*part.N
 	}
 	t.localBytes = layout.RoundUp(t.localBytes+vector-min(t.src.align, vector), line)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gpuarr/internal/layout"
 	"gpuarr/internal/units"
 )
 
@@ -57,6 +56,3 @@ func (t *tile) wave(order []int) block {
 	}
 	return block{t.plain, t.plainExtent(extent), t.plainExtent(step)}
 }
-
-// bytes returns how far a block advances the copy.
-func (b *block) bytes() int { return layout.Shape(b.step).Size() * b.Width }

@@ -16,9 +16,9 @@ type (
 		Reads, Writes        tileRows
 		Swizzle              swizzle
 		Size, Unit           uint32
+		Ends                 slots
 		Cut, Halo            uint32
 		Compound             compoundAxis
-		Ends                 slots
 		Memo                 memoShape
 		ColumnAxes, GridAxes uint32
 		Column               [tileAxes]columnAxis
@@ -102,7 +102,7 @@ func (t *tile) tiling(order []int, limits Limits) *tiling {
 		params.Writes.First += uint32((t.extent[axis] - 1) * max(-stride, 0))
 	}
 	var banks bankUse
-	params.Swizzle, banks = bestSwizzle(&params, t.Width, t.Dst, t.lowestSource(), t.loadsAsync(limits))
+	params.Swizzle, banks = bestSwizzle(&params, t.Width, t.Dst, t.lowestSource(), limits.AsyncLoads)
 
 	params.Cut, params.Halo = uint32(slices.Index(order, t.dst.dims-1)), uint32(oneIf(t.halo >= 0))
 	var axes []gridAxis

@@ -47,7 +47,7 @@ func (p *problem) shape() []int {
 	return shape
 }
 
-// A compound axis takes no more parts once it has this many bytes, as its own ends are then rare.
+// A compound axis takes no more parts once it has this many bytes, as its own ends are then rare. That also keeps the kernel's divisions exact.
 const longCompound = 16384
 
 // compoundEnd returns where the parts of a compound axis from first on end. They follow on each other in the target, and a block of the source is flat along them.

@@ -8,10 +8,10 @@ import (
 // bankUse is how a tile's reads of local memory fare.
 type bankUse struct {
 	conflicts float64 // the turns that a read takes, on average
-	swizzled  bool
+	mask      uint32  // of the swizzle
 }
 
-var usualBanks = bankUse{conflicts: 2, swizzled: true}
+var usualBanks = bankUse{conflicts: 2, mask: vectorBits}
 
 // bestSwizzle picks the address bits that the kernel XORs into a position within
 // its line, by simulating the bank conflicts of some warps' reads of local memory.
@@ -24,7 +24,7 @@ func bestSwizzle(p *copyParams, word, dst, src int, asyncLoads bool) (best swizz
 		// The bits must come from above the line, and lie within the 16 of a place.
 		for s := (swizzle{Shift: uint32(7 - bits.TrailingZeros32(mask)), Mask: mask}); s.Shift <= 9; s.Shift++ {
 			if n := conflicts(reads, word, s); n+extraTurns < least {
-				best, use, least = s, bankUse{n, true}, n+extraTurns
+				best, use, least = s, bankUse{n, mask}, n+extraTurns
 			}
 		}
 	}
@@ -35,7 +35,7 @@ func bestSwizzle(p *copyParams, word, dst, src int, asyncLoads bool) (best swizz
 	// For narrow words the swizzle's arithmetic counts, and so does the pass that moves quarters after asynchronous loads.
 	arithmetic, pass := 0.25, 0.0
 	if asyncLoads {
-		pass = 1
+		pass = float64(word)
 	}
 	try(vectorBits, arithmetic)
 	try(quarterBits, arithmetic+pass)

@@ -3,7 +3,7 @@
 // target rows from the words there. Only the ends of unaligned rows are
 // written in smaller pieces, whatever the permutation or the element size.
 //
-// The kernel knows no shape: tile.go chooses the tile and params.go describes it,
+// The kernel knows no shape: choose.go picks the tile and params.go describes it,
 // in structs that mirror these. All of that arrives as arguments, so that no
 // load has to wait for another, and every loop over it is unrolled, so that it
 // stays in constant memory.
@@ -72,9 +72,9 @@ typedef struct {
     u32 swizzle_shift, swizzle_mask; // pick the address bits that scatter a line over the banks
     u32 size;                        // of the tile in local memory; its origin and the memo follow it
     u32 unit;                        // the whole vectors of a target row start and end at multiples of this
-    u32 cut, halo;                   // the axis of the grid that cuts the target's rows, and whether tiles overlap along it
-    compound_axis compound;          // the cut one, if any
     slots ends;                      // the words before and after those
+    u32 cut, halo;                   // the axis of the grid that cuts the target's rows, and whether tiles overlap along it
+    compound_axis compound;          // more about that axis, if it is compound
     memo_shape memo;
     u32 column_axes, grid_axes;
     column_axis column[TILE_AXES];
@@ -127,16 +127,16 @@ INLINE origin locate(const copy_params p) {
         }
         rest = quotient;
     }
-    o.place = o.src & 15;
     if (p.compound.lap) {
         u32 start = min(along * p.compound.step, p.compound.last);
         u32 laps = start / p.compound.lap, within = start - laps * p.compound.lap;
         o.src += p.compound.src_lap * laps;
         o.row = within * p.compound.rows;
         o.column = within * p.compound.words;
-        o.place = o.src & 15;
-        o.place -= find_row(p.reads, o.row, 0, o).place & -16;
     }
+    // The first row keeps its alignment, and starts in the first vector.
+    o.place = o.src & 15;
+    if (o.row) o.place -= find_row(p.reads, o.row, 0, o).place & -16;
     return o;
 }
 
@@ -165,27 +165,41 @@ INLINE source_vector find_vector(u32 number, const copy_params p, origin o) {
     return v;
 }
 
-INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
-    const u32 count = p.reads.count * p.reads.vectors.each;
+// Whether the swizzle also moves the quarters of a vector.
+INLINE bool moves_quarters(const u32 word, const copy_params p) { return word < 4 && p.swizzle_mask & 12; }
+
 #ifdef ASYNC_LOADS
-    // With no register to wait for, the whole tile is on its way at once. Wider words gain more from the cache policy of other loads.
-    if (word == 1) {
+
+// With no register to wait for, the whole tile is on its way at once.
+INLINE void start_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
 #pragma unroll 2
-        for (u32 number = ITEM; number < count; number += GROUP_SIZE) {
-            source_vector v = find_vector(number, p, o);
-            if (v.wanted) start_load(tile + v.place / 16, src + v.offset);
-        }
-        return;
+    for (u32 number = ITEM; number < p.reads.count * p.reads.vectors.each; number += GROUP_SIZE) {
+        source_vector v = find_vector(number, p, o);
+        if (v.wanted) start_load(tile + v.place / 16, src + v.offset);
     }
-#endif
-    for (u32 first = ITEM; first < count; first += BATCH * GROUP_SIZE) {
+}
+
+// Such loads cannot move quarters, so that takes a pass of its own.
+INLINE void finish_tile(const u32 word, LOCAL uint4 *tile, const copy_params p) {
+    finish_loads();
+    if (!moves_quarters(word, p)) return;
+    BARRIER();
+#pragma unroll 2
+    for (u32 i = ITEM; i < p.size / 16; i += GROUP_SIZE) tile[i] = reordered(tile[i], swizzled(16 * i, p));
+}
+
+#else
+
+// Loads a batch of vectors into registers before it waits for any.
+INLINE void start_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, const copy_params p, origin o) {
+    for (u32 first = ITEM; first < p.reads.count * p.reads.vectors.each; first += BATCH * GROUP_SIZE) {
         source_vector v[BATCH];
         uint4 data[BATCH];
         EACH(i, 0, BATCH, BATCH) {
             v[i] = find_vector(first + i * GROUP_SIZE, p, o);
-            if (v[i].wanted) data[i] = load_vector(src + v[i].offset);
+            if (v[i].wanted) data[i] = *(GLOBAL const uint4 *)(src + v[i].offset);
         }
-        if (word < 4 && p.swizzle_mask & 12) {
+        if (moves_quarters(word, p)) {
             EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = reordered(data[i], v[i].place);
         } else {
             EACH(i, 0, BATCH, BATCH) if (v[i].wanted) tile[v[i].place / 16] = data[i];
@@ -193,17 +207,9 @@ INLINE void read_tile(const u32 word, LOCAL uint4 *tile, GLOBAL const u8 *src, c
     }
 }
 
-// Waits for what read_tile has only started. Such loads cannot move the quarters of a vector, so that takes a pass of its own.
-INLINE void finish_tile(const u32 word, LOCAL uint4 *tile, const copy_params p) {
-#ifdef ASYNC_LOADS
-    if (word > 1) return;
-    finish_loads();
-    if (!(p.swizzle_mask & 12)) return;
-    BARRIER();
-#pragma unroll 2
-    for (u32 i = ITEM; i < p.size / 16; i += GROUP_SIZE) tile[i] = reordered(tile[i], swizzled(16 * i, p));
+INLINE void finish_tile(const u32 word, LOCAL uint4 *tile, const copy_params p) {}
+
 #endif
-}
 
 // Finds words along several axes, and divides only for the first word. Each of the others is a step further, which is longer where more axes move on.
 INLINE void walk_axes(u32 *places, const u32 count, u32 column, const copy_params p) {
@@ -251,7 +257,7 @@ INLINE void fill_memo(LOCAL uint4 *memo, const u32 count, const copy_params p, o
     }
 }
 
-// Is place_words for narrow words that all lie in the row, which has a memo or else one axis.
+// Is place_words for narrow words, in a row that has a memo or else one axis.
 INLINE void place_pairs(u32 *places, const u32 count, row r, u32 column, LOCAL const uint4 *memo, const copy_params p, origin o) {
     u32 pairs[8];
     if (p.memo.period.each) {
@@ -334,7 +340,7 @@ INLINE void copy(const u32 word, GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTR
     LOCAL origin *located = (LOCAL origin *)(tile + p.size / 16);
     if (ITEM == 0) *located = locate(p);
     BARRIER();
-    read_tile(word, tile, src, p, *located);
+    start_tile(word, tile, src, p, *located);
     if (word < 4) fill_memo(tile + (p.size + ORIGIN_BYTES) / 16, 16 / word, p, *located);
     finish_tile(word, tile, p);
     BARRIER();

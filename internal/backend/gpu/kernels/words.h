@@ -23,22 +23,12 @@ INLINE uint4 vector_of(const u32 *quarters) {
 #if !defined(__OPENCL_VERSION__) && __CUDA_ARCH__ >= 800
 #define ASYNC_LOADS
 
-// Loads an aligned vector, which the cache is to evict after what has been written. Large copies gain 1 to 2% by that.
-INLINE uint4 load_vector(GLOBAL const u8 *from) {
-    u64 policy;
-    uint4 v;
-    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
-    asm volatile("ld.global.nc.L2::cache_hint.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4], %5;" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(from), "l"(policy));
-    return v;
-}
-
-// Starts to copy an aligned vector, and has the cache fetch the rest of its line. It takes no policy, as CUDA 13 can compile that to an illegal instruction.
+// Starts to copy an aligned vector, and has the cache fetch the rest of its line.
+// A cache policy would gain little, and CUDA 13 can compile it to an illegal instruction.
 INLINE void start_load(LOCAL uint4 *to, GLOBAL const u8 *from) {
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(from));
 }
 
 // Waits for the loads that this work item has started.
 INLINE void finish_loads() { asm volatile("cp.async.wait_all;" ::: "memory"); }
-#else
-INLINE uint4 load_vector(GLOBAL const u8 *from) { return *(GLOBAL const uint4 *)from; }
 #endif
