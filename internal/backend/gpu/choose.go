@@ -10,7 +10,7 @@ import (
 type option struct {
 	*tile
 	order    []int
-	waves    float64 // what they cost
+	waves    float64 // what they cost, and the launches
 	estimate float64 // of its whole cost, with the usual bank conflicts
 }
 
@@ -18,8 +18,9 @@ type option struct {
 func (p *problem) choose(limits Limits) (best *tiling) {
 	least := math.Inf(1)
 	for _, o := range p.finalists(limits) {
-		if o.estimate >= least {
-			break
+		// Working out the conflicts takes time, so it must be able to gain something.
+		if o.cost(limits, o.waves, bankUse{conflicts: 1}) > 0.995*least {
+			continue
 		}
 		tiling := o.tiling(o.order, limits)
 		if cost := o.cost(limits, o.waves, tiling.banks); cost < least {

@@ -98,6 +98,16 @@ func waveCost(wave block) float64 {
 	return (read*float64(src.rows) + write*float64(dst.rows)) / float64(wave.bytes())
 }
 
+// launchesCost is that of the launches after the first, for each byte of the array.
+func (t *tile) launchesCost(order []int) float64 {
+	const launchCost = 4 * units.MiB // a few microseconds
+	launches := 1.0
+	for _, axis := range order[min(len(order), gridAxes):] {
+		launches *= float64(t.count(axis))
+	}
+	return (launches - 1) * launchCost / float64(t.Bytes())
+}
+
 // endShare returns the share of tiles that write the heads of their rows, which is also the share that write the tails.
 func (t *tile) endShare() float64 {
 	if t.halo < 0 {

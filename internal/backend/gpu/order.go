@@ -7,11 +7,11 @@ import (
 	"gpuarr/internal/units"
 )
 
-// bestOrder returns the order of a tile's grid whose waves cost least, and that cost.
+// bestOrder returns the order of a tile's grid whose waves and launches cost least, and that cost.
 func (t *tile) bestOrder() (best []int, least float64) {
 	least = math.Inf(1)
 	for _, order := range t.orders() {
-		if cost := waveCost(t.wave(order)); cost < least {
+		if cost := waveCost(t.wave(order)) + t.launchesCost(order); cost < least {
 			best, least = order, cost
 		}
 	}

@@ -47,7 +47,7 @@ func (p *problem) shape() []int {
 	return shape
 }
 
-// A compound axis takes no more parts once it has this many bytes, as its own ends are then rare. That also keeps the kernel's divisions exact.
+// A compound axis takes no more parts once it spans this many bytes of the target, as its own ends are then rare. So a lap is shorter.
 const longCompound = 16384
 
 // compoundEnd returns where the parts of a compound axis from first on end. They follow on each other in the target, and a block of the source is flat along them.
@@ -80,7 +80,7 @@ func (p *problem) fuse(first, end int) *problem {
 // lap returns the length along the compound axis of one step along its last part.
 func (p *problem) lap() int { return p.Dims[p.compound].N / p.parts[len(p.parts)-1].N }
 
-// plainExtent returns the extents, along the axes of the plain problem, of the least block that has as many elements as some other.
+// plainExtent returns the extents, along the axes of the plain problem, of a block with the given extents. They are rounded up to whole steps along its parts.
 func (p *problem) plainExtent(extent []int) []int {
 	if p.compound < 0 {
 		return extent

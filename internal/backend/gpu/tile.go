@@ -77,6 +77,7 @@ func (t *tile) lapRows() int {
 const largestTile = 64 * units.KiB
 
 // maxCount bounds what the kernel numbers, so that its divisions are exact: the words of a target row, those at the ends of all rows, and the vectors on each side.
+// Along a compound axis, rows and words are numbered from the start of a lap and divided by at most a lap. That is exact too if a lap has at most longCompound of each.
 const maxCount = 46340
 
 // fits reports whether the kernel can take a tile, with this much local memory.

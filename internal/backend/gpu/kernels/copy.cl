@@ -11,7 +11,7 @@
 #define BATCH 4
 #define GRID_AXES 10
 #define TILE_AXES 8
-#define ORIGIN_BYTES 48
+#define ORIGIN_BYTES 48 // in whole vectors
 
 typedef struct {
     u32 count, magic; // n / count is the high word of n * magic, shifted by one less than the bits of count - 1
@@ -73,7 +73,7 @@ typedef struct {
     u32 size;                        // of the tile in local memory; its origin and the memo follow it
     u32 unit;                        // the whole vectors of a target row start and end at multiples of this
     slots ends;                      // the words before and after those
-    u32 cut, halo;                   // the axis of the grid that cuts the target's rows, and whether tiles overlap along it
+    u32 cut, halo;                   // the axis of the grid that cuts the target's rows, if any, and whether tiles overlap along it
     compound_axis compound;          // more about that axis, if it is compound
     memo_shape memo;
     u32 column_axes, grid_axes;
