@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gpuarr/internal/units"
 )
 
 // option is a tile with the best order for its grid.
@@ -30,9 +32,9 @@ func (p *problem) choose(limits Limits) (best *tiling) {
 	return best
 }
 
-// finalists returns the few tiles that are worth working out bank conflicts for, the cheapest first.
+// finalists returns the few tiles that are worth working out bank conflicts for, the cheapest first. A small copy has less to gain, and gets fewer.
 func (p *problem) finalists(limits Limits) (options []option) {
-	const most = 10
+	most := min(1+p.Bytes()/(8*units.MiB), 10)
 	leastWaves := waveCost(block{p, p.shape(), p.shape()})
 	for _, t := range p.candidates(limits.LocalBytes) {
 		if len(options) == most && t.cost(limits, leastWaves, usualBanks) >= options[most-1].estimate {
