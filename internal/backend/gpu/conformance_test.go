@@ -18,7 +18,7 @@ import (
 	"gpuarr/internal/units"
 )
 
-func open(t testing.TB, name string, devices func() ([]backend.Info, error), open func(int) (gpu.Driver, error)) *gpu.Device {
+func open(t *testing.T, name string, devices func() ([]backend.Info, error), open func(int) (gpu.Driver, error)) *gpu.Device {
 	t.Helper()
 	_, err := devices()
 	testenv.Skip(t, name, err)
